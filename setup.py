@@ -1,0 +1,45 @@
+"""Builds the Cython kernels. UNSUPNLP_BOUNDSCHECK=1 makes them check every index."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("UNSUPNLP_BOUNDSCHECK") == "1"
+# Checked and unchecked builds share no file, so neither is ever taken for the other.
+BUILD = "build/checked" if CHECKED else "build/unchecked"
+KERNELS = Path("unsupnlp/_ext")
+
+extensions = [
+    Extension(
+        f"unsupnlp._ext.{source.stem}",
+        [source.as_posix()],
+        depends=[header.as_posix() for header in sorted(KERNELS.glob("*.h"))],
+        include_dirs=[KERNELS.as_posix(), np.get_include()],
+        library_dirs=[str(Path(np.__file__).parent / "random" / "lib")],
+        libraries=["npyrandom", "m"],
+        define_macros=[
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+            ("UNSUPNLP_BOUNDSCHECK", str(int(CHECKED))),
+        ],
+        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-Wno-psabi"],
+    )
+    for source in sorted(KERNELS.glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir=BUILD,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,27 @@
+"""The two kinds of error that a user can mend. The command line shows them with no traceback."""
+
+import math
+from collections.abc import Collection
+
+
+class InputError(Exception):
+    """A file that cannot be read, written or used. The message names the file and the cause."""
+
+    @classmethod
+    def at(cls, name: str, line: int, cause: str) -> "InputError":
+        return cls(f"{name}:{line}: {cause}")
+
+
+class OptionError(ValueError):
+    """Options that are out of range, or that contradict each other."""
+
+    @classmethod
+    def check_range(cls, option: str, value: float | None, least: float, most: float) -> None:
+        if value is not None and not least <= value <= most:
+            limit = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+            raise cls(f"{option} is {value}, and its limit is: {limit}")
+
+    @classmethod
+    def check_choice(cls, option: str, value: str | None, choices: Collection[str]) -> None:
+        if value is not None and value not in choices:
+            raise cls(f"{option} is {value!r}, and must be one of {', '.join(choices)}")

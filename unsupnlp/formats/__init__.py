@@ -1,0 +1,4 @@
+"""Readers and writers. Nothing here knows a model; docs/formats.md defines each format."""
+
+INPUT_FORMATS = ("text", "tagged", "conllu", "conllx", "conll")
+OUTPUT_FORMATS = INPUT_FORMATS

@@ -1,0 +1,83 @@
+"""Ordinary prose, split into sentences and words by Unicode's rules (UAX #29) through ICU."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from icu4py.breakers import SentenceBreaker, WordBreaker
+
+from unsupnlp.formats.sentence import BLANK, Sentence
+from unsupnlp.formats.text import split_tokens
+
+_ANY_LANGUAGE = "und"
+
+_STOPS = ".!?…。！？।॥؟۔։።။។"
+_MARKS = _STOPS + ",;:，、；：،؛፣"
+_UNSPACED_MARKS = "。！？，、；："
+_CLOSERS = "\"'”“’»«)\\]」』）"
+_STUCK_MARK = re.compile(rf"[^{_MARKS}\d/](?:[{_MARKS}][{_CLOSERS}]*$|[{_UNSPACED_MARKS}])")
+_LONE_MARK = re.compile(f"[{_MARKS}]+")
+_SENTENCE_END = re.compile(rf"[{_STOPS}][{_CLOSERS}\s]*$")
+
+_WIDEST_WRAPPED_LINE = 160
+
+
+def looks_like_prose(lines: Sequence[str]) -> bool:
+    """Whether punctuation sticks to words in these lines, and hardly ever stands alone."""
+    tokens = [token for line in lines for token in split_tokens(line[:10_000])]
+    stuck = sum(bool(_STUCK_MARK.search(token)) for token in tokens)
+    alone = sum(bool(_LONE_MARK.fullmatch(token)) for token in tokens)
+    return stuck > 2 * alone
+
+
+def looks_wrapped(lines: Sequence[str]) -> bool:
+    """Whether an editor broke these lines at a margin: most fill it, and stop in mid-sentence."""
+    margin = max(map(len, lines), default=0)
+    if margin > _WIDEST_WRAPPED_LINE or not any(map(_SENTENCE_END.search, lines)):
+        return False
+    inner = [line for line, after in itertools.pairwise(lines) if line.strip() and after.strip()]
+    broken = sum(len(line) > 0.6 * margin and not _SENTENCE_END.search(line) for line in inner)
+    return 2 * broken > len(inner)
+
+
+def read_prose(lines: Iterable[str], *, wrapped: bool) -> Iterator[Sentence]:
+    """Sentences end at a line's end, unless lines are `wrapped` and it stops in mid-sentence."""
+    pending: list[str] = []
+    number = 0
+    for number, line in enumerate(lines, 1):
+        text = " ".join(line.split())
+        if not text:
+            yield from _split_passage(pending, number - len(pending))
+            yield Sentence(number, {"FORM": []}, "text")
+            pending = []
+            continue
+        pending.append(text)
+        if not wrapped or _SENTENCE_END.search(text[-20:]):
+            yield from _split_passage(pending, number + 1 - len(pending))
+            pending = []
+    yield from _split_passage(pending, number + 1 - len(pending))
+
+
+def _split_passage(lines: list[str], first_line: int) -> Iterator[Sentence]:
+    line_ends = list(itertools.accumulate(len(line) + 1 for line in lines))
+    position = previous_line = place = 0
+    for text in SentenceBreaker(" ".join(lines), _ANY_LANGUAGE):
+        line = first_line + bisect.bisect_right(line_ends, position)
+        position += len(text)
+        place = place + 1 if line == previous_line else 1
+        previous_line = line
+        yield _split_sentence(text.strip(), line, f"{line}-{place}" if place > 1 else str(line))
+
+
+def _split_sentence(text: str, line: int, identifier: str) -> Sentence:
+    words: list[str] = []
+    spacing: list[str] = []
+    for segment in WordBreaker(text + " ", _ANY_LANGUAGE):
+        if segment.startswith(" ") and spacing:
+            spacing[-1] = BLANK
+        if word := segment.strip():
+            words.append(word)
+            spacing.append("SpaceAfter=No")
+    comments = [(0, f"# sent_id = {identifier}"), (0, f"# text = {text}")]
+    return Sentence(line, {"FORM": words, "MISC": spacing}, "text", comments)

@@ -1,0 +1,123 @@
+"""Any input as sentences: picks the reader, and says what it took plain text to be."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+
+from unsupnlp.errors import InputError
+from unsupnlp.formats import conll, nltk_corpus, prose, text
+from unsupnlp.formats.detect import detect_format, is_preamble
+from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Lines
+from unsupnlp.formats.sentence import Sentence
+
+log = logging.getLogger(__name__)
+
+_DECIDING_LINES = 100
+_LONGEST_PREAMBLE = 10_000
+
+
+class SentenceReader:
+    """The sentences of a path, of stdin (`-`) or of `nltk:NAME`, read as they are asked for.
+
+    `format` and `tokenize` are decided from the start of the input where they are None, and
+    `plain_format` is taken for input that shows no other. With `replay`, a pipe too can be read
+    twice.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        format: str | None = None,
+        *,
+        encoding: str = "utf-8",
+        tokenize: bool | None = None,
+        replay: bool = False,
+        plain_format: str = "text",
+    ) -> None:
+        self._lines = Lines(path, encoding, replay=replay)
+        self.name = self._lines.name
+        self._tokenize = tokenize
+        self._wrapped = False
+        self._head: list[str] = []
+        self._rest: Iterator[str] | None = iter(self._lines)
+        if path.startswith(nltk_corpus.PREFIX):
+            self.format = "nltk"
+            return
+        self.format = format or self._detect(path, plain_format)
+        if self.format == "penn":
+            raise InputError(
+                f"{self.name}: this holds Penn trees, which unsupnlp does not read; "
+                "if it is running text, say --from text"
+            )
+        if self.format == "text" and tokenize is not False:
+            self._decide_tokenization()
+
+    @property
+    def is_file(self) -> bool:
+        return self.format == "nltk" or self._lines.is_file
+
+    def _peek(self, count: int) -> list[str]:
+        """The first `count` lines, or fewer if they are huge. They are read again afterwards."""
+        assert self._rest is not None
+        size = sum(map(len, self._head))
+        while len(self._head) < count and size < MAX_LINE_CHARACTERS:
+            if (line := next(self._rest, None)) is None:
+                break
+            self._head.append(line)
+            size += len(line)
+        return self._head[:count]
+
+    def _detect(self, path: str, plain_format: str) -> str:
+        count = 1
+        while all(map(is_preamble, self._peek(count))) and count < _LONGEST_PREAMBLE:
+            count *= 2
+        # On a pipe, wait for no more lines than the first record needs.
+        if self._lines.is_file or "".join(self._head).lstrip().startswith("("):
+            self._peek(count + _DECIDING_LINES)
+        detected = detect_format(path, self._head)
+        return plain_format if detected == "text" else detected
+
+    def _decide_tokenization(self) -> None:
+        head = self._peek(_DECIDING_LINES)
+        if self._tokenize is None:
+            self._tokenize = prose.looks_like_prose(head)
+            tokens = [token for line in head for token in text.split_tokens(line[:10_000])]
+            if self._tokenize:
+                log.info("%s: reading it as prose (--no-tokenize keeps its tokens)", self.name)
+            elif tokens:
+                log.info("%s: reading it as tokenised text (--tokenize splits prose)", self.name)
+            if tokens and all("/" in token for token in tokens):
+                log.warning("%s: if this is word/TAG, say --from tagged", self.name)
+        self._wrapped = self._tokenize and prose.looks_wrapped(head)
+        if self._wrapped:
+            log.info("%s: joining lines that are wrapped in mid-sentence", self.name)
+
+    def __iter__(self) -> Iterator[Sentence]:
+        if self.format == "nltk":
+            return nltk_corpus.read_nltk(self.name)
+        lines = itertools.chain(self._head, self._rest or self._lines)
+        self._head, self._rest = [], None
+        if self.format == "text" and self._tokenize:
+            return prose.read_prose(lines, wrapped=self._wrapped)
+        if self.format == "text":
+            return text.read_text(lines)
+        if self.format == "tagged":
+            return text.read_tagged(lines, self.name)
+        if self.format == "conll":
+            return conll.read_unnumbered(lines, self.name)
+        return conll.read_numbered(lines, self.name, self.format)
+
+    def batches(self, tokens: int) -> Iterator[list[Sentence]]:
+        """Lists of about so many tokens; from a pipe, one sentence each, to answer at once."""
+        if not self.is_file:
+            tokens = 0
+        batch: list[Sentence] = []
+        size = 0
+        for sentence in self:
+            batch.append(sentence)
+            size += 1 + len(sentence.words)
+            if size > tokens:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch

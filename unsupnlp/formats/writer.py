@@ -1,0 +1,126 @@
+"""Sentences in any format: unchanged in their own, and column by column in another."""
+
+import dataclasses
+import logging
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+from unsupnlp.errors import OptionError
+from unsupnlp.formats.conll import COLUMNS, COLUMNS_COMMENT
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sentence import BLANK, Sentence
+
+log = logging.getLogger(__name__)
+
+
+def default_output_format(input_format: str) -> str:
+    """Text has no place for annotation, so it becomes CoNLL-U; any other format stays."""
+    return "conllu" if input_format in ("text", "nltk") else input_format
+
+
+def converted(sentence: Sentence, format: str, tag_column: str = "XPOS") -> Sentence:
+    """The sentence with the columns of `format`. Formats with one tag take it from `tag_column`."""
+    if sentence.format == format:
+        return sentence
+    count = len(sentence.words)
+    source = dict(sentence.columns)
+    if format in ("conllu", "conllx"):
+        source["ID"] = [str(number) for number in range(1, count + 1)]
+        names: Sequence[str] = COLUMNS[format]
+    else:
+        source["XPOS"] = source.get(sentence.column_name(tag_column), [BLANK] * count)
+        names = ["FORM"] if format == "text" else ["FORM", "XPOS"]
+    columns = {name: source.get(name, [BLANK] * count) for name in names}
+    comments = []
+    if format == "conllu" and count:
+        comments = [
+            (0, line)
+            for _, line in sentence.other_lines
+            if line.startswith("#") and not COLUMNS_COMMENT.match(line)
+        ]
+        text = " ".join(sentence.words)
+        comments = comments or [(0, f"# sent_id = {sentence.line}"), (0, f"# text = {text}")]
+    return dataclasses.replace(
+        sentence,
+        columns=columns,
+        format=format,
+        other_lines=comments,
+        separator=" " if format == "conll" else "\t",
+    )
+
+
+class ColumnFiller:
+    """Puts a model's tags in one column of a reader's sentences, as they are to be written."""
+
+    def __init__(self, reader: SentenceReader, format: str | None, column: str) -> None:
+        self._name = reader.name
+        self._format = format or default_output_format(reader.format)
+        self._column = column
+        self._checked = False
+
+    def check(self, sentence: Sentence) -> None:
+        """Fail at the first sentence with words, so before training, if it cannot be filled."""
+        if sentence.words and not self._checked:
+            self.filled(sentence, sentence.words)
+            self._checked = True
+
+    def filled(self, sentence: Sentence, values: Sequence[str]) -> Sentence:
+        sentence = converted(sentence, self._format)
+        if not values:
+            return sentence
+        column = sentence.column_name(self._column)
+        # A list of bare words has no column to spare, and gets one.
+        if list(sentence.columns) == ["FORM"] and sentence.format == "conll":
+            column = "XPOS"
+        elif column not in sentence.columns or column in ("ID", "FORM"):
+            free = ", ".join(name for name in sentence.columns if name not in ("ID", "FORM"))
+            raise OptionError(
+                f"tags cannot go in column {column} of {self._name} as {self._format}; "
+                f"--column can name one of: {free}"
+            )
+        return dataclasses.replace(sentence, columns={**sentence.columns, column: values})
+
+
+class SentenceWriter:
+    """Writes sentences as UTF-8, each in the format that it has."""
+
+    def __init__(self, output: IO[bytes]) -> None:
+        self._output = output
+        self._respelled = 0
+
+    def write(self, sentences: Iterable[Sentence]) -> None:
+        self._output.write("".join(map(self._formatted, sentences)).encode())
+        self._output.flush()
+
+    def report(self) -> None:
+        """Say how many values had to change to fit the format."""
+        if self._respelled:
+            log.warning(
+                "%s words or tags do not fit this format: a space became _, a slash in a tag |",
+                f"{self._respelled:,}",
+            )
+
+    def _without(self, old: str, new: str, values: Sequence[str]) -> Sequence[str]:
+        if old not in "".join(values):
+            return values
+        self._respelled += sum(old in value for value in values)
+        return [value.replace(old, new) for value in values]
+
+    def _formatted(self, sentence: Sentence) -> str:
+        columns = list(sentence.columns.values())
+        if sentence.format in ("text", "tagged") or sentence.separator == " ":
+            columns = [self._without(" ", "_", column) for column in columns]
+        if sentence.format == "text":
+            return " ".join(columns[0]) + "\n"
+        if sentence.format == "tagged":
+            words, tags = columns[0], self._without("/", "|", columns[1])
+            return " ".join(map("/".join, zip(words, tags, strict=True))) + "\n"
+        rows = list(map(sentence.separator.join, zip(*columns, strict=True)))
+        lines: list[str] = []
+        written = 0
+        for before, line in sentence.other_lines:
+            lines += rows[written:before]
+            lines.append(line)
+            written = before
+        lines += rows[written:]
+        return "\n".join(lines) + "\n\n" if lines else ""
