@@ -1,0 +1,37 @@
+# What every kernel needs: shape checks, random numbers, and long products that do not underflow.
+
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.math cimport log
+from numpy.random cimport bitgen_t
+
+
+cdef inline int require(bint shapes_agree) except -1:
+    if not shapes_agree:
+        raise ValueError("a kernel was given arrays whose shapes do not agree")
+    return 0
+
+
+cdef inline bitgen_t *bits_of(generator) except NULL:
+    """The stream of a numpy Generator, which no other thread may use meanwhile."""
+    return <bitgen_t *> PyCapsule_GetPointer(generator.bit_generator.capsule, "BitGenerator")
+
+
+cdef inline float uniform(bitgen_t *bits) noexcept nogil:
+    """In [0, 1)."""
+    return (bits.next_uint32(bits.state) >> 8) * <float> (1.0 / 16777216)
+
+
+cdef struct Product:
+    double logarithm
+    double pending
+
+
+cdef inline void multiply_by(Product *product, double factor) noexcept nogil:
+    product.pending *= factor
+    if not 1e-200 < product.pending < 1e200:
+        product.logarithm += log(product.pending)
+        product.pending = 1
+
+
+cdef inline double log_of(const Product *product) noexcept nogil:
+    return product.logarithm + log(product.pending)

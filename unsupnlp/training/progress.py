@@ -1,0 +1,26 @@
+"""What the user sees of training: a bar at a terminal, and one line for each finished stage."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from unsupnlp.training.trace import Record
+
+log = logging.getLogger(__name__)
+
+
+def progress_bar(stage: str, done: int, planned: int) -> "tqdm[None]":
+    shown = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+    return tqdm(desc=stage, initial=done, total=planned, leave=False, disable=not shown)
+
+
+def report_stage(stage: str, records: Sequence[Record]) -> None:
+    parts = [f"{len(records)} iteration{'s' * (len(records) != 1)}"]
+    if records:
+        parts[0] += f" in {sum(record['seconds'] for record in records):.1f} s"
+        parts.append(f"log-likelihood {records[-1]['log_likelihood']:,.1f}")
+        if "score" in records[-1]:
+            parts.append(f"score {records[-1]['score']:.2f}")
+    log.info("%s: %s", stage, ", ".join(parts))

@@ -1,0 +1,75 @@
+"""What a model gives the loop: stages, whose whole state is named arrays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.training.workers import Workers
+
+State = dict[str, NDArray[Any]]
+Measures = dict[str, float]
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Step:
+    """Where training stands, and the means to do one iteration: workers and random streams."""
+
+    workers: Workers
+    seed: int
+    rung: int
+    iteration: int
+    """From 1, and 0 while the stage starts."""
+    iterations: int
+    """How many are planned for this stage."""
+
+    def map(
+        self, function: Callable[..., Result], shards: Iterable[Any], *shared: Any
+    ) -> Iterator[Result]:
+        """`function(shard, *shared)` for each shard, run in parallel and yielded in order."""
+        return self.workers.map(function, shards, *shared)
+
+    def random(self, *key: int) -> np.random.Generator:
+        """The stream that belongs to this iteration and `key`, such as a shard's number.
+
+        It follows from the seed and the place alone, so neither threads nor a restart from a
+        checkpoint can change it, and no generator's state needs saving.
+        """
+        place = (self.rung, self.iteration, len(key), *key)
+        seeds = np.random.SeedSequence(self.seed, spawn_key=place)
+        return np.random.Generator(np.random.SFC64(seeds))
+
+
+class Stage(ABC):
+    """One model and one way to fit it.
+
+    A stage holds only what follows from the corpus and the options. All that it learns is in the
+    state, and it never writes to a state that it was given: the loop may still have to save it.
+    """
+
+    name: str
+
+    @abstractmethod
+    def start(self, below: State | None, step: Step) -> State:
+        """The first state, from the last one of the stage below, or from nothing."""
+
+    @abstractmethod
+    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+        """The next state, and what the trace says of it, `log_likelihood` among it."""
+
+    def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
+        """Whether to stop before the planned number of iterations, given the measures so far."""
+        return False
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A stage's place in a ladder. If `exact`, it runs all its iterations with no early stop."""
+
+    stage: Stage
+    iterations: int
+    exact: bool = False

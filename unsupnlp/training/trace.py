@@ -1,0 +1,37 @@
+"""`--trace`: one JSON line per iteration, written as training goes."""
+
+import json
+import os
+from contextlib import suppress
+from typing import IO, Any, Self
+
+from unsupnlp.formats.output import naming_write_errors
+
+Record = dict[str, Any]
+
+
+class Trace:
+    """Keeps every record, and writes it to `path` if there is one, starting with `earlier`."""
+
+    def __init__(self, path: str | os.PathLike[str] | None, earlier: list[Record]) -> None:
+        self.records: list[Record] = []
+        self._file: IO[str] | None = None
+        if path is not None:
+            with naming_write_errors(os.fspath(path)):
+                self._file = open(path, "w", encoding="utf-8", buffering=1)  # noqa: SIM115
+        for record in earlier:
+            self.add(record)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._file:
+            with suppress(OSError):  # every line was flushed, or its error has been raised
+                self._file.close()
+
+    def add(self, record: Record) -> None:
+        self.records.append(record)
+        if self._file:
+            with naming_write_errors(self._file.name):
+                self._file.write(json.dumps(record) + "\n")
