@@ -1,0 +1,3 @@
+from unsupnlp.cli import main
+
+main(prog_name="unsupnlp")

@@ -1,0 +1,177 @@
+"""The options that commands share, each declared once."""
+
+import dataclasses
+import io
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from unsupnlp.errors import OptionError
+from unsupnlp.formats import INPUT_FORMATS
+
+if TYPE_CHECKING:
+    from unsupnlp.formats.reader import SentenceReader
+    from unsupnlp.training import Run
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Bundle = TypeVar("Bundle")
+
+FILE = click.Path(readable=False)
+
+
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def bundle(kind: type[Bundle], values: dict[str, Any]) -> Bundle:
+    """The dataclass `kind`, from those of a command's values that it has fields for."""
+    names = (field.name for field in dataclasses.fields(kind))  # type: ignore[arg-type]
+    return kind(**{name: values[name] for name in names if values.get(name) is not None})
+
+
+def refuse_with(option: str, names: Sequence[str]) -> None:
+    """Refuse any of the parameters `names` that the user gave, as `option` leaves it no meaning."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        if (
+            parameter.name in names
+            and context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
+        ):
+            raise OptionError(f"{parameter.opts[0]} has no meaning with {option}")
+
+
+def _input_or_stdin(context: click.Context, _: click.Parameter, path: str | None) -> str:
+    if path is None and not context.resilient_parsing and sys.stdin and sys.stdin.isatty():
+        raise click.UsageError("give an INPUT file, or pipe text in", context)
+    return "-" if path is None else path
+
+
+def _known_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError) as error:
+        raise click.BadParameter(f"Python knows no text encoding {name!r}") from error
+    return name
+
+
+def _hush(_: click.Context, __: click.Parameter, quiet: bool) -> None:
+    if quiet:
+        logging.getLogger("unsupnlp").setLevel(logging.ERROR)
+
+
+input_argument = click.argument(
+    "path", metavar="[INPUT]", type=FILE, required=False, callback=_input_or_stdin
+)
+output_option = click.option(
+    "-o", "--output", type=FILE, help="Write here, whole or not at all.  [default: stdout]"
+)
+encoding_option = click.option(
+    "--encoding",
+    default="utf-8",
+    metavar="NAME",
+    callback=_known_encoding,
+    help="The input's encoding. Output is always UTF-8.  [default: utf-8]",
+)
+quiet_option = click.option(
+    "-q", "--quiet", is_flag=True, expose_value=False, callback=_hush, help="Report only errors."
+)
+from_option = click.option(
+    "--from",
+    "input_format",
+    type=click.Choice(INPUT_FORMATS),
+    help="The input's format.  [default: by its extension, or else its first record]",
+)
+tokenize_option = click.option(
+    "--tokenize/--no-tokenize",
+    default=None,
+    help="Split prose into sentences and words, or take tokens as they stand.  "
+    "[default: by the first 100 lines]",
+)
+reading_options = together(from_option, tokenize_option, encoding_option)
+threads_option = click.option(
+    "--threads",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="The result is the same for any number.  [default: all usable cores]",
+)
+training_options = together(
+    click.option("--iterations", type=int, metavar="N", help="Exactly so many of the last stage."),
+    click.option("--schedule", metavar="STAGE:N,...", help="The whole ladder, spelled out."),
+    click.option("--seed", type=int, default=0, metavar="N", help="[default: 0]"),
+    threads_option,
+    click.option("--save", type=FILE, metavar="MODEL", help="Keep the model."),
+    click.option("--trace", type=FILE, help="Write one JSON line per iteration."),
+    click.option(
+        "--gold", type=FILE, help="Score each iteration in the trace. Never learned from."
+    ),
+    click.option(
+        "--checkpoint", type=FILE, help="Save state here, and go on from it if it exists."
+    ),
+)
+load_option = click.option(
+    "--load", type=FILE, metavar="MODEL", help="Apply a kept model, with no training."
+)
+TRAINING_ONLY = ("iterations", "schedule", "init", "save", "trace", "gold", "checkpoint")
+
+
+@dataclass(frozen=True)
+class Job:
+    """The shared options' values."""
+
+    path: str = "-"
+    output: str | None = None
+    input_format: str | None = None
+    output_format: str | None = None
+    tokenize: bool | None = None
+    encoding: str = "utf-8"
+    seed: int = 0
+    threads: int | None = None
+    save: str | None = None
+    load: str | None = None
+    trace: str | None = None
+    gold: str | None = None
+    checkpoint: str | None = None
+
+    def check_files(
+        self,
+        outputs: dict[str, str | None] | None = None,
+        inputs: dict[str, str | None] | None = None,
+    ) -> None:
+        """Fail now, and not after training, if a file cannot be written or would be lost."""
+        from unsupnlp.formats.output import check_outputs
+
+        kept = {"--save": self.save, "--trace": self.trace, "--checkpoint": self.checkpoint}
+        kept |= outputs or {}
+        read = {"INPUT": self.path, "--load": self.load, "--gold": self.gold, **(inputs or {})}
+        for option, path in {**kept, "--load": self.load}.items():
+            if path == "-":
+                raise OptionError(f"{option} needs a file, not -")
+        if list(read.values()).count("-") > 1:
+            raise OptionError("only one input can be stdin")
+        check_outputs({"-o": self.output, **kept}, read)
+
+    def run(self) -> "Run":
+        from unsupnlp.training import Run
+
+        return Run(self.seed, self.threads, self.trace, self.checkpoint)
+
+    def reader(self, *, replay: bool = False) -> "SentenceReader":
+        from unsupnlp.formats.reader import SentenceReader
+
+        return SentenceReader(
+            self.path,
+            self.input_format,
+            encoding=self.encoding,
+            tokenize=self.tokenize,
+            replay=replay,
+        )

@@ -1,0 +1,82 @@
+"""`unsupnlp score`"""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unsupnlp import __version__
+from unsupnlp.cli import options as shared
+
+if TYPE_CHECKING:
+    from unsupnlp.formats.reader import SentenceReader
+
+score_options = shared.together(
+    click.argument("gold", type=shared.FILE),
+    click.argument("path", metavar="PREDICTED", type=shared.FILE),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+    shared.output_option,
+    shared.encoding_option,
+    shared.quiet_option,
+)
+
+
+@click.group()
+def score() -> None:
+    """Score predictions against gold annotation."""
+
+
+@score.command()
+@score_options
+@click.option("--gold-column", metavar="NAME", help="[default: UPOS, or else XPOS]")
+@click.option("--column", default="XPOS", metavar="NAME", help="Of PREDICTED.  [default: XPOS]")
+@shared.from_option
+def tags(as_json: bool, gold_column: str | None, column: str, **values: Any) -> None:
+    """Many-to-one, one-to-one, V-measure and VI."""
+    from unsupnlp.scoring.gold import GoldTags
+    from unsupnlp.scoring.tags import Confusion
+
+    job = _job(values)
+    gold = GoldTags(_reader(job, values["gold"], "tagged"), gold_column)
+    confusion = Confusion.read(gold, _reader(job, job.path, "tagged"), column)
+    gold_tags, induced_tags = confusion.counts.shape
+    method = {
+        "gold": f"{gold.column}({gold_tags})",
+        "predicted": f"{column}({induced_tags})",
+        "tokens": int(confusion.counts.sum()),
+        "one-to-one": "optimal",
+    }
+    _report(job, confusion.scores(), method, as_json)
+
+
+def _job(values: dict[str, Any]) -> shared.Job:
+    job = shared.bundle(shared.Job, values)
+    job.check_files()
+    return job
+
+
+def _reader(job: shared.Job, path: str, plain_format: str) -> "SentenceReader":
+    """The two files may differ in format, so `--from` only names one that shows none."""
+    from unsupnlp.formats.reader import SentenceReader
+
+    plain_format = job.input_format or plain_format
+    return SentenceReader(path, encoding=job.encoding, tokenize=False, plain_format=plain_format)
+
+
+def _report(
+    job: shared.Job, scores: Mapping[str, float], method: Mapping[str, object], as_json: bool
+) -> None:
+    """Print scores with a signature, which says how they were computed."""
+    from unsupnlp.formats.output import text_output
+
+    signature = "|".join(f"{key}:{value}" for key, value in method.items())
+    signature += f"|unsupnlp:{__version__}"
+    if as_json:
+        lines = [json.dumps({**scores, "signature": signature})]
+    else:
+        shown = {name: f"{value:.2f}" for name, value in scores.items()} | {"signature": signature}
+        width = max(map(len, shown))
+        lines = [f"{name:{width}}  {value}" for name, value in shown.items()]
+    with text_output(job.output) as output:
+        output.write("".join(f"{line}\n" for line in lines).encode())

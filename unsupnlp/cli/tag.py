@@ -1,0 +1,156 @@
+"""`unsupnlp tag`"""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unsupnlp.cli import options as shared
+from unsupnlp.errors import InputError, OptionError
+from unsupnlp.formats import OUTPUT_FORMATS
+from unsupnlp.tagging.options import DEFAULT_SAMPLER, MAX_TAGS, SAMPLERS, STARTS, Options
+
+if TYPE_CHECKING:
+    from unsupnlp.formats.reader import SentenceReader
+    from unsupnlp.formats.writer import ColumnFiller
+    from unsupnlp.tagging.tagger import Tagger
+
+log = logging.getLogger(__name__)
+
+_BATCH_TOKENS = 1 << 16
+
+
+@click.command()
+@shared.input_argument
+@shared.output_option
+@click.option("--tags", type=int, metavar="K", help=f"Up to {MAX_TAGS}.  [default: {Options.tags}]")
+@click.option(
+    "--sampler",
+    type=click.Choice(SAMPLERS),
+    help=f"How the last stage is fitted.  [default: {DEFAULT_SAMPLER}]",
+)
+@click.option(
+    "--init", type=click.Choice(STARTS), help="What the last stage starts from.  [default: lexicon]"
+)
+@click.option("--alpha", type=float, help="Fix the prior of transitions.  [default: inferred]")
+@click.option("--beta", type=float, help="Fix the prior of emissions.  [default: inferred]")
+@click.option("--anneal", type=float, metavar="T", help="Cool the last stage from T down to 1.")
+@click.option(
+    "--max-length",
+    type=int,
+    metavar="N",
+    help="Longer sentences are left out of training, and tagged in pieces.  "
+    f"[default: {Options.max_length}]",
+)
+@shared.training_options
+@click.option("--gold-column", metavar="NAME", help="Of --gold.  [default: UPOS, or else XPOS]")
+@shared.load_option
+@shared.reading_options
+@click.option(
+    "--to",
+    "output_format",
+    type=click.Choice([name for name in OUTPUT_FORMATS if name not in ("text", "penn")]),
+    help="[default: conllu for text, and else the input's format]",
+)
+@click.option(
+    "--column", default="XPOS", metavar="NAME", help="Where tags go, by name or number from 1."
+)
+@shared.quiet_option
+def tag(column: str, gold_column: str | None, **values: Any) -> None:
+    """Induce part-of-speech tags from raw text.
+
+    INPUT is a file, nltk:NAME, or stdin. Tags go in XPOS unless --column says otherwise.
+    """
+    job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
+    if job.load is not None:
+        model_options = [field.name for field in dataclasses.fields(Options)]
+        shared.refuse_with("--load", [*shared.TRAINING_ONLY, *model_options])
+    if gold_column is not None and job.gold is None:
+        raise OptionError("--gold-column needs --gold")
+    job.check_files()
+
+    from unsupnlp.formats.writer import ColumnFiller
+    from unsupnlp.tagging.tagger import Tagger
+
+    tagger = None if job.load is None else Tagger.load(job.load)
+    reader = job.reader(replay=tagger is None)
+    filler = ColumnFiller(reader, job.output_format, column)
+    if tagger is None:
+        tagger = _train(job, options, reader, filler, gold_column)
+        if job.save is not None:
+            tagger.save(job.save)
+    _apply(job, tagger, reader, filler)
+
+
+def _train(
+    job: shared.Job,
+    options: Options,
+    reader: "SentenceReader",
+    filler: "ColumnFiller",
+    gold_column: str | None,
+) -> "Tagger":
+    import numpy as np
+
+    from unsupnlp.corpus import Corpus
+    from unsupnlp.formats.reader import SentenceReader
+    from unsupnlp.scoring.gold import GoldTags
+    from unsupnlp.scoring.tags import Confusion
+    from unsupnlp.tagging.ladder import plan, train
+
+    run = job.run()
+    plan(options)
+    gold = None
+    if job.gold is not None:
+        gold_reader = SentenceReader(job.gold, encoding=job.encoding, plain_format="tagged")
+        gold = GoldTags(gold_reader, gold_column)
+    gold_tags: list[str] = []
+
+    def sentences() -> Iterator[Sequence[str]]:
+        kept = too_long = False
+        for sentence in reader:
+            filler.check(sentence)
+            tags = gold.take(sentence, reader.name) if gold else []
+            if len(sentence.words) > options.max_length:
+                too_long = True
+            elif sentence.words:
+                kept = True
+                gold_tags.extend(tags)
+                yield sentence.words
+        if not kept:
+            cause = f"no sentence is within --max-length, {options.max_length:,} words"
+            raise InputError(f"{reader.name}: {cause if too_long else 'it has no words'}")
+        if gold:
+            gold.finish(reader.name)
+            if not gold_tags:
+                raise InputError(f"{gold.name}: all its sentences are left out of training")
+
+    corpus = Corpus.encode(sentences())
+    numbers = np.unique(gold_tags, return_inverse=True)[1]
+
+    def score(labels: "np.typing.NDArray[np.uint16]") -> dict[str, float]:
+        confusion = Confusion.of(numbers, labels[: len(numbers)])
+        return {"score": confusion.many_to_one(), "v_measure": confusion.v_measure()}
+
+    return train(corpus, options, run, score if gold else None)
+
+
+def _apply(
+    job: shared.Job, tagger: "Tagger", reader: "SentenceReader", filler: "ColumnFiller"
+) -> None:
+    from unsupnlp.formats.output import text_output
+    from unsupnlp.formats.writer import SentenceWriter
+    from unsupnlp.training import Workers
+
+    too_long = 0
+    with text_output(job.output) as output, Workers(job.threads) as workers:
+        writer = SentenceWriter(output)
+        for batch in reader.batches(_BATCH_TOKENS):
+            tags = tagger.tag([sentence.words for sentence in batch], workers)
+            writer.write(map(filler.filled, batch, tags))
+            too_long += sum(len(sentence.words) > tagger.max_length for sentence in batch)
+    writer.report()
+    if too_long:
+        fate = "tagged in pieces" if job.load else "left out of training, and tagged in pieces"
+        log.warning("sentences of over %d words, %s: %d", tagger.max_length, fate, too_long)

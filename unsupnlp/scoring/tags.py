@@ -1,0 +1,98 @@
+"""Induced tags against gold ones, from the table of how often each pair falls on one token.
+
+many-to-one   accuracy, with each induced tag read as its commonest gold tag
+one-to-one    the same under the best mapping that uses no gold tag twice
+V-measure     2 I(gold; induced) / (H(gold) + H(induced))   (Rosenberg and Hirschberg 2007)
+VI            H(gold | induced) + H(induced | gold), in bits   (Meila 2003)
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.errors import InputError
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sentence import BLANK
+from unsupnlp.scoring.gold import GoldTags
+
+MAX_TAG_PAIRS = 25_000_000
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """`counts[gold, induced]` tokens."""
+
+    counts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, gold: NDArray[np.intp], induced: NDArray[np.uint16]) -> "Confusion":
+        shape = int(gold.max()) + 1, int(induced.max()) + 1
+        cells = np.bincount(gold * shape[1] + induced, minlength=shape[0] * shape[1])
+        return cls(cells.reshape(shape))
+
+    @classmethod
+    def read(cls, gold: GoldTags, predicted: SentenceReader, column: str) -> "Confusion":
+        pairs: Counter[tuple[str, str]] = Counter()
+        for sentence in predicted:
+            if not sentence.words:
+                continue
+            tags = gold.take(sentence, predicted.name)
+            if len(tags) < len(sentence.words):
+                word = sentence.words[len(tags)][:80]
+                cause = f"{gold.name} has ended, and this file goes on with {word!r}"
+                raise InputError.at(predicted.name, sentence.line_of(len(tags)), cause)
+            induced = sentence.column(column, predicted.name, "--column")
+            pairs.update(zip(tags, induced, strict=True))
+        gold.finish(predicted.name)
+        rows, columns = (
+            {tag: number for number, tag in enumerate(sorted(set(side)))}
+            for side in zip(*pairs, strict=True)
+        )
+        if list(columns) == [BLANK]:
+            raise InputError(f"{predicted.name}: {column} is empty; --column names another")
+        if len(rows) * len(columns) > MAX_TAG_PAIRS:
+            raise InputError(
+                f"{len(rows):,} gold tags times {len(columns):,} predicted ones "
+                f"pass the limit of {MAX_TAG_PAIRS:,}; are these the columns of tags?"
+            )
+        counts = np.zeros((len(rows), len(columns)), np.int64)
+        for (gold_tag, induced_tag), count in pairs.items():
+            counts[rows[gold_tag], columns[induced_tag]] = count
+        return cls(counts)
+
+    def many_to_one(self) -> float:
+        return float(100 * self.counts.max(axis=0).sum() / self.counts.sum())
+
+    def one_to_one(self) -> float:
+        from scipy.optimize import linear_sum_assignment
+
+        matched = self.counts[linear_sum_assignment(self.counts, maximize=True)]
+        return float(100 * matched.sum() / self.counts.sum())
+
+    def v_measure(self) -> float:
+        apart, together = self._entropies()
+        return min(100.0, max(0.0, 200 * (1 - together / apart))) if apart else 100.0
+
+    def variation_of_information(self) -> float:
+        apart, together = self._entropies()
+        return max(0.0, 2 * together - apart)
+
+    def scores(self) -> dict[str, float]:
+        return {
+            "many_to_one": self.many_to_one(),
+            "one_to_one": self.one_to_one(),
+            "v_measure": self.v_measure(),
+            "vi": self.variation_of_information(),
+        }
+
+    def _entropies(self) -> tuple[float, float]:
+        """H(gold) + H(induced), and H(gold, induced)."""
+        apart = _entropy(self.counts.sum(axis=0)) + _entropy(self.counts.sum(axis=1))
+        return apart, _entropy(self.counts)
+
+
+def _entropy(counts: NDArray[np.int64]) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-(shares * np.log2(shares)).sum())

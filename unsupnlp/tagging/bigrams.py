@@ -1,0 +1,67 @@
+"""Each word's neighbours with their counts: all that a model of word classes needs of a corpus."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.corpus import Corpus, even_ranges
+
+_TOKENS_AT_A_TIME = 1 << 20
+
+
+@dataclass(frozen=True)
+class Bigrams:
+    """Laid out as `_ext/classes.pyx` describes. The sentence boundary follows the last word."""
+
+    offsets: NDArray[np.int64]
+    neighbours: NDArray[np.int32]
+    counts: NDArray[np.int32]
+    repeats: NDArray[np.int64]
+    frequencies: NDArray[np.int64]
+
+    @classmethod
+    def count(cls, corpus: Corpus) -> "Bigrams":
+        boundary = len(corpus.words)
+        keys, counts = _distinct_pairs(corpus)
+        first, second = np.divmod(keys, boundary + 1)
+        repeated = first == second
+        repeats = np.zeros(boundary, np.int64)
+        repeats[first[repeated]] = counts[repeated]
+        first, second, counts = first[~repeated], second[~repeated], counts[~repeated]
+        lists = np.concatenate([2 * second, 2 * first + 1])
+        offsets = np.concatenate([[0], np.bincount(lists, minlength=2 * boundary).cumsum()])
+        offsets = offsets[: 2 * boundary + 1]
+        order = np.argsort(lists, kind="stable")[: offsets[-1]]
+        return cls(
+            offsets,
+            np.concatenate([first, second], dtype=np.int32)[order],
+            np.concatenate([counts, counts], dtype=np.int32)[order],
+            repeats,
+            corpus.frequencies,
+        )
+
+
+def _distinct_pairs(corpus: Corpus) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each pair of neighbours as one number, and its count."""
+    boundary = len(corpus.words)
+    found = []
+    for part in even_ranges(corpus.offsets, _TOKENS_AT_A_TIME):
+        offsets = corpus.offsets[part.start : part.stop + 1]
+        tokens = corpus.tokens[offsets[0] : offsets[-1]].astype(np.int64)
+        tokens = np.insert(tokens, offsets - offsets[0], boundary)
+        found.append(np.unique(tokens[:-1] * (boundary + 1) + tokens[1:], return_counts=True))
+        # Merging lists of like size keeps both time and memory near those of the result.
+        while len(found) > 1 and 2 * len(found[-1][0]) > len(found[-2][0]):
+            found.append(_merged(found.pop(), found.pop()))
+    return _merged(*found)
+
+
+def _merged(
+    *lists: tuple[NDArray[np.int64], NDArray[np.int64]],
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    keys, counts = (np.concatenate(column) for column in zip(*lists, strict=True))
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return keys[starts], np.add.reduceat(counts[order], starts)

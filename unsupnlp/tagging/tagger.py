@@ -1,0 +1,155 @@
+"""A trained tagger: applies itself to any text, and is saved and loaded."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.build import padded_width
+from unsupnlp.corpus import Corpus
+from unsupnlp.formats.model_file import ModelFile, write_model_file
+from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS, Options
+from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller, lower_case
+from unsupnlp.tagging.text import Shard, Weights
+from unsupnlp.training.workers import Workers
+
+if TYPE_CHECKING:
+    from unsupnlp.tagging.counts import Counts
+
+KIND = "tagger"
+_VERSION = 1
+# With these floors, the likeliest path through any sentence stays within float32's range.
+_LEAST_TRANSITION = 1e-12
+_LEAST_EMISSION = 1e-25
+
+
+@dataclass(frozen=True, eq=False)
+class Tagger:
+    """An HMM over K tags, with a model of spelling for words that it has not seen."""
+
+    tags: list[str]
+    words: list[str]
+    transitions: NDArray[np.float32]
+    """(K + 1, K + 1), from row to column. The last row starts a sentence; its column ends one."""
+    emissions: NDArray[np.float32]
+    """P(word | tag), by word and tag."""
+    sizes: NDArray[np.float32]
+    """Each tag's number of tokens in training."""
+    endings: Mapping[str, int]
+    spellings: list[str]
+    spelling_costs: NDArray[np.float32]
+    """By tag, what each of `spellings` takes from the log-weight of an unseen word."""
+    unseen_costs: NDArray[np.float32]
+    max_length: int
+    options: Mapping[str, Any]
+
+    @classmethod
+    def fitted(cls, counts: "Counts", weights: Weights, options: Options, seed: int) -> "Tagger":
+        """The tagger with these weights. Tags are numbered from 0, the commonest."""
+        text = counts.text
+        sizes = counts.emissions[:, : text.tags].sum(axis=0, dtype=np.float64)
+        order = np.argsort(-sizes, kind="stable")
+        states = np.append(order, text.tags)
+        shares = counts.emissions[:, order] / text.corpus.frequencies[:, None]
+        new_word, by_spelling = text.spelling.log_odds(shares.astype(np.float32))
+        # By Bayes's rule, P(word | tag) goes as P(tag | word) / P(tag). An unused tag stays so.
+        new_word = np.where(sizes[order] >= 0.5, new_word - np.log1p(sizes[order]), -100)
+        return cls(
+            [str(number) for number in range(text.tags)],
+            text.corpus.words,
+            weights.transitions[np.ix_(states, states)],
+            np.ascontiguousarray(weights.emissions[:, order] * weights.scale[order]),
+            sizes[order].astype(np.float32),
+            text.spelling.endings,
+            text.spelling.values,
+            by_spelling.max(axis=1, keepdims=True) - by_spelling,
+            (new_word.max() - new_word).astype(np.float32),
+            options.max_length,
+            {**dataclasses.asdict(options), "seed": seed},
+        )
+
+    def tag(
+        self, sentences: Sequence[Sequence[str]], workers: Workers | None = None
+    ) -> list[list[str]]:
+        """Each word's likeliest tag given its sentence, and given no other sentence.
+
+        A sentence that is longer than `max_length` is tagged in pieces.
+        """
+        longest = self.max_length
+        corpus = Corpus.encode(
+            words[at : at + longest] for words in sentences for at in range(0, len(words), longest)
+        )
+        shards = Shard.cut(corpus.tokens, corpus.offsets)
+        found = (workers or Workers(1)).map(Shard.best_tags, shards, self._weights(corpus.words))
+        names = (self.tags[number] for labels in found for number in labels.tolist())
+        return [[next(names) for _ in words] for words in sentences]
+
+    def _weights(self, words: Sequence[str]) -> Weights:
+        tags, width = len(self.tags), padded_width(len(self.tags) + 1)
+        rows = np.array([self._row(word) for word in words], np.intp)
+        emissions = np.zeros((len(words), width), np.float32)
+        emissions[:, :tags] = np.maximum(self.emissions[rows], _LEAST_EMISSION)
+        for index in np.flatnonzero(rows < 0).tolist():
+            emissions[index, :tags] = self._unseen(words[index])
+        emissions /= emissions.max(axis=1, keepdims=True)
+        transitions = np.zeros((width, width), np.float32)
+        transitions[: tags + 1, : tags + 1] = np.maximum(self.transitions, _LEAST_TRANSITION)
+        return Weights(tags, transitions, emissions, np.ones(width, np.float32))
+
+    def _row(self, word: str) -> int:
+        row = self._rows.get(word)
+        return self._rows.get(lower_case(word), -1) if row is None else row
+
+    def _unseen(self, word: str) -> NDArray[np.float32]:
+        features = zip(FEATURE_WEIGHTS, self._speller.features(word), strict=True)
+        rows = (self._spelling_rows.get(f"{name}:{value}") for name, value in features)
+        known = self.spelling_costs[[row for row in rows if row is not None]]
+        costs = self.unseen_costs + known.sum(axis=0, dtype=np.float64)
+        return np.asarray(np.exp(costs.min() - costs), np.float32)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def _spelling_rows(self) -> dict[str, int]:
+        return {value: row for row, value in enumerate(self.spellings)}
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.words, self.endings)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+        header = {name: value for name, value in fields.items() if name not in arrays}
+        write_model_file(path, KIND, _VERSION, header, arrays)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Tagger":
+        file = ModelFile.read(path, KIND, _VERSION)
+        tags, words, spellings = (file.strings(name) for name in ("tags", "words", "spellings"))
+        endings, max_length = file.field("endings", dict), file.field("max_length", int)
+        file.require(0 < len(tags) <= MAX_TAGS and words, "its size is out of range")
+        file.require(all(tag.split() == [tag] for tag in tags), "a tag is not one word")
+        file.require(0 < max_length <= MAX_LENGTH, "max_length is out of range")
+        file.require(all(type(count) is int for count in endings.values()), "endings lack counts")
+        count = len(tags)
+        return cls(
+            tags,
+            words,
+            file.probabilities("transitions", (count + 1, count + 1)),
+            file.probabilities("emissions", (len(words), count)),
+            file.array("sizes", np.float32, (count,)),
+            endings,
+            spellings,
+            file.array("spelling_costs", np.float32, (len(spellings), count)),
+            file.array("unseen_costs", np.float32, (count,)),
+            max_length,
+            file.field("options", dict),
+        )

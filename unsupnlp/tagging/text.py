@@ -1,0 +1,109 @@
+"""The training text in the forms that stages need, each made when it is first asked for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.build import padded_width
+from unsupnlp._ext.hmm import Trellis
+from unsupnlp.corpus import Corpus, even_ranges
+from unsupnlp.tagging.bigrams import Bigrams
+from unsupnlp.tagging.spelling import Spelling
+
+_SHARD_TOKENS = 1 << 15
+_BLOCK_CELLS = 1 << 17
+
+
+@dataclass(frozen=True)
+class Weights:
+    """An HMM's parameters as `_ext/hmm.pyx` takes them."""
+
+    tags: int
+    transitions: NDArray[np.float32]
+    emissions: NDArray[np.float32]
+    scale: NDArray[np.float32]
+
+    def flattened(self, temperature: float) -> "Weights":
+        if temperature == 1:
+            return self
+        power = np.float32(1 / temperature)
+        return Weights(self.tags, self.transitions**power, self.emissions**power, self.scale**power)
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A run of sentences. Its own small vocabulary keeps a pass over it in the cache."""
+
+    number: int
+    span: slice
+    """Where its tokens are in the corpus."""
+    offsets: NDArray[np.int64]
+    longest_first: NDArray[np.int64]
+    words: NDArray[np.int32]
+    tokens: NDArray[np.int32]
+    """As indices of `words`."""
+
+    @classmethod
+    def cut(cls, tokens: NDArray[np.int32], offsets: NDArray[np.int64]) -> Iterator["Shard"]:
+        for number, part in enumerate(even_ranges(offsets, _SHARD_TOKENS)):
+            span = slice(int(offsets[part.start]), int(offsets[part.stop]))
+            own_offsets = offsets[part.start : part.stop + 1] - span.start
+            order = np.argsort(-np.diff(own_offsets), kind="stable")
+            words, own_tokens = np.unique(tokens[span], return_inverse=True)
+            yield cls(number, span, own_offsets, order, words, own_tokens.astype(np.int32))
+
+    def trellis(self, weights: Weights) -> Trellis:
+        return Trellis(
+            weights.tags,
+            weights.transitions,
+            weights.emissions,
+            weights.scale,
+            self.words,
+            self.tokens,
+            self.offsets,
+            self.longest_first,
+        )
+
+    def expected_counts(
+        self, weights: Weights
+    ) -> tuple[float, NDArray[np.float32], NDArray[np.float32]]:
+        return self.trellis(weights).expected_counts()
+
+    def best_tags(self, weights: Weights) -> NDArray[np.uint16]:
+        return self.trellis(weights).best_tags()
+
+
+class Text:
+    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros."""
+
+    def __init__(self, corpus: Corpus, tags: int) -> None:
+        self.corpus = corpus
+        self.tags = tags
+        self.width = padded_width(tags + 1)
+
+    @cached_property
+    def bigrams(self) -> Bigrams:
+        return Bigrams.count(self.corpus)
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        return Spelling.of(self.corpus.words)
+
+    @cached_property
+    def emphasis(self) -> NDArray[np.float32]:
+        """The power of each word's spelling, which must keep up with its evidence from context."""
+        return np.sqrt(self.corpus.frequencies, dtype=np.float32)
+
+    @cached_property
+    def shards(self) -> list[Shard]:
+        return list(Shard.cut(self.corpus.tokens, self.corpus.offsets))
+
+    @cached_property
+    def blocks(self) -> list[slice]:
+        """The vocabulary in pieces, for threads to share the work on a table of words by tags."""
+        words = len(self.corpus.words)
+        count = min(words, 2 * (1 + words * self.width // (2 * _BLOCK_CELLS)))
+        return [slice(i * words // count, (i + 1) * words // count) for i in range(count)]

@@ -1,0 +1,82 @@
+"""Where a token stage starts: from word classes, from another token stage, or at random."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.gibbs import recount
+from unsupnlp.tagging.counts import Counts
+from unsupnlp.tagging.text import Shard, Text
+from unsupnlp.training import State, Step
+
+_COLD_ALPHA = 1.0
+_COLD_BETA = 0.01
+# The log-odds that a word's own class gains in its prior. With less, more tokens move, and on
+# small corpora more of them go wrong than right.
+_LOYALTY = 6.0
+_LEAST_BELIEF = 1e-12
+
+
+def count_labels(text: Text, labels: NDArray[np.uint16]) -> tuple[NDArray[np.int32], ...]:
+    """The transitions and emissions of one tagging."""
+    transitions = np.zeros((text.width, text.width), np.int32)
+    emissions = np.zeros((len(text.corpus.words), text.width), np.int32)
+    corpus = text.corpus
+    recount(text.tags, corpus.tokens, corpus.offsets, None, labels, transitions, emissions)
+    return transitions, emissions
+
+
+def flat_counts(text: Text, transitions: NDArray[Any], emissions: NDArray[Any]) -> Counts:
+    """Counts under the textbook's prior, which treats all words alike."""
+    base = np.ones(emissions.shape, np.float32)
+    return Counts(text, transitions, emissions, base, _COLD_ALPHA, np.full(text.tags, _COLD_BETA))
+
+
+def random_expectations(text: Text, step: Step) -> Counts:
+    """Counts that are nearly even. From a random tagging, EM could never move a rare word."""
+    random, tags, corpus = step.random(), text.tags, text.corpus
+    emissions = np.zeros((len(corpus.words), text.width), np.float32)
+    shares = 1 + random.random((len(corpus.words), tags), np.float32)
+    emissions[:, :tags] = shares * (corpus.frequencies / shares.sum(axis=1))[:, None]
+    sizes = np.append(emissions[:, :tags].sum(axis=0, dtype=np.float64), len(corpus))
+    steps = 1 + random.random((tags + 1, tags + 1))
+    transitions = np.zeros((text.width, text.width), np.float32)
+    transitions[: tags + 1, : tags + 1] = steps * (sizes / steps.sum(axis=1))[:, None]
+    return flat_counts(text, transitions, emissions)
+
+
+def labels_from(text: Text, below: State | None, step: Step) -> NDArray[np.uint16]:
+    if below is None:
+        return step.random().integers(text.tags, size=len(text.corpus.tokens), dtype=np.uint16)
+    if "classes" in below:
+        return np.asarray(below["classes"][text.corpus.tokens])
+    if "labels" in below:
+        return below["labels"]
+    weights, _ = Counts.from_state(text, below).smoothed(step)
+    return np.concatenate(list(step.map(Shard.best_tags, text.shards, weights)))
+
+
+def counts_from(text: Text, below: State | None, labels: NDArray[np.uint16]) -> Counts:
+    """The counts of `labels`, under the prior that the stage below hands on."""
+    transitions, emissions = count_labels(text, labels)
+    if below is None:
+        return flat_counts(text, transitions, emissions)
+    if "classes" not in below:
+        return replace(Counts.from_state(text, below), transitions=transitions, emissions=emissions)
+    beliefs = lexicon_beliefs(text, below["classes"])
+    base = beliefs / np.maximum(beliefs.mean(axis=0, dtype=np.float64), _LEAST_BELIEF)
+    return replace(flat_counts(text, transitions, emissions), base=base.astype(np.float32))
+
+
+def lexicon_beliefs(text: Text, classes: NDArray[np.uint16]) -> NDArray[np.float32]:
+    """P(tag | word), from its class and from the classes of the words that are spelled like it."""
+    shares = np.zeros((len(classes), text.tags), np.float32)
+    shares[np.arange(len(classes)), classes] = 1
+    size, spelling = text.spelling.held_out_log_odds(shares)
+    odds = size + text.emphasis[:, None] * spelling + _LOYALTY * shares
+    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
+    beliefs = np.zeros((len(classes), text.width), np.float32)
+    beliefs[:, : text.tags] = odds / odds.sum(axis=1, keepdims=True) + _LEAST_BELIEF
+    return beliefs

@@ -1,0 +1,100 @@
+"""The stages that give each word type one class. Their state is `classes`, indexed by word.
+
+`classes` is the exchange algorithm (Kneser and Ney 1993) on context alone. `lexicon` adds spelling,
+and draws each word's class by Gibbs sampling while it cools. `_ext/classes.pyx` has the scores.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.classes import ClassSampler
+from unsupnlp.corpus import even_ranges
+from unsupnlp.tagging.options import Options
+from unsupnlp.tagging.spelling import ATTRACTION
+from unsupnlp.tagging.text import Text
+from unsupnlp.training import Measures, Stage, State, Step
+
+_PSEUDO_COUNT = 0.4
+_FIRST_TEMPERATURE = 1.25
+_AVERAGED_SHARE = 0.1
+_CELLS_PER_CALL = 1 << 24
+
+
+class ClassStage(Stage):
+    name = "classes"
+
+    def __init__(self, text: Text, options: Options) -> None:
+        self._text = text
+
+    def start(self, below: State | None, step: Step) -> State:
+        if below is not None:
+            return {"classes": below["classes"]}
+        # The commonest words found a class each. That ends far better than a random start does.
+        ranks = np.arange(len(self._text.corpus.words))
+        return {"classes": np.minimum(ranks, self._text.tags - 1).astype(np.uint16)}
+
+    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+        classes, sampler = self._sampler(state["classes"])
+        self._sweep(sampler, 0, None, step)
+        return {"classes": classes}, self._measures(sampler, state["classes"], classes)
+
+    def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
+        return bool(history) and history[-1]["changed"] == 0
+
+    def _sampler(self, classes: NDArray[np.uint16]) -> tuple[NDArray[np.uint16], ClassSampler]:
+        """A copy of `classes`, and a sampler that moves it."""
+        text = self._text
+        copy = np.append(classes, np.uint16(text.tags))
+        return copy[:-1], ClassSampler(text.tags, text.width, _PSEUDO_COUNT, copy, text.bigrams)
+
+    def _sweep(
+        self,
+        sampler: ClassSampler,
+        temperature: float,
+        beliefs: NDArray[np.float32] | None,
+        step: Step,
+    ) -> None:
+        random = step.random()
+        neighbours = self._text.bigrams.offsets[::2]
+        for words in even_ranges(neighbours, _CELLS_PER_CALL // self._text.width):
+            sampler.sweep(words.start, words.stop, temperature, beliefs, random)
+
+    def _measures(
+        self, sampler: ClassSampler, old: NDArray[np.uint16], new: NDArray[np.uint16]
+    ) -> Measures:
+        """The text's likelihood under the class bigram model that fits it best."""
+        frequencies = self._text.corpus.frequencies
+        pairs = sampler.pair_counts()
+        sizes = pairs.sum(axis=1)
+        likelihood = _sum_of_x_log_x(pairs) - _sum_of_x_log_x(sizes)
+        likelihood += _sum_of_x_log_x(frequencies) - _sum_of_x_log_x(sizes[: self._text.tags])
+        changed = frequencies[old != new].sum() / frequencies.sum()
+        return {"log_likelihood": likelihood, "changed": float(changed)}
+
+
+class LexiconStage(ClassStage):
+    name = "lexicon"
+
+    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+        text = self._text
+        classes, sampler = self._sampler(state["classes"])
+        sampler.use_spelling(text.spelling, ATTRACTION, text.emphasis)
+        remaining = step.iterations - step.iteration
+        beliefs = None
+        if remaining < _AVERAGED_SHARE * step.iterations:
+            beliefs = np.zeros((len(classes), text.width), np.float32) + state.get("beliefs", 0)
+        self._sweep(sampler, _FIRST_TEMPERATURE ** (remaining / step.iterations), beliefs, step)
+        if beliefs is not None and not remaining:
+            classes, sampler = self._sampler(beliefs.argmax(axis=1).astype(np.uint16))
+        averaged = {} if beliefs is None else {"beliefs": beliefs}
+        return {"classes": classes, **averaged}, self._measures(sampler, state["classes"], classes)
+
+    def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
+        return False
+
+
+def _sum_of_x_log_x(counts: NDArray[np.float64] | NDArray[np.int64]) -> float:
+    positive = counts[counts > 0]
+    return float((positive * np.log(positive)).sum())
