@@ -11,6 +11,15 @@ cdef inline int require(bint shapes_agree) except -1:
     return 0
 
 
+cdef inline aligned_table(Py_ssize_t rows, Py_ssize_t width):
+    """Floats with no value yet, placed so that no vector straddles two cache lines."""
+    import numpy as np
+    memory = np.empty(rows * width + 16, np.float32)
+    cdef float[::1] view = memory
+    cdef Py_ssize_t skip = (64 - <size_t> &view[0] % 64) // 4
+    return memory[skip:skip + rows * width].reshape(rows, width)
+
+
 cdef inline bitgen_t *bits_of(generator) except NULL:
     """The stream of a numpy Generator, which no other thread may use meanwhile."""
     return <bitgen_t *> PyCapsule_GetPointer(generator.bit_generator.capsule, "BitGenerator")

@@ -12,8 +12,8 @@ from numpy.random.c_distributions cimport random_standard_gamma
 
 from unsupnlp._ext.common cimport bits_of, require, uniform
 from unsupnlp._ext.simd cimport (
-    LANES, add_to_doubles, lane_max, larger, load, load_ints, log_rising, padded, splat,
-    store, vec, vec_digamma, vec_exp, vec_log,
+    LANES, add_to, add_to_doubles, lane_max, larger, load, load_ints, log_rising, padded,
+    prefetch_row, splat, store, vec, vec_digamma, vec_exp, vec_log,
 )
 
 import numpy as np
@@ -51,12 +51,16 @@ cdef class Block:
         strengths[:self.columns] = strength
         self.strength = strengths
 
-    def evidence(self):
-        """By column, the sum of ln Gamma(count + prior) - ln Gamma(prior)."""
-        self.sums = np.zeros((1, self.width))
+    def evidence(self, const double[:, :] strengths):
+        """By row of `strengths`, each column's sum of ln Gamma(count + prior) - ln Gamma(prior)."""
+        require(strengths.shape[1] == self.columns)
+        padded_strengths = np.zeros((strengths.shape[0], self.width), np.float32)
+        padded_strengths[:, :self.columns] = strengths
+        cdef const float[:, ::1] rivals = padded_strengths
+        sums = self.sums = np.zeros((strengths.shape[0], self.width))
         with nogil:
-            sum_evidence(self)
-        return np.asarray(self.sums)[0, :self.columns]
+            sum_evidence(self, rivals)
+        return sums[:, :self.columns]
 
     def smooth(self, float[:, ::1] out, const float[:, ::1] factors):
         """Write count + prior, times `factors` unless that is None.
@@ -101,15 +105,18 @@ cdef class Block:
         return larger(load(&self.base[row, k]) * load(&self.strength[k]), splat(LEAST_PRIOR))
 
 
-cdef int __fastcall sum_evidence(Block self) except -1 nogil:
-    cdef Py_ssize_t row
-    cdef int k
-    cdef vec counts
+cdef int __fastcall sum_evidence(Block self, const float[:, ::1] strengths) except -1 nogil:
+    cdef Py_ssize_t row, rival, k
+    cdef vec counts, prior
     for row in range(self.rows):
         for k in range(0, self.width, 8):
             counts = self.counts_at(row, k)
-            if lane_max(counts) > 0:
-                add_to_doubles(&self.sums[0, k], log_rising(self.prior_at(row, k), counts))
+            if lane_max(counts) == 0:
+                continue
+            for rival in range(strengths.shape[0]):
+                prior = load(&self.base[row, k]) * load(&strengths[rival, k])
+                prior = larger(prior, splat(LEAST_PRIOR))
+                add_to_doubles(&self.sums[rival, k], log_rising(prior, counts))
     return 0
 
 
@@ -176,10 +183,31 @@ cdef int __fastcall write_draws(Block self, bitgen_t *bits) except -1 nogil:
 def add_rows(float[:, ::1] table, const int32_t[::1] rows, const float[:, ::1] values):
     """table[rows] += values"""
     require(values.shape[0] == rows.shape[0] and values.shape[1] == table.shape[1])
-    cdef Py_ssize_t row, column
-    cdef float *target
+    require(table.shape[1] % LANES == 0)
     with nogil:
-        for row in range(rows.shape[0]):
-            target = &table[rows[row], 0]
-            for column in range(table.shape[1]):
-                target[column] += values[row, column]
+        scatter_rows(table, rows, values)
+
+
+cdef int __fastcall scatter_rows(
+    float[:, ::1] table, const int32_t[::1] rows, const float[:, ::1] values
+) except -1 nogil:
+    cdef Py_ssize_t row, k, count = rows.shape[0], width = table.shape[1]
+    for row in range(count):
+        prefetch_row(&table[rows[min(row + 16, count - 1)], 0], width)
+        for k in range(0, width, 8):
+            add_to(&table[rows[row], k], load(&values[row, k]))
+    return 0
+
+
+def update_mean(
+    const float[:, ::1] mean, const int32_t[:, ::1] sample, int samples, float[:, ::1] out
+):
+    """Write the mean of so many `samples`, from the last one and the `mean` of the others."""
+    require(mean.shape[0] == sample.shape[0] == out.shape[0])
+    require(mean.shape[1] == sample.shape[1] == out.shape[1])
+    cdef Py_ssize_t row, k
+    cdef float share = 1.0 / samples
+    with nogil:
+        for row in range(out.shape[0]):
+            for k in range(out.shape[1]):
+                out[row, k] = mean[row, k] + share * (<float> sample[row, k] - mean[row, k])

@@ -4,10 +4,11 @@ Tables are laid out as in hmm.pyx. With the parameters integrated out, a token o
 tags p and f, once taken out of the counts, has (Goldwater and Griffiths 2007; Gao and Johnson 2008)
 
     P(k)  ~  (E[w, k] + beta[k] base[w, k]) / (N[k] + beta[k] V)  (T[p, k] + alpha)
-             (T[k, f] + alpha + [p = k = f]) / (N[k] + (K + 1) alpha + [p = k])
+             (T[k, f] + alpha + [p = k = f]) / (N[k] + (K + 1) alpha)
 
-where E counts emissions, T transitions and N tags. The brackets are the correction for the step
-p -> k, which is in the counts by the time that k -> f is drawn.
+where E counts emissions, T transitions and N tags. The bracket is the correction for the step
+p -> k, which is in the counts by the time that k -> f is drawn. The papers add [p = k] to the last
+divisor too; here N counts tokens and not steps, so it already holds the token before.
 """
 
 cimport cython
@@ -273,7 +274,7 @@ cdef inline float weigh_tags(
         leaving = load_ints(&self.transposed[following, k]) - own
         leaving = leaving + (same_neighbours - repeats_after) * before + alpha
         weight = emitted * entering * leaving / (
-            (total + load(&self.prior_totals[k])) * (total + before + all_alphas)
+            (total + load(&self.prior_totals[k])) * (total + all_alphas)
         )
         if self.sharpness != 1:
             weight = vec_pow(weight, self.sharpness)

@@ -14,9 +14,11 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint16_t
 from numpy.random cimport bitgen_t
 
-from unsupnlp._ext.common cimport Product, bits_of, log_of, multiply_by, require, uniform
+from unsupnlp._ext.common cimport (
+    Product, aligned_table, bits_of, log_of, multiply_by, require, uniform,
+)
 from unsupnlp._ext.simd cimport (
-    LANES, add_to, draw_column, flush_denormals, lane_sum, load, multiply,
+    LANES, add_to, draw_column, flush_denormals, lane_sum, load, multiply, prefetch_row,
     restore_denormals, splat, store, vec,
 )
 
@@ -26,6 +28,7 @@ import numpy as np
 cdef enum:
     BATCH = 32
     SPARE_ROWS = 3  # `multiply` works on four rows at a time
+    USUAL_WIDTH = 24  # of 16 to 23 tags; its loops are compiled apart, and unrolled
 
 cdef enum Task:
     COUNT
@@ -41,15 +44,16 @@ cdef class Trellis:
     """
 
     cdef int tags, width
-    cdef const float[:, ::1] transitions, transposed
-    cdef const int32_t[::1] tokens
+    cdef const float[:, ::1] given_transitions, given_emissions
+    cdef const float[::1] scale
+    cdef const int32_t[::1] words, tokens
     cdef const int64_t[::1] offsets, longest_first
-    cdef float[:, ::1] emissions
+    cdef float[:, ::1] transitions, transposed, emissions
 
-    # The batch. Forward rows go position by position; at each, the `active[position]` sentences
-    # that are long enough come in order, so a sentence keeps its place as shorter ones end.
-    cdef int64_t[::1] starts
-    cdef int32_t[::1] active, following
+    # The batch. Its rows go position by position. At each, from row `first_row[position]`, come
+    # the sentences that are long enough, in order, so a sentence keeps its place as others end.
+    cdef int64_t starts[BATCH]
+    cdef int32_t[::1] first_row, row_words
     cdef float[:, ::1] forward, backward, weighted
     cdef float[::1] rescale
     cdef Product likelihood
@@ -75,54 +79,56 @@ cdef class Trellis:
         require(transitions.shape[0] == emissions.shape[1] == scale.shape[0] == width)
         require(offsets.shape[0] == sentences + 1 and offsets[sentences] == tokens.shape[0])
         self.tags, self.width = tags, width
-        self.transitions = transitions
-        self.transposed = np.asarray(transitions).T.copy()
-        self.tokens, self.offsets, self.longest_first = tokens, offsets, longest_first
+        self.given_transitions, self.given_emissions, self.scale = transitions, emissions, scale
+        self.words, self.tokens = words, tokens
+        self.offsets, self.longest_first = offsets, longest_first
         for index in range(min(BATCH, sentences)):
             rows += self.length(index)
             longest = max(longest, self.length(index))
-        self.emissions = np.empty((words.shape[0], width), np.float32)
-        self.starts = np.empty(BATCH, np.int64)
-        self.active = np.empty(longest + 1, np.int32)
-        self.following = np.empty(BATCH, np.int32)
-        self.forward = np.zeros((rows + SPARE_ROWS, width), np.float32)
+        self.emissions = aligned_table(words.shape[0], width)
+        self.first_row, self.row_words = np.empty(longest + 2, np.int32), np.empty(rows, np.int32)
         self.rescale = np.empty(rows, np.float32)
-        self.backward = np.zeros((BATCH, width), np.float32)
-        self.weighted = np.zeros((BATCH, width), np.float32)
-        with nogil:
-            gather_emissions(self, emissions, scale, words)
+        self.forward = aligned_table(rows + SPARE_ROWS, width)
+        cdef float[:, ::1] small = aligned_table(2 * BATCH + 3 * width + 2, width)
+        small[:, :] = 0
+        self.backward, self.weighted, small = small[:BATCH], small[BATCH:], small[2 * BATCH:]
+        self.transitions, self.transposed = small[:width], small[width:2 * width]
+        self.pair_sums, self.boundary_counts = small[2 * width:3 * width], small[3 * width:]
 
     def expected_counts(self):
         """The log-likelihood, and the expected transitions and emissions of the shard's words."""
-        emission_counts = np.zeros((self.emissions.shape[0], self.width), np.float32)
-        pair_sums = np.zeros((self.width, self.width), np.float32)
-        boundary_counts = np.zeros((2, self.width), np.float32)
-        self.emission_counts, self.pair_sums = emission_counts, pair_sums
-        self.boundary_counts = boundary_counts
+        emission_counts = self.emission_counts = aligned_table(self.words.shape[0], self.width)
         self.run(COUNT)
-        transition_counts = pair_sums * np.asarray(self.transitions)
-        transition_counts[self.tags], transition_counts[:, self.tags] = boundary_counts
+        transition_counts = np.empty((self.width, self.width), np.float32)
+        cdef float[:, ::1] counts = transition_counts
+        cdef int j, k
+        for j in range(self.width):
+            for k in range(self.width):
+                counts[j, k] = self.pair_sums[j, k] * self.transitions[j, k]
+        for k in range(self.width):
+            counts[self.tags, k] = self.boundary_counts[0, k]
+            counts[k, self.tags] = self.boundary_counts[1, k]
         return log_of(&self.likelihood), transition_counts, emission_counts
 
     def best_tags(self):
         """Each token's likeliest tag, given its whole sentence."""
-        self.result = np.empty(self.tokens.shape[0], np.uint16)
+        result = self.result = np.empty(self.tokens.shape[0], np.uint16)
         self.run(DECODE)
-        return np.asarray(self.result)
+        return result
 
     def sample_tags(self, generator):
         """Tags drawn from each sentence's posterior: forward filtering, backward sampling."""
         self.bits = bits_of(generator)
-        self.result = np.empty(self.tokens.shape[0], np.uint16)
+        result = self.result = np.empty(self.tokens.shape[0], np.uint16)
         self.run(SAMPLE)
-        return np.asarray(self.result)
+        return result
 
     cdef int run(self, Task task) except -1:
         cdef unsigned mode = flush_denormals()
         self.likelihood = Product(0, 1)
         try:
             with nogil:
-                run_batches(self, task)
+                run_at_width(self, task)
         finally:
             restore_denormals(mode)
         return 0
@@ -131,81 +137,110 @@ cdef class Trellis:
         cdef int64_t sentence = self.longest_first[rank]
         return self.offsets[sentence + 1] - self.offsets[sentence]
 
-
-cdef int __fastcall gather_emissions(
-    Trellis self, const float[:, ::1] emissions, const float[::1] scale, const int32_t[::1] words
-) except -1 nogil:
-    cdef Py_ssize_t word
-    cdef int k
-    for word in range(words.shape[0]):
-        for k in range(0, self.width, 8):
-            store(&self.emissions[word, k], load(&emissions[words[word], k]) * load(&scale[k]))
-    return 0
+    cdef inline Py_ssize_t active(self, Py_ssize_t position) except -1 nogil:
+        """How many of the batch's sentences have a word at this position."""
+        return self.first_row[position + 1] - self.first_row[position]
 
 
-cdef int __fastcall run_batches(Trellis self, Task task) except -1 nogil:
-    cdef Py_ssize_t batch, first, position, longest, rows, sentences = self.longest_first.shape[0]
-    cdef int member, count
-    for batch in range((sentences + BATCH - 1) // BATCH):
-        first = batch * BATCH
-        count = min(BATCH, sentences - first)
-        longest = self.length(first)
-        for member in range(count):
-            self.starts[member] = self.offsets[self.longest_first[first + member]]
-        for position in range(longest + 1):
-            while count and self.length(first + count - 1) <= position:
-                count -= 1
-            self.active[position] = count
-        rows = filter_forward(self, longest)
+cdef int __fastcall run_at_width(Trellis self, Task task) except -1 nogil:
+    if self.width == USUAL_WIDTH:
+        return run_batches(self, task, USUAL_WIDTH)
+    return run_batches(self, task, self.width)
+
+
+cdef inline int run_batches(Trellis self, Task task, Py_ssize_t width) except -1 nogil:
+    cdef Py_ssize_t batch, longest
+    gather_parameters(self, task, width)
+    for batch in range((self.longest_first.shape[0] + BATCH - 1) // BATCH):
+        longest = lay_out_batch(self, batch * BATCH)
+        filter_forward(self, longest, width)
         if task == SAMPLE:
-            sample_backward(self, longest, rows)
+            sample_backward(self, longest, width)
         else:
-            smooth_backward(self, longest, rows, task)
+            smooth_backward(self, longest, task, width)
     return 0
 
 
-cdef inline Py_ssize_t filter_forward(Trellis self, Py_ssize_t longest) except -1 nogil:
-    """Fill the batch's forward rows with P(tag | words so far), and return how many there are."""
-    cdef Py_ssize_t position, row = 0
-    cdef int member, k, width = self.width
+cdef inline int gather_parameters(Trellis self, Task task, Py_ssize_t width) except -1 nogil:
+    cdef Py_ssize_t word, j, k, words = self.words.shape[0]
+    cdef const float *given
+    for j in range(width):
+        for k in range(width):
+            self.transitions[j, k] = self.transposed[k, j] = self.given_transitions[j, k]
+    for j in range(self.forward.shape[0]):  # spare rows are multiplied too, so must be numbers
+        for k in range(0, width, 8):
+            store(&self.forward[j, k], splat(0))
+    for word in range(words):
+        prefetch_row(&self.given_emissions[self.words[min(word + 16, words - 1)], 0], width)
+        given = &self.given_emissions[self.words[word], 0]
+        for k in range(0, width, 8):
+            store(&self.emissions[word, k], load(given + k) * load(&self.scale[k]))
+            if task == COUNT:
+                store(&self.emission_counts[word, k], splat(0))
+    return 0
+
+
+cdef inline Py_ssize_t lay_out_batch(Trellis self, Py_ssize_t first) except -1 nogil:
+    """Make a batch of the sentences from rank `first`, and return the length of its longest."""
+    cdef Py_ssize_t position, member, longest = self.length(first)
+    cdef Py_ssize_t count = min(BATCH, self.longest_first.shape[0] - first), active = count
+    self.first_row[0] = 0
+    for position in range(longest + 1):
+        while active and self.length(first + active - 1) <= position:
+            active -= 1
+        self.first_row[position + 1] = self.first_row[position] + active
+    for member in range(count):
+        self.starts[member] = self.offsets[self.longest_first[first + member]]
+        for position in range(self.length(first + member)):
+            self.row_words[self.first_row[position] + member] = self.tokens[
+                self.starts[member] + position
+            ]
+    return longest
+
+
+cdef inline int filter_forward(Trellis self, Py_ssize_t longest, Py_ssize_t width) except -1 nogil:
+    """Fill the batch's forward rows with P(tag | words so far)."""
+    cdef Py_ssize_t position, row, k, first, stop
     cdef const float *emission
     cdef float *forward
-    cdef float total, inverse
-    cdef vec product, sums
-    for member in range(self.active[0]):
+    cdef float total
+    cdef vec product, sums, inverse
+    cdef Product likelihood = self.likelihood
+    for row in range(self.active(0)):
         for k in range(0, width, 8):
-            store(&self.forward[member, k], load(&self.transitions[self.tags, k]))
+            store(&self.forward[row, k], load(&self.transitions[self.tags, k]))
     for position in range(longest):
+        first, stop = self.first_row[position], self.first_row[position + 1]
+        for row in range(first, stop):
+            prefetch_row(&self.emissions[self.row_words[row], 0], width)
         if position:
             multiply(
-                &self.forward[row - self.active[position - 1], 0], width, 1,
-                &self.transitions[0, 0], &self.forward[row, 0],
-                self.active[position], self.tags, width, False,
+                &self.forward[self.first_row[position - 1], 0], width, 1, &self.transitions[0, 0],
+                &self.forward[first, 0], stop - first, self.tags, width, False,
             )
-        for member in range(self.active[position]):
-            emission = &self.emissions[self.tokens[self.starts[member] + position], 0]
-            forward = &self.forward[row, 0]
+        for row in range(first, stop):
+            emission, forward = &self.emissions[self.row_words[row], 0], &self.forward[row, 0]
             sums = splat(0)
             for k in range(0, width, 8):
                 product = load(forward + k) * load(emission + k)
                 store(forward + k, product)
                 sums = sums + product
             total = lane_sum(sums)
-            inverse = 1 / total
+            self.rescale[row] = (<float> 1) / total
+            multiply_by(&likelihood, total)
+        for row in range(first, stop):  # apart, so that no row waits for its division
+            forward, inverse = &self.forward[row, 0], splat(self.rescale[row])
             for k in range(0, width, 8):
-                store(forward + k, load(forward + k) * splat(inverse))
-            self.rescale[row] = inverse
-            multiply_by(&self.likelihood, total)
-            row += 1
-    return row
+                store(forward + k, load(forward + k) * inverse)
+    self.likelihood = likelihood
+    return 0
 
 
 cdef inline int smooth_backward(
-    Trellis self, Py_ssize_t longest, Py_ssize_t row, Task task
+    Trellis self, Py_ssize_t longest, Task task, Py_ssize_t width
 ) except -1 nogil:
     """Turn the forward rows into posteriors, and count or decode them."""
-    cdef Py_ssize_t position, token
-    cdef int member, k, active, width = self.width
+    cdef Py_ssize_t position, first, member, k, active
     cdef const float *emission
     cdef float *forward
     cdef float *backward
@@ -213,22 +248,22 @@ cdef inline int smooth_backward(
     cdef float *counts
     cdef vec inverse, posterior
     for position in range(longest - 1, -1, -1):
-        active = self.active[position]
-        row -= active
-        for member in range(self.active[position + 1], active):
-            end_sentence(self, &self.forward[row + member, 0], &self.backward[member, 0], task)
+        first, active = self.first_row[position], self.active(position)
+        for member in range(self.active(position + 1), active):
+            end_sentence(self, &self.forward[first + member, 0], &self.backward[member, 0], task)
         for member in range(active):
-            token = self.starts[member] + position
-            emission = &self.emissions[self.tokens[token], 0]
-            forward = &self.forward[row + member, 0]
+            emission = &self.emissions[self.row_words[first + member], 0]
+            forward = &self.forward[first + member, 0]
             backward, weighted = &self.backward[member, 0], &self.weighted[member, 0]
-            inverse = splat(self.rescale[row + member])
+            inverse = splat(self.rescale[first + member])
             for k in range(0, width, 8):
                 store(weighted + k, load(emission + k) * inverse * load(backward + k))
             if task == DECODE:
-                self.result[token] = largest_product(forward, backward, self.tags)
+                self.result[self.starts[member] + position] = largest_product(
+                    forward, backward, self.tags
+                )
                 continue
-            counts = &self.emission_counts[self.tokens[token], 0]
+            counts = &self.emission_counts[self.row_words[first + member], 0]
             for k in range(0, width, 8):
                 posterior = load(forward + k) * load(backward + k)
                 add_to(counts + k, posterior)
@@ -237,8 +272,10 @@ cdef inline int smooth_backward(
         if position == 0:
             break
         if task == COUNT:
+            for member in range(self.first_row[position - 1], first):
+                prefetch_row(&self.emission_counts[self.row_words[member], 0], width)
             multiply(
-                &self.forward[row - self.active[position - 1], 0], 1, width,
+                &self.forward[self.first_row[position - 1], 0], 1, width,
                 &self.weighted[0, 0], &self.pair_sums[0, 0], self.tags, active, width, True,
             )
         multiply(
@@ -275,21 +312,19 @@ cdef inline int largest_product(const float *a, const float *b, int count) noexc
     return best
 
 
-cdef inline int sample_backward(Trellis self, Py_ssize_t longest, Py_ssize_t row) except -1 nogil:
-    cdef Py_ssize_t position
-    cdef int member, k, tag, width = self.width
+cdef inline int sample_backward(Trellis self, Py_ssize_t longest, Py_ssize_t width) except -1 nogil:
+    cdef Py_ssize_t position, member, k
+    cdef int following[BATCH]
     cdef const float *into
     cdef float *weights
     for member in range(BATCH):
-        self.following[member] = self.tags
+        following[member] = self.tags
     for position in range(longest - 1, -1, -1):
-        row -= self.active[position]
-        for member in range(self.active[position]):
-            weights = &self.forward[row + member, 0]
-            into = &self.transposed[self.following[member], 0]
+        for member in range(self.active(position)):
+            weights = &self.forward[self.first_row[position] + member, 0]
+            into = &self.transposed[following[member], 0]
             for k in range(0, width, 8):
                 store(weights + k, load(weights + k) * load(into + k))
-            tag = draw_column(weights, width, self.tags, uniform(self.bits))
-            self.following[member] = tag
-            self.result[self.starts[member] + position] = tag
+            following[member] = draw_column(weights, width, self.tags, uniform(self.bits))
+            self.result[self.starts[member] + position] = following[member]
     return 0

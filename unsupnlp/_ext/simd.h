@@ -7,6 +7,7 @@
 #ifndef UNSUPNLP_SIMD_H
 #define UNSUPNLP_SIMD_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h> /* defines __GLIBC__ */
 
@@ -52,7 +53,7 @@ INLINE unsigned flush_denormals(void) { return 0; }
 INLINE void restore_denormals(unsigned mode) { (void)mode; }
 #endif
 
-INLINE vec splat(float x) { return (vec){x, x, x, x, x, x, x, x}; }
+INLINE vec splat(float x) { return x - (vec){0}; } /* a list of eight compiles to eight steps */
 INLINE vec load(const float *from) { return *(const vec *)from; }
 INLINE void store(float *to, vec x) { *(vec *)to = x; }
 INLINE void add_to(float *to, vec x) { *(vec *)to += x; }
@@ -64,6 +65,12 @@ INLINE vec load_doubles(const double *from) {
 }
 INLINE void add_to_doubles(double *to, vec x) {
     *(double_vec *)to += __builtin_convertvector(x, double_vec);
+}
+
+/* Asks for a row that will be needed soon. */
+INLINE void prefetch_row(const float *row, ptrdiff_t width) {
+    for (ptrdiff_t k = 0; k < width; k += 2 * LANES) __builtin_prefetch(row + k);
+    __builtin_prefetch(row + width - 1);
 }
 
 INLINE vec choose(int_vec mask, vec yes, vec no) {
@@ -160,15 +167,14 @@ INLINE vec vec_digamma(vec x) {
 }
 
 /* Four rows of a matrix product, `vectors` wide, with every sum held in a register. */
-INLINE void multiply_tile(const float *left, int row_step, int inner_step, const float *right,
-                          float *out, int inner, int width, const int vectors, const int add) {
+INLINE void multiply_tile(const float *left, ptrdiff_t row_step, ptrdiff_t inner_step,
+                          const float *right, float *out, ptrdiff_t inner, ptrdiff_t width,
+                          const int vectors, const int add) {
     vec sums[4][3] = {{{0}}};
-    for (int j = 0; j < inner; j++)
-        for (int i = 0; i < 4; i++) {
-            float factor = left[i * row_step + j * inner_step];
+    for (ptrdiff_t j = 0; j < inner; j++, left += inner_step, right += width)
+        for (int i = 0; i < 4; i++)
             for (int v = 0; v < vectors; v++)
-                sums[i][v] += factor * load(right + j * width + v * LANES);
-        }
+                sums[i][v] += left[i * row_step] * load(right + v * LANES);
     for (int i = 0; i < 4; i++)
         for (int v = 0; v < vectors; v++) {
             float *cell = out + i * width + v * LANES;
@@ -178,10 +184,11 @@ INLINE void multiply_tile(const float *left, int row_step, int inner_step, const
 
 /* out[i, :] = sum over j < inner of left[i * row_step + j * inner_step] * right[j, :], or += if
  * `add`. `rows` is rounded up to a multiple of four. No row's result depends on another row. */
-INLINE void multiply(const float *left, int row_step, int inner_step, const float *right,
-                     float *out, int rows, int inner, int width, const int add) {
-    for (int i = 0; i < rows; i += 4, left += 4 * row_step, out += 4 * width) {
-        int k = 0;
+INLINE void multiply(const float *left, ptrdiff_t row_step, ptrdiff_t inner_step,
+                     const float *right, float *out, ptrdiff_t rows, ptrdiff_t inner,
+                     ptrdiff_t width, const int add) {
+    for (ptrdiff_t i = 0; i < rows; i += 4, left += 4 * row_step, out += 4 * width) {
+        ptrdiff_t k = 0;
         for (; k + 3 * LANES <= width; k += 3 * LANES)
             multiply_tile(left, row_step, inner_step, right + k, out + k, inner, width, 3, add);
         if (k + 2 * LANES == width)

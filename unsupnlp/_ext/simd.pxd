@@ -22,6 +22,8 @@ cdef extern from "simd.h" nogil:
     void add_to(float *target, vec x)
     void add_to_doubles(double *target, vec x)
 
+    void prefetch_row(const float *row, Py_ssize_t width)
+
     vec larger(vec a, vec b)
     vec one_at(int column, int first)
     vec padded(vec x, int first, int count, float padding)

@@ -4,16 +4,19 @@ import codecs
 import io
 import lzma
 import os
+import select
 import stat
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, TypeVar
 
 from xopen import xopen
 
 from unsupnlp.errors import InputError
+
+Record = TypeVar("Record")
 
 MAX_LINE_CHARACTERS = 10_000_000
 
@@ -41,13 +44,18 @@ class Lines:
         self._encoding = encoding
         self._copy: IO[str] | None = None
         self._replay = replay
+        self._pipe: int | None = None
 
     @property
     def is_file(self) -> bool:
-        """False for a pipe or terminal, whose writer may be waiting for our answer."""
+        """False for a pipe or terminal."""
         if self._copy is not None:
             return True
-        return stat.S_ISREG(os.stat(0 if self.path == "-" else self.path).st_mode)
+        return stat.S_ISREG(os.stat(sys.stdin.fileno() if self.path == "-" else self.path).st_mode)
+
+    def would_wait(self) -> bool:
+        """Whether a pipe has run dry, so that its writer may be waiting for our answer."""
+        return self._pipe is not None and not select.select([self._pipe], [], [], 0)[0]
 
     def __iter__(self) -> Iterator[str]:
         if self._copy is not None:
@@ -72,6 +80,7 @@ class Lines:
         number = 0
         try:
             raw = xopen(self.path, "rb", threads=0)
+            self._pipe = None if self.is_file else raw.fileno()
             with io.TextIOWrapper(raw, self._encoding, _MARK_WITH_NUL, newline="\n") as text:
                 while line := text.readline(MAX_LINE_CHARACTERS + 2):
                     number += 1
@@ -88,6 +97,8 @@ class Lines:
             cause = getattr(error, "strerror", None) or f"damaged compressed data ({error})"
             place = f"{self.name}:{number + 1}" if number else self.name
             raise InputError(f"{place}: {cause}") from error
+        finally:
+            self._pipe = None
 
     def _unreadable(self, line: str, number: int) -> InputError:
         if "\0" in line:
@@ -98,3 +109,19 @@ class Lines:
         else:
             cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
         return InputError.at(self.name, number, cause)
+
+
+def batches(
+    records: Iterable[Record], sources: Sequence[Lines], weight: Callable[[Record], int], size: int
+) -> Iterator[list[Record]]:
+    """Lists of records that weigh about `size`, cut short when one of their sources runs dry."""
+    batch: list[Record] = []
+    total = 0
+    for record in records:
+        batch.append(record)
+        total += weight(record)
+        if total >= size or any(map(Lines.would_wait, sources)):
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -1,5 +1,6 @@
 """`nltk:NAME`: a corpus that nltk has installed, such as `nltk:brown`."""
 
+import importlib
 import re
 from collections.abc import Iterator
 
@@ -11,10 +12,9 @@ PREFIX = "nltk:"
 
 def read_nltk(name: str) -> Iterator[Sentence]:
     """The corpus's sentences, numbered from 1, with its tags as XPOS if it has any."""
-    import nltk.corpus  # takes over a second
-
-    corpus = vars(nltk.corpus).get(name.removeprefix(PREFIX))
-    if not isinstance(corpus, (nltk.corpus.LazyCorpusLoader, nltk.corpus.CorpusReader)):
+    corpora = importlib.import_module("nltk.corpus")  # takes over a second
+    corpus = vars(corpora).get(name.removeprefix(PREFIX))
+    if not issubclass(type(corpus), (corpora.LazyCorpusLoader, corpora.CorpusReader)):
         raise InputError(f"{name}: nltk has no corpus of that name")
     try:
         if hasattr(corpus, "tagged_sents"):

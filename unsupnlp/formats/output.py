@@ -37,7 +37,7 @@ def _is_stream(path: str) -> bool:
 
 def _identity(path: str) -> tuple[int, int] | str:
     try:
-        status = os.stat(0 if path == "-" else path)
+        status = os.stat(sys.stdin.fileno() if path == "-" else path)
     except OSError:
         return os.path.realpath(path)
     return status.st_dev, status.st_ino

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from unsupnlp.errors import InputError
 from unsupnlp.formats import conll, nltk_corpus, prose, text
 from unsupnlp.formats.detect import detect_format, is_preamble
-from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Lines
+from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Lines, batches
 from unsupnlp.formats.sentence import Sentence
 
 log = logging.getLogger(__name__)
@@ -51,10 +51,6 @@ class SentenceReader:
             )
         if self.format == "text" and tokenize is not False:
             self._decide_tokenization()
-
-    @property
-    def is_file(self) -> bool:
-        return self.format == "nltk" or self._lines.is_file
 
     def _peek(self, count: int) -> list[str]:
         """The first `count` lines, or fewer if they are huge. They are read again afterwards."""
@@ -108,16 +104,5 @@ class SentenceReader:
         return conll.read_numbered(lines, self.name, self.format)
 
     def batches(self, tokens: int) -> Iterator[list[Sentence]]:
-        """Lists of about so many tokens; from a pipe, one sentence each, to answer at once."""
-        if not self.is_file:
-            tokens = 0
-        batch: list[Sentence] = []
-        size = 0
-        for sentence in self:
-            batch.append(sentence)
-            size += 1 + len(sentence.words)
-            if size > tokens:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+        """Lists of about so many tokens, or what a pipe has sent so far."""
+        return batches(self, [self._lines], lambda sentence: 1 + len(sentence.words), tokens)

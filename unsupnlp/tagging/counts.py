@@ -6,7 +6,7 @@
 With `base` all ones, this is the model of Goldwater and Griffiths (2007).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,8 +21,8 @@ from unsupnlp.training import Measures, State, Step
 
 Vector = NDArray[np.float64]
 
-# No step is quite impossible, so every sentence has some tagging, also in float32.
-_LEAST_TRANSITION = 1e-12
+# The floor of transitions, so that every sentence has some tagging, and of divisors.
+_TINY = 1e-12
 _PROPOSAL_SPREAD = 0.1
 _SEARCH_STEPS = 10
 
@@ -52,21 +52,29 @@ class Counts:
         states = self.text.tags + 1
         return self.transitions[:states, :states].astype(np.float64)
 
+    @property
+    def _sizes(self) -> Vector:
+        """Each tag's count. Each token has one step out of it."""
+        return np.asarray(self.transitions[: self.text.tags].sum(axis=1, dtype=np.float64))
+
     def hyperparameters(self) -> Measures:
         """For the trace: `alpha`, and the middle one of the tags' `beta`."""
         return {"alpha": self.alpha, "beta": float(np.sort(self.beta)[len(self.beta) // 2])}
 
+    def copied(self) -> "Counts":
+        return replace(self, transitions=self.transitions.copy(), emissions=self.emissions.copy())
+
     def with_best_priors(self, alpha: bool, beta: bool, step: Step) -> "Counts":
         """These counts with the `alpha` or `beta` or both under which they are likeliest."""
+
+        def emission_evidence(betas: Vector) -> Vector:
+            return self._column_evidence(betas) + sum(self._cell_evidence(betas, step))
+
         best = self
         if alpha:
-            found = _maximum(lambda values: np.array([self._transition_evidence(values[0])]), 1)
-            best = replace(best, alpha=float(found[0]))
+            best = replace(best, alpha=float(_maximum(self._transition_evidence, 1)[0]))
         if beta:
-            found = _maximum(
-                lambda values: self._emission_evidence([values], step)[0], len(self.beta)
-            )
-            best = replace(best, beta=found)
+            best = replace(best, beta=_maximum(emission_evidence, len(self.beta)))
         return best
 
     def with_moved_priors(
@@ -80,14 +88,18 @@ class Counts:
         old = np.append(self.alpha, self.beta)
         new = old * np.exp(random.normal(0, _PROPOSAL_SPREAD, len(old)))
         free = np.append(alpha, np.full(len(self.beta), beta))
-        new = np.where(free & (new == np.clip(new, *PRIOR_RANGE)), new, old)
-        emissions = self._emission_evidence([old[1:], new[1:]] if beta else [old[1:]], step)
-        before = np.append(self._transition_evidence(old[0]), emissions[0])
-        after = np.append(self._transition_evidence(new[0]), emissions[-1])
-        taken = after - before > (0 if greedy else -random.standard_exponential(len(old)))
+        new = np.where(free & (new >= PRIOR_RANGE[0]) & (new <= PRIOR_RANGE[1]), new, old)
+        both = np.array([old, new])
+        betas = both[: 1 + beta, 1:]
+        cells = self._cell_evidence(betas, step)
+        evidence = np.empty_like(both)
+        evidence[:, :1] = self._transition_evidence(both[:, :1])
+        margin = 0 if greedy else -random.standard_exponential(len(old))
+        evidence[:, 1:] = self._column_evidence(betas) + sum(cells)
+        taken = evidence[1] - evidence[0] > margin
         new = np.where(taken, new, old)
         moved = replace(self, alpha=float(new[0]), beta=new[1:])
-        return moved, float(np.where(taken, after, before).sum())
+        return moved, float(np.where(taken, evidence[1], evidence[0]).sum())
 
     def smoothed(
         self, step: Step, guide: NDArray[np.float32] | None = None
@@ -100,71 +112,71 @@ class Counts:
         def smooth(block: Block, out: NDArray[np.float32], rows: slice) -> Vector:
             return block.smooth(out, None if guide is None else guide[rows])
 
-        emissions, (totals, weighted) = self._write(step, smooth)
+        emissions, sums = self._write(step, smooth)
         steps = self._steps + self.alpha
-        steps /= np.maximum(steps.sum(axis=1, keepdims=True), _LEAST_TRANSITION)
-        weights = self._weights(steps, emissions, 1 / np.maximum(totals, _LEAST_TRANSITION))
-        penalty = self.alpha * np.log(np.maximum(steps, _LEAST_TRANSITION)).sum()
+        steps /= np.maximum(steps.sum(axis=1, keepdims=True), _TINY)
+        penalty = self.alpha * np.log(np.maximum(steps, _TINY)).sum()
+        totals, weighted = np.sum(list(sums), axis=0)
+        totals = np.maximum(totals, _TINY)
         penalty += (weighted - self.beta * len(emissions) * np.log(totals)).sum()
-        return weights, float(penalty)
+        return self._weights(steps, emissions, 1 / totals), float(penalty)
 
     def expected(self, step: Step) -> tuple[Weights, float]:
         """exp E[ln parameter] under the posterior, and the sum of count * ln(what is returned)."""
-        emissions, (totals, weighted) = self._write(
-            step, lambda block, out, _: block.expect_logs(out)
-        )
+        emissions, sums = self._write(step, lambda block, out, _: block.expect_logs(out))
         steps = self._steps + self.alpha
         steps = np.exp(digamma(steps) - digamma(steps.sum(axis=1, keepdims=True)))
-        steps = np.maximum(steps, _LEAST_TRANSITION)
-        sizes = totals - self.beta * len(emissions)
-        scale = np.exp(-np.maximum(digamma(totals), 0))
-        logs = (self._steps * np.log(steps)).sum() + (weighted + sizes * np.log(scale)).sum()
-        return self._weights(steps, emissions, scale), float(logs)
+        logs = (self._steps * np.log(np.maximum(steps, _TINY))).sum()
+        totals, weighted = np.sum(list(sums), axis=0)
+        log_scale = np.minimum(-digamma(totals), -np.log(_TINY))
+        logs += (weighted + self._sizes * log_scale).sum()
+        return self._weights(steps, emissions, np.exp(log_scale)), float(logs)
 
     def drawn(self, step: Step) -> Weights:
         """Parameters drawn from the posterior."""
-        emissions, (totals,) = self._write(
+        emissions, sums = self._write(
             step, lambda block, out, rows: block.draw(out, step.random(0, rows.start))
         )
         steps = step.random(0).standard_gamma(self._steps + self.alpha) + 1e-100
         steps /= steps.sum(axis=1, keepdims=True)
-        return self._weights(steps, emissions, 1 / np.maximum(totals, _LEAST_TRANSITION))
+        (totals,) = np.sum(list(sums), axis=0)
+        return self._weights(steps, emissions, 1 / np.maximum(totals, _TINY))
 
-    def _transition_evidence(self, alpha: float) -> float:
-        steps = self._steps
-        cells = gammaln(steps + alpha) - gammaln(alpha)
-        rows = gammaln(steps.sum(axis=1) + len(steps) * alpha) - gammaln(len(steps) * alpha)
-        return float(cells.sum() - rows.sum())
+    def _transition_evidence(self, alphas: Vector) -> Vector:
+        """For each row of `alphas`, which has one column."""
+        steps, priors = self._steps, len(self._steps) * alphas
+        cells = gammaln(steps[steps > 0] + alphas) - gammaln(alphas)
+        rows = gammaln(steps.sum(axis=1) + priors) - gammaln(priors)
+        return np.asarray(cells.sum(axis=1, keepdims=True) - rows.sum(axis=1, keepdims=True))
 
-    def _emission_evidence(self, betas: list[Vector], step: Step) -> Vector:
-        """For each of `betas` and each tag."""
+    def _cell_evidence(self, betas: Vector, step: Step) -> Iterator[Vector]:
+        """By block, its cells' part of the emissions' evidence, for each row of `betas`."""
 
         def of_block(rows: slice) -> Vector:
-            blocks = (Block(self.emissions[rows], self.base[rows], beta) for beta in betas)
-            return np.array([block.evidence() for block in blocks])
+            return Block(self.emissions[rows], self.base[rows], self.beta).evidence(betas)
 
-        cells = sum(step.map(of_block, self.text.blocks))
-        priors = np.array(betas) * len(self.base)
-        sizes = self._steps.sum(axis=1)[:-1]
-        return np.asarray(cells - gammaln(sizes + priors) + gammaln(priors))
+        return step.map(of_block, self.text.blocks)
+
+    def _column_evidence(self, betas: Vector) -> Vector:
+        priors = betas * len(self.base)
+        return np.asarray(gammaln(priors) - gammaln(self._sizes + priors))
 
     def _write(
         self, step: Step, kernel: Callable[[Block, NDArray[np.float32], slice], Vector]
-    ) -> tuple[NDArray[np.float32], Vector]:
-        """The table that `kernel` fills block by block, and the total of the sums it returns."""
+    ) -> tuple[NDArray[np.float32], Iterator[Vector]]:
+        """A table that `kernel` fills block by block, and the sums that it returns for each."""
         table = np.empty_like(self.base)
 
         def of_block(rows: slice) -> Vector:
-            return kernel(
-                Block(self.emissions[rows], self.base[rows], self.beta), table[rows], rows
-            )
+            block = Block(self.emissions[rows], self.base[rows], self.beta)
+            return kernel(block, table[rows], rows)
 
-        return table, np.asarray(sum(step.map(of_block, self.text.blocks)))
+        return table, step.map(of_block, self.text.blocks)
 
     def _weights(self, steps: Vector, emissions: NDArray[np.float32], scale: Vector) -> Weights:
         tags, width = self.text.tags, self.text.width
         transitions, scales = np.zeros((width, width), np.float32), np.zeros(width, np.float32)
-        transitions[: tags + 1, : tags + 1] = np.maximum(steps, _LEAST_TRANSITION)
+        transitions[: tags + 1, : tags + 1] = np.maximum(steps, _TINY)
         scales[:tags] = scale
         return Weights(tags, transitions, emissions, scales)
 
@@ -174,6 +186,7 @@ def _maximum(function: Callable[[Vector], Vector], count: int) -> Vector:
     low, high = (np.full(count, np.log(end)) for end in PRIOR_RANGE)
     for _ in range(_SEARCH_STEPS):
         middle, gap = (low + high) / 2, (high - low) / 20
-        rising = function(np.exp(middle + gap)) > function(np.exp(middle - gap))
+        below, above = function(np.exp([middle - gap, middle + gap]))
+        rising = above > below
         low, high = np.where(rising, middle - gap, low), np.where(rising, high, middle + gap)
     return np.asarray(np.exp((low + high) / 2))

@@ -5,10 +5,12 @@ of the sweeps.
 """
 
 from abc import abstractmethod
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.dirichlet import update_mean
 from unsupnlp._ext.gibbs import CollapsedSampler, recount, sample_tokens
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.text import Shard, Weights
@@ -17,12 +19,13 @@ from unsupnlp.tagging.token_start import counts_from, labels_from
 from unsupnlp.training import Measures, State, Step
 
 Labels = NDArray[np.uint16]
+Part = tuple[NDArray[np.int32], NDArray[np.int64], Labels]
 
 
 class SamplerStage(TokenStage):
     @abstractmethod
-    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Labels, Measures]:
-        """New labels, with `counts` moved to match them."""
+    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
+        """New labels and their counts."""
 
     def start(self, below: State | None, step: Step) -> State:
         labels = labels_from(self._text, below, step)
@@ -30,59 +33,56 @@ class SamplerStage(TokenStage):
         return {**counts.as_state(), "labels": labels}
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        copies = {name: state[name].copy() for name in ("transitions", "emissions")}
-        counts = Counts.from_state(self._text, {**state, **copies})
-        labels, measures = self._sweep(counts, state["labels"], step)
-        counts, likelihood = self._move_priors(counts, step, greedy=False)
-        new_state = {**counts.as_state(), "labels": labels}
-        if (samples := step.iteration - step.iterations // 2) > 0:
-            for name, table in copies.items():
-                new_state[f"mean {name}"] = _running_mean(state.get(f"mean {name}"), table, samples)
+        counts = Counts.from_state(self._text, state)
+        counts, labels, measures = self._sweep(counts, state["labels"], step)
+        means, averaging = self._means(state, counts, step)
         changed = int(np.count_nonzero(labels != state["labels"])) / len(labels)
-        measures = {"changed": changed, **measures, **counts.hyperparameters()}
-        return new_state, {"log_likelihood": likelihood, **measures}
+        counts, likelihood = self._move_priors(counts, step, greedy=False)
+        list(averaging)
+        measures = {"log_likelihood": likelihood, "changed": changed, **measures}
+        return {**counts.as_state(), "labels": labels, **means}, measures | counts.hyperparameters()
 
+    def _means(self, state: State, counts: Counts, step: Step) -> tuple[State, Iterable[None]]:
+        """The tables of means, and the work that fills them."""
+        tables = {"mean transitions": counts.transitions, "mean emissions": counts.emissions}
+        samples = step.iteration - step.iterations // 2
+        if samples < 1:
+            return {}, ()
+        if samples == 1:
+            return {name: table.astype(np.float32) for name, table in tables.items()}, ()
+        means = {name: np.empty_like(state[name]) for name in tables}
 
-def _running_mean(
-    mean: NDArray[np.float32] | None, table: NDArray[np.int32], samples: int
-) -> NDArray[np.float32]:
-    result = table.astype(np.float32)
-    if mean is not None:
-        result -= mean
-        result /= np.float32(samples)
-        result += mean
-    return result
+        def average(name: str) -> None:
+            update_mean(state[name], tables[name], samples, means[name])
+
+        return means, step.map(average, tables)
 
 
 class CollapsedStage(SamplerStage):
     name = "collapsed"
 
-    def _sampler(self, counts: Counts, step: Step) -> CollapsedSampler:
+    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
+        counts, labels, tokens = counts.copied(), labels.copy(), self._text.corpus.tokens
         tables = counts.transitions, counts.emissions, counts.base
         sharpness = 1 / self._temperature(step)
-        return CollapsedSampler(
+        sampler = CollapsedSampler(
             self._text.tags, *tables, counts.alpha, counts.beta, sharpness, step.random(1)
         )
+        parts = [(tokens[part.span], part.offsets, labels[part.span]) for part in self._text.shards]
+        return counts, labels, self._move(sampler, parts)
 
-    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Labels, Measures]:
-        sampler, labels = self._sampler(counts, step), labels.copy()
-        tokens = self._text.corpus.tokens
-        for shard in self._text.shards:
-            sampler.move_tokens(tokens[shard.span], shard.offsets, labels[shard.span])
-        return labels, {}
+    def _move(self, sampler: CollapsedSampler, parts: list[Part]) -> Measures:
+        for part in parts:
+            sampler.move_tokens(*part)
+        return {}
 
 
 class CollapsedBlockedStage(CollapsedStage):
     name = "collapsed-blocked"
 
-    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Labels, Measures]:
-        sampler, labels = self._sampler(counts, step), labels.copy()
-        tokens = self._text.corpus.tokens
-        refused = sum(
-            sampler.move_sentences(tokens[shard.span], shard.offsets, labels[shard.span])
-            for shard in self._text.shards
-        )
-        return labels, {"accepted": 1 - refused / len(self._text.corpus)}
+    def _move(self, sampler: CollapsedSampler, parts: list[Part]) -> Measures:
+        refused = sum(sampler.move_sentences(*part) for part in parts)
+        return {"accepted": 1 - refused / len(self._text.corpus)}
 
 
 class BlockedStage(SamplerStage):
@@ -91,16 +91,17 @@ class BlockedStage(SamplerStage):
     def _sample(self, shard: Shard, weights: Weights, old: Labels, step: Step) -> Labels:
         return shard.trellis(weights).sample_tags(step.random(1, shard.number))
 
-    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Labels, Measures]:
-        text, new = self._text, np.empty_like(labels)
+    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
+        text = self._text
         weights = counts.drawn(step).flattened(self._temperature(step))
         samples = step.map(self._sample, text.shards, weights, labels, step)
+        counts, new = counts.copied(), np.empty_like(labels)
         for shard, sample in zip(text.shards, samples, strict=True):
             new[shard.span] = sample
             sentences = text.corpus.tokens[shard.span], shard.offsets
             tables = counts.transitions, counts.emissions
             recount(text.tags, *sentences, labels[shard.span], sample, *tables)
-        return new, {}
+        return counts, new, {}
 
 
 class UncollapsedStage(BlockedStage):

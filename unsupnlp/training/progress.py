@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Sequence
+from typing import Never
 
 from tqdm import tqdm
 
@@ -11,7 +12,7 @@ from unsupnlp.training.trace import Record
 log = logging.getLogger(__name__)
 
 
-def progress_bar(stage: str, done: int, planned: int) -> "tqdm[None]":
+def progress_bar(stage: str, done: int, planned: int) -> "tqdm[Never]":
     shown = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
     return tqdm(desc=stage, initial=done, total=planned, leave=False, disable=not shown)
 

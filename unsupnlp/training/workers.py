@@ -4,7 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, Generic, Self, TypeVar
 
 Result = TypeVar("Result")
 
@@ -23,11 +26,11 @@ def usable_cores() -> int:
 
 
 class Workers:
-    """A pool of threads. With one thread, all work is done by the caller."""
+    """A pool of threads, of which the caller is one: to wake it for each result costs more."""
 
     def __init__(self, threads: int | None = None) -> None:
-        self._threads = threads or usable_cores()
-        self._pool = ThreadPoolExecutor(self._threads) if self._threads > 1 else None
+        self.threads = threads or usable_cores()
+        self._pool = ThreadPoolExecutor(self.threads - 1) if self.threads > 1 else None
 
     def __enter__(self) -> Self:
         return self
@@ -39,14 +42,38 @@ class Workers:
     def map(
         self, function: Callable[..., Result], shards: Iterable[Any], *shared: Any
     ) -> Iterator[Result]:
-        """`function(shard, *shared)` for each shard, yielded in the order of `shards`."""
-        if self._pool is None:
-            yield from (function(shard, *shared) for shard in shards)
-            return
-        running: deque[Future[Result]] = deque()
-        for shard in shards:
-            running.append(self._pool.submit(function, shard, *shared))
-            if len(running) > _SHARDS_AHEAD_PER_THREAD * self._threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        """`function(shard, *shared)` for each shard, yielded in the order of `shards`.
+
+        Other threads begin at once, so what the caller does before it asks for results is free.
+        """
+        calls = (partial(function, shard, *shared) for shard in shards)
+        if (pool := self._pool) is None:
+            return (call() for call in calls)
+        coming = (_Task(call, pool.submit(call)) for call in calls)
+        return _results(deque(islice(coming, _SHARDS_AHEAD_PER_THREAD * self.threads)), coming)
+
+
+@dataclass
+class _Task(Generic[Result]):
+    call: Callable[[], Result]
+    future: Future[Result]
+
+
+def _results(tasks: deque[_Task[Result]], coming: Iterator[_Task[Result]]) -> Iterator[Result]:
+    while tasks:
+        tasks.extend(islice(coming, 1))
+        yield _first_result(tasks)
+
+
+def _first_result(tasks: deque[_Task[Result]]) -> Result:
+    """Rather than wait for the first task, run those that no thread has begun."""
+    for task in tasks:
+        if tasks[0].future.done():
+            break
+        if task.future.cancel():
+            task.future = Future()
+            try:
+                task.future.set_result(task.call())
+            except Exception as error:  # raised in its turn, after the results before it
+                task.future.set_exception(error)
+    return tasks.popleft().future.result()

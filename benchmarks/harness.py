@@ -1,0 +1,76 @@
+"""What the benchmarks share: running a command under measurement, and printing a table."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+UNSUPNLP = [sys.executable, "-m", "unsupnlp"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def measure(*command: object, stdout: Path | None = None) -> Cost:
+    """Run a command to its end. Its cost counts all its threads and child processes."""
+    with open(stdout or os.devnull, "wb") as output, tempfile.TemporaryFile() as errors:
+        began = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            sys.exit(f"{process.args} failed:\n{errors.read().decode(errors='replace')}")
+    kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, kilobytes / 1000)
+
+
+def unsupnlp(*arguments: object) -> Cost:
+    return measure(*UNSUPNLP, *arguments)
+
+
+def score(*arguments: object) -> dict[str, Any]:
+    command = [*UNSUPNLP, "score", *map(str, arguments), "--json"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def read_trace(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Markdown, a row at a time, as the docs quote it."""
+    print("\n| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def main(
+    description: str | None,
+    parts: Sequence[Callable[[argparse.Namespace, Path], None]],
+    **peers: str,
+) -> None:
+    """Run the parts that the command line names, each with a scratch folder of its own."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of corpora (see benchmarks/README.md)")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(by_name)}; by default all")
+    for peer, what in peers.items():
+        parser.add_argument(f"--{peer.replace('_', '-')}", type=Path, help=what)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(by_name):
+        parser.error(f"there is no part {unknown.pop()}")
+    for name in arguments.parts or by_name:
+        with tempfile.TemporaryDirectory() as scratch:
+            by_name[name](arguments, Path(scratch))

@@ -1,0 +1,128 @@
+"""Accuracy, speed and memory of `unsupnlp tag`."""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import statistics
+import time
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+from harness import main, print_table, read_trace, score, unsupnlp
+
+from unsupnlp.corpus import Corpus
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.tagging.options import SAMPLERS
+
+LANGUAGES = ("en", "de", "fi", "tr", "zh")
+SEEDS = (0, 1, 2)
+WORD_STAGES = ("--schedule", "classes:6,lexicon:100")
+
+
+def accuracy(corpus: Path, scratch: Path, *options: object, column: str = "UPOS") -> np.ndarray:
+    """Many-to-one and V-measure, as the mean over the seeds."""
+    scores = []
+    for seed in SEEDS:
+        unsupnlp("tag", corpus, "-o", scratch / "tags.conllu", "--seed", seed, *options)
+        found = score("tags", corpus, scratch / "tags.conllu", "--gold-column", column)
+        scores.append([found["many_to_one"], found["v_measure"]])
+    return np.mean(scores, axis=0)
+
+
+def shown(scores: np.ndarray) -> str:
+    return f"{scores[0]:.1f} / {scores[1]:.1f}"
+
+
+def languages(arguments: Namespace, scratch: Path) -> None:
+    def row(name: str, *options: object) -> list[str]:
+        corpora = (arguments.data / "ud" / f"{language}.conllu" for language in LANGUAGES)
+        scores = [accuracy(corpus, scratch, *options) for corpus in corpora]
+        return [name, *map(shown, scores), shown(np.mean(scores, axis=0))]
+
+    ladders = [
+        ("classes", "--schedule", "classes:6"),
+        ("+ lexicon", *WORD_STAGES),
+        ("+ tokens (the default)",),
+    ]
+    print_table(["Stages", *LANGUAGES, "Mean"], (row(*ladder) for ladder in ladders))
+
+
+def samplers(arguments: Namespace, scratch: Path) -> None:
+    corpus = arguments.data / "ud" / "en.conllu"
+
+    def row(sampler: str) -> list[str]:
+        trace = scratch / "trace.jsonl"
+        scores = accuracy(corpus, scratch, "--sampler", sampler, "--trace", trace)
+        changed = read_trace(trace)[-1].get("changed")
+        return [sampler, shown(scores), "" if changed is None else f"{changed:.1%}"]
+
+    print_table(["Sampler", "en", "Tokens changed by the last sweep"], map(row, SAMPLERS))
+
+
+def hmmlearn_iteration(path: Path, tags: int) -> float:
+    """CPU seconds for one EM iteration."""
+    from hmmlearn.hmm import CategoricalHMM
+
+    corpus = Corpus.encode(sentence.words for sentence in SentenceReader(str(path)))
+    model = CategoricalHMM(tags, n_iter=3, tol=-np.inf, implementation="scaling", random_state=0)
+    began = time.process_time()
+    model.fit(corpus.tokens[:, None], np.diff(corpus.offsets))
+    return (time.process_time() - began) / model.monitor_.iter
+
+
+def iteration_seconds(corpus: Path, scratch: Path, *options: object) -> float:
+    trace = scratch / "trace.jsonl"
+    unsupnlp("tag", corpus, "--iterations", 100, "--trace", trace, *options)
+    return statistics.median(record["seconds"] for record in read_trace(trace)[-100:])
+
+
+def speed(arguments: Namespace, scratch: Path) -> None:
+    corpus = arguments.data / "ud" / "en.conllu"
+    peer = {tags: hmmlearn_iteration(corpus, tags) for tags in (17, 45)}
+
+    def row(tags: int) -> list[str]:
+        options = "--sampler", "em", "--threads", 1, "--tags", tags
+        ours = iteration_seconds(corpus, scratch, *options)
+        times = f"{peer[tags] * 1000:.0f} ms", f"{ours * 1000:.1f} ms"
+        return [str(tags), *times, f"{peer[tags] / ours:.0f}"]
+
+    print_table(["Tags", "hmmlearn iteration", "`em` iteration", "Times as fast"], map(row, peer))
+    cpu = unsupnlp("tag", corpus, "--sampler", "collapsed", "--threads", 1).cpu
+    print(f"\nA whole collapsed run: {cpu:.1f} CPU s, or {cpu / peer[17]:.1f} hmmlearn iterations")
+
+
+def threads(arguments: Namespace, scratch: Path) -> None:
+    corpus = arguments.data / "ud" / "en.conllu"
+
+    def row(sampler: str) -> list[str]:
+        one, two = (
+            iteration_seconds(corpus, scratch, "--sampler", sampler, "--threads", count)
+            for count in (1, 2)
+        )
+        return [sampler, f"{one * 1000:.1f} ms", f"{two * 1000:.1f} ms", f"{one / two:.2f}"]
+
+    parallel = "blocked", "uncollapsed", "em", "vb"
+    print_table(["Iteration", "One thread", "Two threads", "Ratio"], map(row, parallel))
+
+
+def scale(arguments: Namespace, scratch: Path) -> None:
+    text = scratch / "brown.txt"
+    tagged = arguments.data / "brown" / "tagged.txt"
+    unsupnlp("convert", tagged, "--from", "tagged", "--to", "text", "-o", text)
+    once = text.read_text()
+
+    def row(copies: int) -> list[str]:
+        with text.open("w") as file:
+            file.writelines([once] * copies)
+        cost = unsupnlp("tag", text, "--threads", 1)
+        tokens = copies * sum(line.count(" ") + 1 for line in once.splitlines())
+        per_token = f"{cost.cpu / tokens * 1e6:.1f}"
+        return [f"{tokens:,}", f"{cost.cpu:.0f} s", per_token, f"{cost.megabytes:.0f} MB"]
+
+    print_table(["Tokens", "CPU", "Microseconds a token", "Memory"], map(row, (1, 3, 10)))
+
+
+if __name__ == "__main__":
+    main(__doc__, [languages, samplers, speed, threads, scale])

@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import SAMPLE, SAVED, conllu, json_lines, run, write
+
+from unsupnlp.tagging import text
+from unsupnlp.tagging.options import SAMPLERS
+
+QUICK = "--schedule", "classes:2,lexicon:4,collapsed:4"
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_threads_and_loading_change_no_byte(sampler, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_SHARD_TOKENS", 300)
+    options = "tag", SAMPLE, "--schedule", f"classes:2,lexicon:4,{sampler}:6"
+    one, three = (run(*options, "--threads", n, "--save", tmp_path / str(n)).stdout for n in (1, 3))
+    assert one == three == run("tag", SAMPLE, "--load", tmp_path / "1").stdout
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
+    assert run(*options, "--seed", 1).stdout != one
+
+
+def test_any_stage_can_follow_any_other(tmp_path):
+    stages = ["lexicon", "classes", "em", "em", "blocked", "collapsed", "vb", "em", "uncollapsed"]
+    schedule = ",".join(f"{stage}:2" for stage in stages)
+    run("tag", SAMPLE, "--schedule", schedule, "--trace", tmp_path / "t")
+    assert [record["stage"] for record in json_lines(tmp_path / "t")][::2] == stages
+
+
+def test_text_becomes_valid_conllu(tmp_path):
+    run("tag", *QUICK, "-o", tmp_path / "o.conllu", input="a b .\n\n# _ 1/2\n")
+    lines = (tmp_path / "o.conllu").read_text().splitlines()
+    assert [line for line in lines if "sent_id" in line] == ["# sent_id = 1", "# sent_id = 3"]
+    validator = Path(sys.executable).with_name("udvalidate")
+    subprocess.run([validator, "--lang", "ud", "--level", "1", tmp_path / "o.conllu"], check=True)
+
+
+@pytest.mark.parametrize(("options", "column"), [([], 4), (["--column", "misc"], 9)])
+def test_one_column_changes_and_the_inputs_tags_are_not_used(options, column):
+    def tagged(source):
+        output = run("tag", *QUICK, *options, input=source).stdout
+        rows = [[line.split("\t") for line in text.splitlines()] for text in (source, output)]
+        tags = [[row.pop(column) for row in table if len(row) == 10] for table in rows]
+        assert rows[0] == rows[1]
+        return tags[1]
+
+    tags = tagged("# c\n" + conllu("a/X/x b/Y/y", "cafe\u0301/X/x a/Y/z"))
+    assert tags == tagged(conllu("a b", "café a"))
+    assert all(map(str.isdecimal, tags))
+
+
+def test_gold_scores_the_trace_and_changes_nothing(tmp_path):
+    plain = run("tag", SAMPLE, *QUICK).stdout
+    gold = write(tmp_path, "gold", run("tag", SAMPLE, "--tags", 5, "--to", "tagged").stdout)
+    assert run("tag", SAMPLE, *QUICK, "--gold", gold, "--trace", tmp_path / "t").stdout == plain
+    scores = json.loads(run("score", "tags", gold, "-", "--json", input=plain).stdout)
+    last = json_lines(tmp_path / "t")[-1]
+    assert last["score"] == pytest.approx(scores["many_to_one"])
+    assert {"stage", "iteration", "log_likelihood", "seconds", "changed"} < set(last)
+    assert "the word is" in run("tag", "--gold", gold, input="x\n", status=1).stderr
+
+
+def test_a_long_sentence_is_answered_and_counted():
+    result = run("tag", *QUICK, "--max-length", 3, "--to", "tagged", input="a b\n\nc d e f g\n")
+    assert [len(line.split()) for line in result.stdout.splitlines()] == [2, 0, 5]
+    assert "left out of training, and tagged in pieces: 1" in result.stderr
+
+
+def test_an_empty_file():
+    assert "no words" in run("tag", input="", status=1).stderr
+    assert run("tag", "--load", SAVED / "tagger-1.npz", input="").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--tags", 1_000_000], "1 to 500"),
+        (["--alpha", "nan"], "--alpha"),
+        (["--seed", -1], "--seed"),
+        (["--schedule", "em:1,lexicon:1"], "must come before"),
+        (["--schedule", "em:1", "--init", "random"], "whole ladder"),
+        (["--load", "m", "--tags", 3], "no meaning with --load"),
+        (["--column", "FORM"], "cannot go in column FORM"),
+        (["--encoding", "rot13"], "no text encoding"),
+    ],
+)
+def test_bad_usage_is_refused_before_training(options, message):
+    errors = run("tag", SAMPLE, *options, status=2).stderr
+    assert message in errors
+    assert "iterations in" not in errors
+
+
+def test_show_lists_each_tag_and_keeps_control_codes_as_text(tmp_path):
+    run("tag", "--tags", 2, "--save", tmp_path / "m", input="the \x1b[2Jdog\n" * 9)
+    shown = run("show", tmp_path / "m").stdout
+    assert "Tag 0: 50.0% of tokens, 1 words\n  words     the\n  next      1 (" in shown
+    assert "\\x1b[2Jdog" in shown

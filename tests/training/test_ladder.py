@@ -1,0 +1,79 @@
+import threading
+
+import numpy as np
+import pytest
+from support import json_lines
+
+from unsupnlp.errors import InputError, OptionError
+from unsupnlp.training import Run, Rung, Stage, Workers, climb, parse_schedule
+
+
+class Walk(Stage):
+    """Adds a random number from each of five shards, and can be interrupted."""
+
+    name = "walk"
+
+    def __init__(self, stop_at=None):
+        self.stop_at = stop_at
+
+    def start(self, below, step):
+        return below or {"place": np.zeros(1)}
+
+    def iterate(self, state, step):
+        if step.iteration == self.stop_at:
+            raise KeyboardInterrupt
+        place = state["place"] + sum(step.map(lambda n: step.random(n).random(), range(5)))
+        return {"place": place}, {"log_likelihood": float(place[0])}
+
+    def has_converged(self, history, step):
+        return len(history) == 3
+
+
+def ladder(stop_at=None):
+    return [Rung(Walk(), 10), Rung(Walk(stop_at), 6, exact=True)]
+
+
+def test_only_the_seed_changes_the_result():
+    ends = [climb(ladder(), Run(*run), {})["place"][0] for run in [(0, 1), (0, 3), (1, 1)]]
+    assert ends[0] == ends[1] != ends[2]
+
+
+@pytest.mark.parametrize("stop_at", [1, 4])
+def test_a_run_goes_on_from_its_checkpoint_with_its_trace(stop_at, tmp_path):
+    whole = climb(ladder(), Run(trace=tmp_path / "whole"), {})
+    run = Run(trace=tmp_path / "trace", checkpoint=tmp_path / "checkpoint")
+    with pytest.raises(KeyboardInterrupt):
+        climb(ladder(stop_at), run, {})
+    assert climb(ladder(stop_at - 1), run, {}) == whole  # it would stop if it repeated a step
+    first, second = (
+        [{**r, "seconds": 0} for r in json_lines(tmp_path / n)] for n in ("whole", "trace")
+    )
+    assert first == second
+    assert [record["iteration"] for record in first] == [1, 2, 3, 1, 2, 3, 4, 5, 6]
+
+
+def test_a_checkpoint_of_another_run_is_refused(tmp_path):
+    climb(ladder(), Run(checkpoint=tmp_path / "c"), {"text": "one"})
+    with pytest.raises(InputError, match="differs in text, seed"):
+        climb(ladder(), Run(seed=1, checkpoint=tmp_path / "c"), {"text": "two"})
+
+
+def test_workers_run_at_once_and_keep_the_order():
+    meeting = threading.Barrier(3, timeout=30)
+
+    def work(number):
+        if number < 3:
+            meeting.wait()
+        return 1 / (40 - number)
+
+    found = []
+    with Workers(3) as workers, pytest.raises(ZeroDivisionError):
+        found.extend(workers.map(work, range(50)))
+    assert found == [1 / (40 - number) for number in range(40)]
+
+
+def test_schedules():
+    assert parse_schedule("a:5, b:0", ["a", "b"]) == [("a", 5), ("b", 0)]
+    for text in ("", "a", "a:-1", "c:1", "a:1,"):
+        with pytest.raises(OptionError):
+            parse_schedule(text, ["a", "b"])
