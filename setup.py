@@ -29,9 +29,15 @@ extensions = [
     for source in sorted(KERNELS.glob("*.pyx"))
 ]
 
+# Cython's code for memory views, compiled once and not into every kernel.
+SHARED = "unsupnlp._ext._views"
+extensions.append(Extension(SHARED, [f"{BUILD}/_views.c"], extra_compile_args=["-O2", "-g0"]))
+os.makedirs(BUILD, exist_ok=True)
+
 setup(
     ext_modules=cythonize(
         extensions,
+        shared_utility_qualified_name=SHARED,
         build_dir=BUILD,
         compiler_directives={
             "language_level": 3,

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -38,6 +39,12 @@ def measure(*command: object, stdout: Path | None = None) -> Cost:
 
 def unsupnlp(*arguments: object) -> Cost:
     return measure(*UNSUPNLP, *arguments)
+
+
+def in_turn(*timings: Callable[[], float], rounds: int = 3) -> list[float]:
+    """Each timing's median. They take turns, so that a busy spell slows them all alike."""
+    results = [[timing() for timing in timings] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*results, strict=True)]
 
 
 def score(*arguments: object) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
-from harness import main, print_table, read_trace, score, unsupnlp
+from harness import in_turn, main, print_table, read_trace, score, unsupnlp
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.formats.reader import SentenceReader
@@ -80,26 +80,32 @@ def iteration_seconds(corpus: Path, scratch: Path, *options: object) -> float:
 
 def speed(arguments: Namespace, scratch: Path) -> None:
     corpus = arguments.data / "ud" / "en.conllu"
-    peer = {tags: hmmlearn_iteration(corpus, tags) for tags in (17, 45)}
+    peer_times = {}
 
     def row(tags: int) -> list[str]:
         options = "--sampler", "em", "--threads", 1, "--tags", tags
-        ours = iteration_seconds(corpus, scratch, *options)
-        times = f"{peer[tags] * 1000:.0f} ms", f"{ours * 1000:.1f} ms"
-        return [str(tags), *times, f"{peer[tags] / ours:.0f}"]
+        peer, ours = in_turn(
+            lambda: hmmlearn_iteration(corpus, tags),
+            lambda: iteration_seconds(corpus, scratch, *options),
+        )
+        peer_times[tags] = peer
+        return [str(tags), f"{peer * 1000:.0f} ms", f"{ours * 1000:.1f} ms", f"{peer / ours:.0f}"]
 
-    print_table(["Tags", "hmmlearn iteration", "`em` iteration", "Times as fast"], map(row, peer))
+    print_table(
+        ["Tags", "hmmlearn iteration", "`em` iteration", "Times as fast"], map(row, (17, 45))
+    )
     cpu = unsupnlp("tag", corpus, "--sampler", "collapsed", "--threads", 1).cpu
-    print(f"\nA whole collapsed run: {cpu:.1f} CPU s, or {cpu / peer[17]:.1f} hmmlearn iterations")
+    print(f"\nA collapsed run: {cpu:.1f} CPU s, or {cpu / peer_times[17]:.1f} hmmlearn iterations")
 
 
 def threads(arguments: Namespace, scratch: Path) -> None:
     corpus = arguments.data / "ud" / "en.conllu"
 
     def row(sampler: str) -> list[str]:
-        one, two = (
-            iteration_seconds(corpus, scratch, "--sampler", sampler, "--threads", count)
-            for count in (1, 2)
+        options = "--sampler", sampler, "--threads"
+        one, two = in_turn(
+            lambda: iteration_seconds(corpus, scratch, *options, 1),
+            lambda: iteration_seconds(corpus, scratch, *options, 2),
         )
         return [sampler, f"{one * 1000:.1f} ms", f"{two * 1000:.1f} ms", f"{one / two:.2f}"]
 

@@ -12,6 +12,7 @@ from unsupnlp.cli import main
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "corpora" / "sample.txt"
+BITEXT = ROOT / "corpora" / "bitext.txt"
 SAVED = ROOT / "tests" / "saved"
 PROGRAM = [sys.executable, "-P", "-m", "unsupnlp"]
 

@@ -27,6 +27,11 @@ def normal_form(word: str) -> str:
     return unicodedata.normalize("NFC", word)
 
 
+def lower_case(word: str) -> str:
+    # Unicode lowers İ to i with a second dot, which no text has.
+    return unicodedata.normalize("NFC", word.replace("İ", "i").lower())
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Sentence i is `tokens[offsets[i]:offsets[i + 1]]`. No sentence is empty.

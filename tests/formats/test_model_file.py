@@ -20,7 +20,7 @@ def test_numpy_reads_it_without_pickle(saved):
 
 def test_a_message_says_what_is_wrong(saved, tmp_path):
     for path, kind, version, message in [
-        (saved, "grammar", 2, "is a tagger, and a grammar is needed"),
+        (saved, "grammar", 2, "kind is tagger, and the kind grammar is needed"),
         (saved, "tagger", 1, "upgrade"),
         (write(tmp_path, "text", "hello"), "tagger", 2, "not a file that unsupnlp saved"),
         (write(tmp_path, "cut", saved.read_bytes()[:-30]), "tagger", 2, "damaged or cut short"),

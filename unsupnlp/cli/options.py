@@ -121,7 +121,7 @@ training_options = together(
 load_option = click.option(
     "--load", type=FILE, metavar="MODEL", help="Apply a kept model, with no training."
 )
-TRAINING_ONLY = ("iterations", "schedule", "init", "save", "trace", "gold", "checkpoint")
+_TRAINING_ONLY = ("iterations", "schedule", "init", "save", "trace", "gold", "checkpoint")
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,11 @@ class Job:
     trace: str | None = None
     gold: str | None = None
     checkpoint: str | None = None
+
+    def refuse_training_with_load(self, model_options: type) -> None:
+        if self.load is not None:
+            names = [field.name for field in dataclasses.fields(model_options)]
+            refuse_with("--load", [*_TRAINING_ONLY, *names])
 
     def check_files(
         self,

@@ -50,9 +50,29 @@ def tags(as_json: bool, gold_column: str | None, column: str, **values: Any) -> 
     _report(job, confusion.scores(), method, as_json)
 
 
-def _job(values: dict[str, Any]) -> shared.Job:
+@score.command()
+@score_options
+@click.option("--bitext", type=shared.FILE, help="Check that each link is inside its pair.")
+def links(as_json: bool, bitext: str | None, **values: Any) -> None:
+    """Alignment error rate, precision, recall and F1.
+
+    GOLD may cover only the first pairs of PREDICTED.
+    """
+    from unsupnlp.formats.bitext import BitextReader
+    from unsupnlp.formats.links import LinkReader
+    from unsupnlp.scoring.links import LinkCounts
+
+    job = _job(values, {"--bitext": bitext})
+    gold, predicted = (LinkReader(path, job.encoding) for path in (values["gold"], job.path))
+    pairs = None if bitext is None else BitextReader(bitext, encoding=job.encoding)
+    counts = LinkCounts.read(gold, predicted, pairs)
+    method = {"pairs": counts.pairs, "sure": counts.sure, "predicted": counts.predicted}
+    _report(job, counts.scores(), method, as_json)
+
+
+def _job(values: dict[str, Any], inputs: dict[str, str | None] | None = None) -> shared.Job:
     job = shared.bundle(shared.Job, values)
-    job.check_files()
+    job.check_files(inputs=inputs)
     return job
 
 

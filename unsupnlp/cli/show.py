@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from unsupnlp.cli import options as shared
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, OptionError
 
 # A corpus's words reach the terminal as text, never as its control codes.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -14,22 +14,47 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 @click.command()
 @click.argument("model", type=shared.FILE)
+@click.option("--word", help="Of an aligner: this word's translations.")
+@click.option(
+    "--pair", metavar="'A ||| B'", help="Of an aligner: draw this pair's links as a grid."
+)
 @shared.output_option
 @shared.quiet_option
-def show(model: str, output: str | None) -> None:
+def show(model: str, word: str | None, pair: str | None, output: str | None) -> None:
     """Print what a saved model has learned."""
+    from unsupnlp.formats.model_file import kind_of
     from unsupnlp.formats.output import check_outputs, text_output
 
     check_outputs({"-o": output}, {"MODEL": model})
-    lines = [_CONTROL.sub(lambda match: ascii(match[0])[1:-1], line) for line in _describe(model)]
-    with text_output(output) as stream:
-        stream.write("".join(f"{line}\n" for line in lines).encode())
-
-
-def _describe(model: str) -> Iterator[str]:
-    from unsupnlp.formats.model_file import kind_of
-
     kind = kind_of(model)
+    if kind == "aligner":
+        lines = _describe_aligner(model, word, pair)
+    else:
+        shared.refuse_with(f"a {kind}", ["word", "pair"])
+        lines = _describe(model, kind)
+    text = "".join(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], line) + "\n" for line in lines)
+    with text_output(output) as stream:
+        stream.write(text.encode())
+
+
+def _describe_aligner(model: str, word: str | None, pair: str | None) -> Iterator[str]:
+    from unsupnlp.alignment import lexicon, saved
+    from unsupnlp.formats.bitext import split_pair
+
+    aligner = saved.load(model)
+    if word is not None:
+        yield from lexicon.describe_word(aligner, word)
+    if pair is not None:
+        try:
+            sides = split_pair(pair)
+        except ValueError as error:
+            raise OptionError(f"--pair: {error}") from error
+        yield from lexicon.draw_grid(aligner, sides)
+    if word is None and pair is None:
+        yield from lexicon.describe(aligner)
+
+
+def _describe(model: str, kind: str) -> Iterator[str]:
     if kind == "tagger":
         from unsupnlp.tagging.summary import describe
         from unsupnlp.tagging.tagger import Tagger

@@ -1,6 +1,5 @@
 """`unsupnlp tag`"""
 
-import dataclasses
 import logging
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -14,12 +13,13 @@ from unsupnlp.tagging.options import DEFAULT_SAMPLER, MAX_TAGS, SAMPLERS, STARTS
 
 if TYPE_CHECKING:
     from unsupnlp.formats.reader import SentenceReader
+    from unsupnlp.formats.sentence import Sentence
     from unsupnlp.formats.writer import ColumnFiller
     from unsupnlp.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
-_BATCH_TOKENS = 1 << 16
+_BATCH_TOKENS = 1 << 14
 
 
 @click.command()
@@ -64,9 +64,7 @@ def tag(column: str, gold_column: str | None, **values: Any) -> None:
     INPUT is a file, nltk:NAME, or stdin. Tags go in XPOS unless --column says otherwise.
     """
     job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
-    if job.load is not None:
-        model_options = [field.name for field in dataclasses.fields(Options)]
-        shared.refuse_with("--load", [*shared.TRAINING_ONLY, *model_options])
+    job.refuse_training_with_load(Options)
     if gold_column is not None and job.gold is None:
         raise OptionError("--gold-column needs --gold")
     job.check_files()
@@ -143,11 +141,13 @@ def _apply(
     from unsupnlp.formats.writer import SentenceWriter
     from unsupnlp.training import Workers
 
+    def work(batch: list["Sentence"]) -> tuple[list["Sentence"], list[list[str]]]:
+        return batch, tagger.tag([sentence.words for sentence in batch])
+
     too_long = 0
     with text_output(job.output) as output, Workers(job.threads) as workers:
         writer = SentenceWriter(output)
-        for batch in reader.batches(_BATCH_TOKENS):
-            tags = tagger.tag([sentence.words for sentence in batch], workers)
+        for batch, tags in workers.stream(work, reader.batches(_BATCH_TOKENS), reader.would_wait):
             writer.write(map(filler.filled, batch, tags))
             too_long += sum(len(sentence.words) > tagger.max_length for sentence in batch)
     writer.report()

@@ -9,7 +9,7 @@ import stat
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TypeVar
 
 from xopen import xopen
@@ -112,15 +112,18 @@ class Lines:
 
 
 def batches(
-    records: Iterable[Record], sources: Sequence[Lines], weight: Callable[[Record], int], size: int
+    records: Iterable[Record],
+    would_wait: Callable[[], bool],
+    weight: Callable[[Record], int],
+    size: int,
 ) -> Iterator[list[Record]]:
-    """Lists of records that weigh about `size`, cut short when one of their sources runs dry."""
+    """Lists of records that weigh about `size`, cut short when their source runs dry."""
     batch: list[Record] = []
     total = 0
     for record in records:
         batch.append(record)
         total += weight(record)
-        if total >= size or any(map(Lines.would_wait, sources)):
+        if total >= size or would_wait():
             yield batch
             batch, total = [], 0
     if batch:

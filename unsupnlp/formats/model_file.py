@@ -49,7 +49,7 @@ def write_model_file(
             member = zipfile.ZipInfo(f"{name}.npy")  # dated 1980, not now
             member.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
             with archive.open(member, "w", force_zip64=True) as stream:
-                np.lib.format.write_array(stream, array, allow_pickle=False)
+                np.lib.format.write_array(stream, np.ascontiguousarray(array), allow_pickle=False)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class ModelFile:
         file = cls(name, _header(name, arrays), arrays)
         found_kind, found_version = file.header["kind"], file.header["version"]
         if found_kind != kind:
-            raise InputError(f"{name}: this is a {found_kind}, and a {kind} is needed")
+            raise InputError(f"{name}: its kind is {found_kind}, and the kind {kind} is needed")
         file.require(type(found_version) is int and found_version > 0, "its version is no number")
         if found_version > version:
             raise InputError(
@@ -99,12 +99,21 @@ class ModelFile:
         self.require(array.dtype == dtype, f"{name} holds {array.dtype}")
         self.require(array.shape == shape, f"{name} has shape {array.shape}, not {shape}")
         self.require((np.isfinite(array) & (array >= 0)).all(), f"{name} is out of range")
-        return np.ascontiguousarray(array)
+        self.require(array.flags.c_contiguous, f"{name} is not stored by rows")
+        return array
+
+    def within(
+        self, name: str, dtype: DTypeLike, shape: tuple[int, ...], least: float, most: float
+    ) -> NDArray[Any]:
+        array = self.array(name, dtype, shape)
+        self.require(((array >= least) & (array <= most)).all(), f"{name} is out of range")
+        return array
 
     def probabilities(self, name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
-        array = self.array(name, np.float32, shape)
-        self.require((array <= 1.001).all(), f"{name} is out of range")
-        return array
+        return self.within(name, np.float32, shape, 0, 1.001)
+
+    def indices(self, name: str, shape: tuple[int, ...], count: int) -> NDArray[np.int32]:
+        return self.within(name, np.int32, shape, 0, count - 1)
 
 
 def kind_of(path: str | os.PathLike[str]) -> str:

@@ -3,6 +3,7 @@
 import importlib
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.sentence import BLANK, Sentence
@@ -13,7 +14,7 @@ PREFIX = "nltk:"
 def read_nltk(name: str) -> Iterator[Sentence]:
     """The corpus's sentences, numbered from 1, with its tags as XPOS if it has any."""
     corpora = importlib.import_module("nltk.corpus")  # takes over a second
-    corpus = vars(corpora).get(name.removeprefix(PREFIX))
+    corpus: Any = vars(corpora).get(name.removeprefix(PREFIX))
     if not issubclass(type(corpus), (corpora.LazyCorpusLoader, corpora.CorpusReader)):
         raise InputError(f"{name}: nltk has no corpus of that name")
     try:

@@ -52,6 +52,9 @@ class SentenceReader:
         if self.format == "text" and tokenize is not False:
             self._decide_tokenization()
 
+    def would_wait(self) -> bool:
+        return self._lines.would_wait()
+
     def _peek(self, count: int) -> list[str]:
         """The first `count` lines, or fewer if they are huge. They are read again afterwards."""
         assert self._rest is not None
@@ -105,4 +108,4 @@ class SentenceReader:
 
     def batches(self, tokens: int) -> Iterator[list[Sentence]]:
         """Lists of about so many tokens, or what a pipe has sent so far."""
-        return batches(self, [self._lines], lambda sentence: 1 + len(sentence.words), tokens)
+        return batches(self, self.would_wait, lambda sentence: 1 + len(sentence.words), tokens)

@@ -8,6 +8,8 @@ from unsupnlp.formats.sentence import Sentence
 
 def split_tokens(line: str) -> list[str]:
     """Split at ASCII space and tab only: `str.split()` would cut at a no-break space too."""
+    if line.isprintable():  # then the ASCII space is the only white space in it
+        return line.split()
     return list(filter(None, line.replace("\t", " ").split(" ")))
 
 

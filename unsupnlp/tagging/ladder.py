@@ -32,7 +32,7 @@ _STAGES = {
         expectation.VariationalStage,
     )
 }
-_ITERATIONS = {"classes": 6, "lexicon": 100, "em": 10, "vb": 40}
+_ITERATIONS = {"classes": word_stages.EXCHANGE_SWEEPS, "lexicon": 100, "em": 10, "vb": 40}
 _SWEEPS = 100
 _COLD_ITERATIONS = {"em": 200, "vb": 200}
 _COLD_SWEEPS = 1000

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus
+from unsupnlp.corpus import Corpus, lower_case
 
 # Each feature, with the power that it has for a word that is seen once.
 FEATURE_WEIGHTS = {
@@ -35,11 +35,6 @@ _LONGEST_ENDING = 4
 _SHORTEST_STEM = 3
 _STEMS_TO_MAKE = 5
 _STEMS_TO_TAKE = 20
-
-
-def lower_case(word: str) -> str:
-    # Unicode lowers İ to i with a second dot, which no text has.
-    return unicodedata.normalize("NFC", word.replace("İ", "i").lower())
 
 
 def fold_case(corpus: Corpus) -> Corpus:

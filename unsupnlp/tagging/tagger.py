@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.build import padded_width
-from unsupnlp.corpus import Corpus
+from unsupnlp.corpus import Corpus, lower_case
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS, Options
-from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller, lower_case
+from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller
 from unsupnlp.tagging.text import Shard, Weights
-from unsupnlp.training.workers import Workers
 
 if TYPE_CHECKING:
     from unsupnlp.tagging.counts import Counts
@@ -73,9 +72,7 @@ class Tagger:
             {**dataclasses.asdict(options), "seed": seed},
         )
 
-    def tag(
-        self, sentences: Sequence[Sequence[str]], workers: Workers | None = None
-    ) -> list[list[str]]:
+    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """Each word's likeliest tag given its sentence, and given no other sentence.
 
         A sentence that is longer than `max_length` is tagged in pieces.
@@ -84,8 +81,8 @@ class Tagger:
         corpus = Corpus.encode(
             words[at : at + longest] for words in sentences for at in range(0, len(words), longest)
         )
-        shards = Shard.cut(corpus.tokens, corpus.offsets)
-        found = (workers or Workers(1)).map(Shard.best_tags, shards, self._weights(corpus.words))
+        weights = self._weights(corpus.words)
+        found = (shard.best_tags(weights) for shard in Shard.cut(corpus.tokens, corpus.offsets))
         names = (self.tags[number] for labels in found for number in labels.tolist())
         return [[next(names) for _ in words] for words in sentences]
 

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.classes import ClassSampler
-from unsupnlp.corpus import even_ranges
+from unsupnlp.corpus import Corpus, even_ranges
 from unsupnlp.tagging.options import Options
 from unsupnlp.tagging.spelling import ATTRACTION
 from unsupnlp.tagging.text import Text
-from unsupnlp.training import Measures, Stage, State, Step
+from unsupnlp.training import Measures, Stage, State, Step, Workers
+
+EXCHANGE_SWEEPS = 6
 
 _PSEUDO_COUNT = 0.4
 _FIRST_TEMPERATURE = 1.25
@@ -25,7 +27,7 @@ _CELLS_PER_CALL = 1 << 24
 class ClassStage(Stage):
     name = "classes"
 
-    def __init__(self, text: Text, options: Options) -> None:
+    def __init__(self, text: Text, options: Options | None = None) -> None:
         self._text = text
 
     def start(self, below: State | None, step: Step) -> State:
@@ -93,6 +95,15 @@ class LexiconStage(ClassStage):
 
     def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
         return False
+
+
+def word_classes(corpus: Corpus, count: int) -> NDArray[np.uint16]:
+    """A class for each word, by the exchange algorithm, for other models to build on."""
+    stage, step = ClassStage(Text(corpus, count)), Step(Workers(1), 0, 0, 0, 0)
+    state = stage.start(None, step)
+    for _ in range(EXCHANGE_SWEEPS):
+        state = stage.iterate(state, step)[0]
+    return state["classes"]
 
 
 def _sum_of_x_log_x(counts: NDArray[np.float64] | NDArray[np.int64]) -> float:

@@ -91,7 +91,7 @@ class _Climber:
             self.position = Position(index, 0, state, len(self.trace.records))
         done = self.position.iteration
         history = self.trace.records[len(self.trace.records) - done :]
-        with progress_bar(rung.stage.name, done, rung.iterations) as bar:
+        with progress_bar(rung.stage.name, done, rung.iterations) as advance:
             for iteration in range(done + 1, rung.iterations + 1):
                 if not rung.exact and rung.stage.has_converged(history, step(iteration)):
                     break
@@ -101,7 +101,7 @@ class _Climber:
                 self.position = Position(index, iteration, state, len(self.trace.records))
                 if self.checkpoint:
                     self.checkpoint.save_if_due(self.position, self.trace.records)
-                bar.update()
+                advance()
         report_stage(rung.stage.name, history)
 
     def _iterate(self, rung: Rung, state: State, step: Step) -> tuple[State, Record]:

@@ -2,19 +2,24 @@
 
 import logging
 import sys
-from collections.abc import Sequence
-from typing import Never
-
-from tqdm import tqdm
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from unsupnlp.training.trace import Record
 
 log = logging.getLogger(__name__)
 
 
-def progress_bar(stage: str, done: int, planned: int) -> "tqdm[Never]":
-    shown = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
-    return tqdm(desc=stage, initial=done, total=planned, leave=False, disable=not shown)
+@contextmanager
+def progress_bar(stage: str, done: int, planned: int) -> Iterator[Callable[[], object]]:
+    """Yields the function to call after each iteration."""
+    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=stage, initial=done, total=planned, leave=False) as bar:
+        yield bar.update
 
 
 def report_stage(stage: str, records: Sequence[Record]) -> None:

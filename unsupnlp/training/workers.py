@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, Generic, Self, TypeVar
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 1024
@@ -51,6 +52,23 @@ class Workers:
             return (call() for call in calls)
         coming = (_Task(call, pool.submit(call)) for call in calls)
         return _results(deque(islice(coming, _SHARDS_AHEAD_PER_THREAD * self.threads)), coming)
+
+    def stream(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        would_wait: Callable[[], bool],
+    ) -> Iterator[Result]:
+        """As `map`, but every result so far is yielded before an item is waited for."""
+        remaining = iter(items)
+
+        def burst(first: Item) -> Iterator[Item]:
+            yield first
+            while not would_wait() and (following := list(islice(remaining, 1))):
+                yield following[0]
+
+        for item in remaining:
+            yield from self.map(function, burst(item))
 
 
 @dataclass

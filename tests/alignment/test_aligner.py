@@ -1,0 +1,170 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BITEXT, SAVED
+
+from unsupnlp.alignment import counting, direction, saved
+from unsupnlp.alignment.ladder import plan, train
+from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
+from unsupnlp.alignment.symmetrize import joined_links
+from unsupnlp.alignment.vocabulary import Vocabulary
+from unsupnlp.errors import InputError
+from unsupnlp.formats.bitext import BitextReader, split_pair
+from unsupnlp.formats.model_file import ModelFile, write_model_file
+from unsupnlp.tagging.word_stages import word_classes
+
+PAIRS = list(BitextReader(str(BITEXT)))
+
+
+@pytest.fixture(scope="module")
+def aligner():
+    return train(PAIRS)
+
+
+def links(aligner, line, *decoding):
+    return aligner.align([split_pair(line)], Decoding(*decoding)).links.text().strip()
+
+
+def test_an_adjective_changes_places():
+    aligner = train(PAIRS * 20)
+    line = "She has a black horse . ||| Elle a un cheval noir ."
+    assert links(aligner, line) == "0-0 1-1 2-2 3-4 4-3 5-5"
+
+
+def test_unseen_words_follow_their_spelling_in_any_script():
+    aligner = train(PAIRS, Options(model="model1"))
+    assert links(aligner, "Volgograd Kaliningrad ||| Калининград Волгоград") == "0-1 1-0"
+    assert links(aligner, "HORSEMEN windowsill ||| fenêtrage chevalier") == "0-1 1-0"
+
+
+def test_ladders():
+    def names(**options):
+        return [name for name, _ in plan(Options(**options))]
+
+    assert names() == names(init="moore") == names(init="model2") == ["model1", "model2", "hmm"]
+    assert names(init="model3") == names(model="model4") == list(MODELS)
+    assert names(init="model1", model="model3") == ["model1", "model3"]
+
+
+@pytest.mark.parametrize("textbook", [False, True])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_pair_is_aligned_alike_alone_and_after_saving(model, textbook, tmp_path):
+    aligner = train(PAIRS, Options(model=model, textbook=textbook), classify=word_classes)
+    saved.save(aligner, tmp_path / "m")
+    loaded = saved.load(tmp_path / "m")
+    pairs = [*PAIRS[:30], ([], ["a"]), (["new"], ["mot"] * 40), (["a", "b"] * 300, ["un"] * 280)]
+    whole, apart = aligner.align(pairs), [loaded.align([pair]) for pair in pairs]
+    assert whole.links.text() == "".join(part.links.text() for part in apart)
+    assert whole.scores.tolist() == [part.scores[0].tolist() for part in apart]
+    assert np.isfinite(whole.scores).all()
+    assert len(whole.links.keys) > 150
+
+
+@pytest.mark.parametrize("textbook", [False, True])
+@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize("schedule", ["model1:0", "model1:1,hmm:1,hmm:1", "model3:1", "model4:2"])
+def test_any_start_on_one_pair(schedule, start, textbook, tmp_path):
+    options = Options(schedule=schedule, init=start, textbook=textbook)
+    saved.save(train([(["a"], ["b"])], options, classify=word_classes), tmp_path / "m")
+    assert np.isfinite(saved.load(tmp_path / "m").align([(["a", "c"], ["d", "b"])]).scores).all()
+
+
+def test_the_table_is_a_distribution_but_for_likeness(aligner, monkeypatch):
+    from unsupnlp.alignment import translation
+    from unsupnlp.alignment.sides import Side, Spelled
+
+    monkeypatch.setattr(translation, "LIKENESS", 0)
+    forward = direction.translations(aligner.vocabularies, False)[0]
+    source = Side.of(Spelled.of([["the", "horses", "horseman", "zzz"]]), forward.given)
+    target = Side.of(Spelled.of([forward.made.words]), forward.made)
+    ratios = forward.grid(direction.split(aligner.state)[0], source, target).matrix(0)
+    np.testing.assert_allclose(forward.made.background[0][:-1] @ ratios, 1, atol=0.01)
+
+
+def test_merging_shards_early_changes_nothing_that_matters(monkeypatch):
+    options = Options(textbook=True)
+    late = train(PAIRS * 30, options).align(PAIRS)
+    monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)
+    np.testing.assert_allclose(
+        train(PAIRS * 30, options).align(PAIRS).scores, late.scores, atol=1e-3
+    )
+
+
+def test_a_long_pair_is_aligned_in_pieces():
+    aligner = train(PAIRS, Options(max_length=6))
+    line = "Tom has a boat . The door is closed . ||| Tom a un bateau . La porte est fermée ."
+    assert links(aligner, line) == " ".join(f"{i}-{i}" for i in range(10))
+
+
+def test_decodings(aligner):
+    def found(*decoding):
+        return aligner.align(PAIRS, Decoding(*decoding)).links
+
+    forward, reverse = found("forward").by_pair(), found("reverse").by_pair()
+    assert all(len({j for _, j in pair}) == len(pair) for pair in forward)
+    assert all(len({i for i, _ in pair}) == len(pair) for pair in reverse)
+    for method in HEURISTICS:
+        assert found("both", method).text() == joined_links(forward, reverse, method).text()
+    assert (
+        set(found("both", None, 0.9).keys) < set(found().keys) < set(found("both", None, 0.01).keys)
+    )
+
+
+def slow_symmetrize(forward, reverse, method):
+    kept = forward | reverse if method == "union" else forward & reverse
+
+    def free_ends(i, j):
+        return all(i != a for a, _ in kept) + all(j != b for _, b in kept)
+
+    size = None
+    while method.startswith("grow") and size != len(kept):
+        size = len(kept)
+        for i, j in sorted(forward | reverse):
+            if free_ends(i, j) and any(abs(i - a) < 2 and abs(j - b) < 2 for a, b in kept):
+                kept.add((i, j))
+    for link in [*sorted(forward), *sorted(reverse)] if "final" in method else []:
+        if free_ends(*link) > method.endswith("and"):
+            kept.add(link)
+    return sorted(kept)
+
+
+LINKS = st.sets(st.tuples(st.integers(0, 4), st.integers(0, 4)), max_size=9)
+
+
+@given(st.lists(st.tuples(LINKS, LINKS), min_size=1, max_size=3))
+def test_heuristics_equal_their_definitions(pairs):
+    for method in HEURISTICS:
+        expected = [slow_symmetrize(*pair, method) for pair in pairs]
+        assert joined_links(*zip(*pairs, strict=True), method).by_pair() == expected
+
+
+def test_wide_characters_make_shorter_prefixes():
+    words = Vocabulary.of(["中国人", "中国话", "中文", "Abcdef", "abcdeg"], np.ones(5, int), True)
+    assert words.sizes == [5, 3, 2]
+
+
+def test_format_1_opens_and_aligns_as_it_did():
+    line = "Tom has a red boat . ||| Tom a un bateau rouge ."
+    assert links(saved.load(SAVED / "aligner-1.npz"), line) == "0-0 1-1 2-2 3-3 4-4 5-5"
+
+
+@pytest.mark.parametrize(
+    "change", [lambda a: a[:-1], lambda a: a + 10**9, lambda a: a.astype(bool)]
+)
+def test_a_changed_array_is_refused_or_harmless(change, tmp_path):
+    file, refused = ModelFile.read(SAVED / "aligner-1.npz", "aligner", 1), 0
+    for name, array in file.arrays.items():
+        write_model_file(
+            tmp_path / "m",
+            "aligner",
+            1,
+            file.header,
+            file.arrays | {name: change(array)},
+            compress=False,
+        )
+        try:
+            assert np.isfinite(saved.load(tmp_path / "m").align(PAIRS).scores).all()
+        except InputError:
+            refused += 1
+    assert refused > len(file.arrays) / 2

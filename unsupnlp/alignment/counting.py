@@ -1,0 +1,54 @@
+"""Sums the counts of shards, in their order, in memory that follows the table and not the text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.alignment.models import Tally
+from unsupnlp.alignment.translation import Table, Translation
+from unsupnlp.training import State, Step
+
+# Shards' tables wait until they have this many entries, or half as many as the sum so far.
+_ENTRIES_TO_MERGE = 1 << 22
+
+
+@dataclass
+class Total:
+    """One direction's counts: of word pairs, and the `others` that are dense."""
+
+    translation: Translation
+    others: State
+    tables: list[Table] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.others["nulls"] = np.zeros(len(self.translation.made.words))
+        self.others["likelihood"] = np.zeros(1)
+
+    def add(self, table: Table, tally: Tally) -> None:
+        self.tables.append(table)
+        for name, (rows, counts) in tally.items():
+            self.others[name][rows] += counts
+
+    @property
+    def is_crowded(self) -> bool:
+        summed, *waiting = (len(table[1]) for table in self.tables)
+        return sum(waiting) > max(_ENTRIES_TO_MERGE, summed // 2)
+
+    def merge(self) -> tuple[Table, NDArray[np.float64]]:
+        """The sum of the tables so far, and its totals by given word."""
+        builder = self.translation.builder()
+        self.tables = [builder.from_sum(self.tables)]
+        return self.tables[0], builder.totals
+
+
+ShardCounts = Sequence[tuple[Table, Tally]]
+
+
+def add_up(totals: Sequence[Total], shards: Iterable[ShardCounts], step: Step) -> None:
+    for counts in shards:
+        for total, (table, tally) in zip(totals, counts, strict=True):
+            total.add(table, tally)
+        if any(total.is_crowded for total in totals):
+            list(step.map(Total.merge, totals))

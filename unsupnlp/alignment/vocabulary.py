@@ -1,0 +1,137 @@
+"""One side's words, with what the translation tables know them by: prefixes and letters."""
+
+import itertools
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from anyascii import anyascii
+from numpy.typing import NDArray
+
+from unsupnlp._ext.translation import WORD, letter_pairs
+from unsupnlp.corpus import lower_case, normal_form
+
+PREFIX_LENGTHS = (5, 3)
+LEVELS = 1 + len(PREFIX_LENGTHS)
+
+# A Chinese or Korean character says about as much as this many letters.
+_WIDE_CHARACTER = 2.5
+_FIRST_WIDE_CHARACTER = "\u1100"
+# Backing off to frequency flattened by this power favours rare words as translations of rare ones.
+_FLATTENING = 0.75
+
+
+def word_of(spelling: str, fold: bool) -> str:
+    return lower_case(normal_form(spelling)) if fold else normal_form(spelling)
+
+
+def _prefixes(words: Sequence[str], length: int) -> list[str]:
+    if max("".join(words), default="") < _FIRST_WIDE_CHARACTER:
+        return [word[:length] for word in words]
+    return [word[:length] if word.isascii() else _prefix(word, length) for word in words]
+
+
+def _prefix(word: str, length: float) -> str:
+    for index, character in enumerate(word):
+        length -= _WIDE_CHARACTER if unicodedata.east_asian_width(character) == "W" else 1
+        if length < 0:
+            return word[:index]
+    return word
+
+
+def _levels(words: Sequence[str]) -> list[Sequence[str]]:
+    return [words, *(_prefixes(words, length) for length in PREFIX_LENGTHS)]
+
+
+def _described(words: Sequence[str]) -> NDArray[Any]:
+    """Records with the words' letters, as Latin ones, so that names match across scripts."""
+    records = np.zeros(len(words), WORD)
+    latin = (word if word.isascii() else anyascii(word) or word for word in words)
+    records["letters"] = letter_pairs(list(map(str.lower, latin)))
+    records["letter_count"] = np.bitwise_count(records["letters"]).sum(axis=1)
+    return records
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """`spellings` are the text's own, and each is a form of one of `words`.
+
+    Words are sorted by their prefixes, so that those which share one are neighbours. At each level,
+    an unseen word or prefix has the number after the last.
+    """
+
+    words: list[str]
+    spellings: list[str]
+    spelling_words: NDArray[np.int32]
+    spelling_counts: NDArray[np.int64]
+    fold: bool
+
+    @classmethod
+    def of(cls, spellings: list[str], counts: NDArray[np.int64], fold: bool) -> "Vocabulary":
+        forms = [word_of(spelling, fold) for spelling in spellings]
+        words = [keys[-1] for keys in sorted(zip(*_levels(sorted(set(forms)))[::-1], strict=True))]
+        numbers = {word: number for number, word in enumerate(words)}
+        return cls(words, spellings, np.array([numbers[w] for w in forms], np.int32), counts, fold)
+
+    @cached_property
+    def frequencies(self) -> NDArray[np.int64]:
+        counts = np.bincount(self.spelling_words, self.spelling_counts, len(self.words))
+        return counts.astype(np.int64)
+
+    @cached_property
+    def _numbers(self) -> list[dict[str, int]]:
+        return [dict(zip(dict.fromkeys(keys), itertools.count())) for keys in _levels(self.words)]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return [len(numbers) for numbers in self._numbers]
+
+    @cached_property
+    def records(self) -> NDArray[Any]:
+        """Each word as `_ext/translation.pyx` takes it, but for its weights."""
+        records = _described(self.words)
+        records["ids"] = self._ids(self.words)
+        return records
+
+    @cached_property
+    def groups(self) -> NDArray[np.int32]:
+        """By level, each word's number."""
+        return np.ascontiguousarray(self.records["ids"].T)
+
+    @cached_property
+    def background(self) -> list[NDArray[np.float64]]:
+        """By level, p(word or prefix) with nothing given. An unseen one is as if seen once."""
+        weights = self.frequencies**_FLATTENING
+        return [np.append(np.bincount(ids, weights), 1) / weights.sum() for ids in self.groups]
+
+    def _ids(self, words: Sequence[str]) -> NDArray[np.int32]:
+        ids = [
+            list(map(numbers.get, keys, itertools.repeat(len(numbers))))
+            for numbers, keys in zip(self._numbers, _levels(words), strict=True)
+        ]
+        return np.array(ids, np.int32).T
+
+    @cached_property
+    def _spelling_numbers(self) -> dict[str, int]:
+        return dict(zip(self.spellings, self.spelling_words.tolist(), strict=True))
+
+    def number_of(self, spelling: str) -> int:
+        number = self._spelling_numbers.get(spelling)
+        if number is None:
+            return self._numbers[0].get(word_of(spelling, self.fold), len(self.words))
+        return number
+
+    def look_up(self, spellings: Sequence[str]) -> NDArray[Any]:
+        """Records for any words, seen or not."""
+        numbers = np.fromiter(map(self._spelling_numbers.get, spellings, itertools.repeat(-1)), int)
+        for index in np.flatnonzero(numbers < 0).tolist():
+            numbers[index] = self.number_of(spellings[index])
+        records = self.records.take(numbers, mode="clip")
+        if unseen := np.flatnonzero(numbers == len(self.words)).tolist():
+            words = [word_of(spellings[index], self.fold) for index in unseen]
+            records[unseen] = _described(words)
+            records["ids"][unseen] = self._ids(words)
+        return records

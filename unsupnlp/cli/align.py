@@ -1,0 +1,200 @@
+"""`unsupnlp align`"""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unsupnlp.alignment.options import (
+    DEFAULT_MODEL,
+    DIRECTIONS,
+    HEURISTICS,
+    MODELS,
+    STARTS,
+    Decoding,
+    Options,
+)
+from unsupnlp.cli import options as shared
+from unsupnlp.errors import InputError
+
+if TYPE_CHECKING:
+    from unsupnlp.alignment.aligner import Aligner, Alignment
+    from unsupnlp.alignment.bitext import Bitext
+    from unsupnlp.alignment.sides import Batch
+    from unsupnlp.formats.bitext import BitextReader, Pair
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@shared.input_argument
+@click.argument("target", type=shared.FILE, required=False)
+@shared.output_option
+@click.option(
+    "--model", type=click.Choice(MODELS), help=f"The last stage.  [default: {DEFAULT_MODEL}]"
+)
+@click.option(
+    "--init",
+    type=click.Choice(STARTS + MODELS[:-1]),
+    help="A model to train up to, before the next one; or how the first stage starts.",
+)
+@click.option("--textbook", is_flag=True, help="The published models, with none of our additions.")
+@click.option(
+    "--max-length",
+    type=int,
+    metavar="N",
+    help="Longer pairs are left out of training, and aligned in pieces.  "
+    f"[default: {Options.max_length}]",
+)
+@shared.training_options
+@shared.load_option
+@click.option("--direction", type=click.Choice(("both", *DIRECTIONS)), help="[default: both]")
+@click.option(
+    "--symmetrize",
+    type=click.Choice(("posterior", *HEURISTICS)),
+    help="How the two directions are joined.  [default: posterior]",
+)
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="P",
+    help="The posterior that a link must pass.  [default: 0.5 for posterior, and else 0]",
+)
+@click.option(
+    "--to",
+    "output_format",
+    type=click.Choice(("pharaoh", "giza", "naacl", "jsonl")),
+    help="[default: pharaoh, which is i-j]",
+)
+@click.option("--scores", type=shared.FILE, help="Write each pair's forward and reverse score.")
+@click.option(
+    "--lexicon", type=shared.FILE, help="Write the table, as Marian's shortlist reads it."
+)
+@shared.encoding_option
+@shared.quiet_option
+def align(target: str | None, scores: str | None, lexicon: str | None, **values: Any) -> None:
+    """Link the words of sentence pairs.
+
+    Each line of INPUT is `source ||| target`, or two columns with a tab between. With TARGET, INPUT
+    holds the source sentences alone. The output is a line of i-j links for each pair.
+    """
+    job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
+    decoding = shared.bundle(Decoding, values)
+    job.refuse_training_with_load(Options)
+    job.check_files({"--scores": scores, "--lexicon": lexicon}, {"TARGET": target})
+
+    from unsupnlp.alignment import saved
+    from unsupnlp.alignment.lexicon import Lexicon
+    from unsupnlp.alignment.sides import batch_of
+    from unsupnlp.formats.bitext import BitextReader
+    from unsupnlp.formats.output import text_output
+    from unsupnlp.training import Workers
+
+    def work(batch: "Batch") -> tuple["Batch", "Alignment"]:
+        return batch, aligner.align_batch(batch, decoding)
+
+    reader = BitextReader(job.path, *([] if target is None else [target]), encoding=job.encoding)
+    with ExitStack() as stack:
+        workers = stack.enter_context(Workers(job.threads))
+        if job.load is None:
+            bitext, aligner = _train(job, options, decoding, reader, stack)
+            results = workers.map(lambda part: work(bitext.batch(part)), bitext.parts)
+        else:
+            aligner = saved.load(job.load)
+            batches = map(batch_of, reader.batches(aligner.batch_cells))
+            results = workers.stream(work, batches, reader.would_wait)
+        if job.save is not None:
+            saved.save(aligner, job.save)
+        if lexicon is not None:
+            table = stack.enter_context(text_output(lexicon))
+            table.writelines(map(str.encode, Lexicon(aligner).shortlist()))
+        _write(job, results, decoding, scores, aligner.max_length)
+
+
+def _train(
+    job: shared.Job, options: Options, decoding: Decoding, reader: "BitextReader", stack: ExitStack
+) -> tuple["Bitext", "Aligner"]:
+    from unsupnlp.alignment.bitext import Bitext
+    from unsupnlp.alignment.ladder import plan, train_on
+    from unsupnlp.formats.links import LinkReader
+    from unsupnlp.scoring.links import LinkCounts
+    from unsupnlp.tagging.word_stages import word_classes
+
+    run = job.run()
+    plan(options)
+    gold = [] if job.gold is None else list(LinkReader(job.gold, job.encoding))
+    if job.gold is not None and not any(links.sure for links in gold):
+        raise InputError(f"{job.gold}: there are no sure links to score against")
+    pairs = iter(reader)
+    gold_pairs = list(itertools.islice(pairs, len(gold)))
+    if len(gold_pairs) < len(gold):
+        raise InputError(f"{job.gold} has {len(gold)} pairs, and the bitext {len(gold_pairs)}")
+    for links, pair in zip(gold, gold_pairs, strict=True):
+        links.check_within(*pair, str(job.gold))
+
+    def score(aligner: "Aligner") -> dict[str, float]:
+        counts = LinkCounts()
+        predicted = aligner.align(gold_pairs, decoding).links.by_pair()
+        for links, guess in zip(gold, predicted, strict=True):
+            counts.add(links, guess)
+        return {"score": counts.scores()["aer"]}
+
+    bitext = stack.enter_context(Bitext(itertools.chain(gold_pairs, pairs), options, reader.name))
+    return bitext, train_on(bitext, run, word_classes, score if gold else None)
+
+
+def _write(
+    job: shared.Job,
+    results: Iterator[tuple["Batch", "Alignment"]],
+    decoding: Decoding,
+    scores: str | None,
+    max_length: int,
+) -> None:
+    from unsupnlp.formats.output import text_output
+
+    done = empty = too_long = 0
+    with ExitStack() as stack:
+        output = stack.enter_context(text_output(job.output))
+        score_file = None if scores is None else stack.enter_context(text_output(scores))
+        for (source, target), found in results:
+            if score_file is not None:
+                rows = (f"{one:.4f}\t{other:.4f}\n" for one, other in found.scores.tolist())
+                score_file.write("".join(rows).encode())
+                score_file.flush()
+            if job.output_format in (None, "pharaoh"):
+                output.write(found.links.text().encode())
+            else:
+                pairs = list(zip(source.sentences(), target.sentences(), strict=True))
+                lines = _detailed(job.output_format, decoding, done, pairs, found)
+                output.write("".join(f"{line}\n" for line in lines).encode())
+            output.flush()
+            done += len(source.lengths)
+            unlinked = (source.lengths == 0) | (target.lengths == 0)
+            long = (source.lengths > max_length) | (target.lengths > max_length)
+            empty, too_long = empty + unlinked.sum(), too_long + (long & ~unlinked).sum()
+    if empty:
+        log.warning("pairs with an empty side, which have no links: %d", empty)
+    if too_long:
+        fate = "aligned in pieces" if job.load else "left out of training, and aligned in pieces"
+        log.warning("pairs of over %d words, %s: %d", max_length, fate, too_long)
+
+
+def _detailed(
+    format: str | None, decoding: Decoding, done: int, pairs: list["Pair"], found: "Alignment"
+) -> Iterator[str]:
+    from unsupnlp.formats import alignment_writers as writers
+
+    for index, (pair, links) in enumerate(zip(pairs, found.links.by_pair(), strict=True)):
+        number, logs = done + index + 1, found.log_probabilities[index]
+        posteriors = found.posteriors[found.links.offsets[index] :][: len(links)].tolist()
+        if format == "jsonl":
+            yield writers.json_line(pair, links, posteriors, found.scores[index].tolist())
+        elif format == "naacl":
+            yield from writers.naacl(number, links, posteriors)
+        elif decoding.direction == "reverse":
+            yield from writers.giza(number, (pair[1], pair[0]), [(j, i) for i, j in links], logs[1])
+        else:
+            yield from writers.giza(number, pair, links, logs[0])

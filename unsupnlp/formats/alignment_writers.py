@@ -1,0 +1,46 @@
+"""Links with more than `i-j` can hold: GIZA++'s A3, NAACL, and JSON lines."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+
+from unsupnlp.formats.bitext import Pair
+from unsupnlp.formats.links import Link
+
+
+def giza(number: int, pair: Pair, links: Sequence[Link], log_probability: float) -> Iterator[str]:
+    """Three lines: a header, the target, and each source word with its target words, from 1."""
+    source, target = pair
+    made: list[list[int]] = [[] for _ in source]
+    for i, j in links:
+        made[i].append(j)
+    unlinked = sorted(set(range(len(target))).difference(j for _, j in links))
+    exponent = math.floor(log_probability / math.log(10))  # too small for a float, often
+    score = f"{math.exp(log_probability - exponent * math.log(10)):.5f}e{exponent:+03d}"
+    lengths = f"source length {len(source)} target length {len(target)}"
+    yield f"# Sentence pair ({number}) {lengths} alignment score : {score}"
+    yield " ".join(target)
+    yield " ".join(
+        f"{word} ({{ {''.join(f'{j + 1} ' for j in places)}}})"
+        for word, places in zip(["NULL", *source], [unlinked, *made], strict=True)
+    )
+
+
+def naacl(number: int, links: Sequence[Link], posteriors: Sequence[float]) -> Iterator[str]:
+    for (i, j), posterior in zip(links, posteriors, strict=True):
+        yield f"{number} {i + 1} {j + 1} S {max(posterior, 1e-4):.4f}"
+
+
+def json_line(
+    pair: Pair, links: Sequence[Link], posteriors: Sequence[float], scores: Sequence[float]
+) -> str:
+    record = {
+        "source": pair[0],
+        "target": pair[1],
+        "links": links,
+        "posteriors": [round(posterior, 4) for posterior in posteriors],
+        "scores": [round(score, 4) for score in scores],
+    }
+    # Some readers of lines end one at these characters.
+    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    return json.dumps(record, ensure_ascii=False).translate(breaks)

@@ -1,0 +1,58 @@
+"""Links A against sure and possible gold links S and P (Och and Ney 2003).
+
+precision = |A & P| / |A|      recall = |A & S| / |S|
+AER = 1 - (|A & S| + |A & P|) / (|A| + |S|)
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from unsupnlp.errors import InputError
+from unsupnlp.formats.bitext import Pair
+from unsupnlp.formats.links import Link, LinkReader, PairLinks
+
+
+@dataclass
+class LinkCounts:
+    pairs: int = 0
+    predicted: int = 0
+    sure: int = 0
+    found_sure: int = 0
+    found_possible: int = 0
+
+    def add(self, gold: PairLinks, predicted: Collection[Link]) -> None:
+        self.pairs += 1
+        self.predicted += len(predicted)
+        self.sure += len(gold.sure)
+        self.found_sure += len(gold.sure.intersection(predicted))
+        self.found_possible += sum(link in gold.possible for link in predicted)
+
+    @classmethod
+    def read(
+        cls, gold: LinkReader, predicted: LinkReader, bitext: Iterable[Pair] | None = None
+    ) -> "LinkCounts":
+        """The gold may cover only the first pairs. Links are checked against `bitext`, if given."""
+        counts, guesses, pairs = cls(), iter(predicted), iter(bitext or ())
+        for links in gold:
+            guess = next(guesses, None)
+            if guess is None and not predicted.is_naacl:  # which has no line for an unlinked pair
+                raise InputError(
+                    f"{predicted.name} ends after {counts.pairs} lines, and {gold.name} has more"
+                )
+            guess = guess or PairLinks({}, set())
+            if bitext is not None:
+                if (pair := next(pairs, None)) is None:
+                    raise InputError(f"the bitext has {counts.pairs} pairs, and {gold.name} more")
+                links.check_within(*pair, gold.name)
+                guess.check_within(*pair, predicted.name)
+            counts.add(links, guess.possible)
+        if not counts.sure:
+            raise InputError(f"{gold.name}: there are no sure links to score against")
+        return counts
+
+    def scores(self) -> dict[str, float]:
+        precision = 100 * self.found_possible / max(1, self.predicted)
+        recall = 100 * self.found_sure / max(1, self.sure)
+        found = (self.found_sure + self.found_possible) / max(1, self.predicted + self.sure)
+        f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+        return {"aer": 100 * (1 - found), "precision": precision, "recall": recall, "f1": f1}
