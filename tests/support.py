@@ -13,6 +13,7 @@ from unsupnlp.cli import main
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "corpora" / "sample.txt"
 BITEXT = ROOT / "corpora" / "bitext.txt"
+TREES = ROOT / "corpora" / "trees.mrg"
 SAVED = ROOT / "tests" / "saved"
 PROGRAM = [sys.executable, "-P", "-m", "unsupnlp"]
 

@@ -8,6 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,19 +58,20 @@ class Corpus:
     @classmethod
     def encode(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
         """Number the words of `sentences` in one pass, leaving out empty sentences."""
-        numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-        tokens, offsets = array("i"), array("q", [0])
+        encoder = Encoder()
         for sentence in sentences:
-            if isinstance(sentence, str):
-                raise TypeError("a sentence is a list of words, not a string")
-            if sentence:
-                tokens.extend(map(numbers.__getitem__, sentence))
-                offsets.append(len(tokens))
-        encoded = np.asarray(tokens, np.int32)
-        frequencies = np.zeros(len(numbers), np.int64)
-        np.add.at(frequencies, encoded, 1)
-        raw = cls(list(numbers), encoded, np.asarray(offsets, np.int64), frequencies)
-        return raw.respelled([normal_form(word) for word in raw.words])
+            encoder.add(sentence)
+        return encoder.corpus()
+
+    @classmethod
+    def numbered(
+        cls, words: list[str], tokens: NDArray[np.integer], offsets: NDArray[np.int64]
+    ) -> "Corpus":
+        """From tokens that index `words`, which may be in any order and any spelling."""
+        frequencies = np.zeros(len(words), np.int64)
+        np.add.at(frequencies, tokens, 1)
+        raw = cls(words, np.asarray(tokens, np.int32), offsets, frequencies)
+        return raw.respelled([normal_form(word) for word in words])
 
     def respelled(self, spellings: Sequence[str]) -> "Corpus":
         """This corpus with word i spelled `spellings[i]`; words spelled alike become one."""
@@ -104,6 +106,31 @@ class Corpus:
         digest.update(self.tokens.data)
         digest.update(self.offsets.data)
         return digest.hexdigest()
+
+
+class Encoder:
+    """Builds a corpus a sentence at a time."""
+
+    def __init__(self) -> None:
+        self._numbers = numbering()
+        self._tokens, self._offsets = array("i"), array("q", [0])
+
+    def add(self, sentence: Sequence[str]) -> None:
+        if isinstance(sentence, str):
+            raise TypeError("a sentence is a list of words, not a string")
+        if sentence:
+            self._tokens.extend(map(self._numbers.__getitem__, sentence))
+            self._offsets.append(len(self._tokens))
+
+    def corpus(self) -> Corpus:
+        return Corpus.numbered(
+            list(self._numbers), np.asarray(self._tokens), np.asarray(self._offsets)
+        )
+
+
+def numbering(first: int = 0) -> defaultdict[Any, int]:
+    """Gives each key a number when it is first asked for."""
+    return defaultdict(itertools.count(first).__next__)
 
 
 def even_ranges(offsets: NDArray[np.int64], size: int) -> list[slice]:

@@ -5,7 +5,7 @@ import pytest
 from support import json_lines
 
 from unsupnlp.errors import InputError, OptionError
-from unsupnlp.training import Run, Rung, Stage, Workers, climb, parse_schedule
+from unsupnlp.training import Run, Rung, Stage, Workers, climb, climb_chains, parse_schedule
 
 
 class Walk(Stage):
@@ -70,6 +70,30 @@ def test_workers_run_at_once_and_keep_the_order():
     with Workers(3) as workers, pytest.raises(ZeroDivisionError):
         found.extend(workers.map(work, range(50)))
     assert found == [1 / (40 - number) for number in range(40)]
+
+
+@pytest.mark.parametrize("chains", [1, 2, 3])
+def test_every_thread_works_on_the_shards_of_the_last_chain(chains):
+    class Meeting(Walk):
+        def iterate(self, state, step):
+            meeting = threading.Barrier(3 if step.chain == chains - 1 else 1, timeout=30)
+            list(step.map(lambda _: meeting.wait(), range(3)))
+            return super().iterate(state, step)
+
+    side_by_side = climb_chains([Rung(Meeting(), 2)], chains, Run(threads=3), {})
+    in_turn = climb_chains([Rung(Walk(), 2)], chains, Run(threads=1), {})
+    places = [[end.state["place"][0] for end in ends] for ends in (side_by_side, in_turn)]
+    assert places[0] == places[1]
+    assert len(set(places[0])) == chains
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_chains_go_on_from_one_checkpoint(threads, tmp_path):
+    run = Run(threads=threads, checkpoint=tmp_path / "c")
+    with pytest.raises(KeyboardInterrupt):
+        climb_chains(ladder(4), 3, run, {})
+    resumed, whole = (climb_chains(ladder(), 3, each, {}) for each in (run, Run()))
+    assert [end.state for end in resumed] == [end.state for end in whole]
 
 
 def test_schedules():

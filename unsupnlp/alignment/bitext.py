@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.options import Options
-from unsupnlp.alignment.sides import Batch, Pair, Side, Spelled, numbered, numbering, renumbered
+from unsupnlp.alignment.sides import Batch, Pair, Side, Spelled, numbered, renumbered
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.corpus import even_ranges
+from unsupnlp.corpus import even_ranges, numbering
 from unsupnlp.errors import InputError
 
 Numbers = NDArray[np.int32]

@@ -9,7 +9,7 @@ from unsupnlp._ext.jumps import JUMPS
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.models import MOST_TENSION
-from unsupnlp.alignment.options import MAX_LENGTH, MODELS
+from unsupnlp.alignment.options import DIRECTIONS, MAX_LENGTH, MODELS
 from unsupnlp.alignment.position_table import PositionTable
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
@@ -38,15 +38,14 @@ def load(path: str | os.PathLike[str]) -> Aligner:
     file.require(model in MODELS and type(textbook) is bool, "its model is unknown")
     file.require(type(max_length) is int and 0 < max_length <= MAX_LENGTH, "max_length is wrong")
     vocabularies = [_vocabulary(file, side, not textbook) for side in _SIDES]
-    states = direction.split(file.arrays)
     translations = direction.translations(vocabularies, bool(textbook))
-    for translation, state in zip(translations, states, strict=True):
-        part = ModelFile(file.name, file.header, state)
+    for translation, name in zip(translations, DIRECTIONS, strict=True):
+        part = file.part(f"{name} ")
         _check_tables(part, translation)
         _check_positions(part, translation, model)
         if model in ("model3", "model4"):
             _check_fertility(part, translation, model)
-    return Aligner(vocabularies, model, direction.joined(states), options)
+    return Aligner(vocabularies, model, direction.joined(direction.split(file.arrays)), options)
 
 
 def _vocabulary(file: ModelFile, side: str, fold: bool) -> Vocabulary:
@@ -61,8 +60,7 @@ def _vocabulary(file: ModelFile, side: str, fold: bool) -> Vocabulary:
 def _check_tables(file: ModelFile, translation: Translation) -> None:
     for level in range(LEVELS):
         rows, columns = translation.made.sizes[level], translation.given.sizes[level]
-        offsets = file.array(f"offsets {level}", np.int64, (rows + 1,))
-        file.require(offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "a table is out of order")
+        offsets = file.offsets(f"offsets {level}", rows)
         file.indices(f"columns {level}", (offsets[-1],), columns)
         file.within(f"counts {level}", np.float32, (offsets[-1],), 0, 1e12)
         file.within(f"totals {level}", np.float32, (columns + 1,), 0, 1e12)

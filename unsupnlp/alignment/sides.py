@@ -10,12 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.vocabulary import Vocabulary
+from unsupnlp.corpus import numbering
 
 Pair = tuple[Sequence[str], Sequence[str]]
-
-
-def numbering() -> defaultdict[str, int]:
-    return defaultdict(itertools.count().__next__)
 
 
 def numbered(

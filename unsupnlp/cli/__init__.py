@@ -5,6 +5,9 @@ import click
 from unsupnlp import __version__
 from unsupnlp.cli.align import align
 from unsupnlp.cli.convert import convert
+from unsupnlp.cli.depparse import depparse
+from unsupnlp.cli.grammar import grammar
+from unsupnlp.cli.parse import parse
 from unsupnlp.cli.process import Program
 from unsupnlp.cli.score import score
 from unsupnlp.cli.show import show
@@ -14,7 +17,7 @@ from unsupnlp.cli.tag import tag
 
 @click.group(
     cls=Program,
-    commands=[tag, align, symmetrize, score, convert, show],
+    commands=[tag, align, symmetrize, grammar, parse, depparse, score, convert, show],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="unsupnlp")

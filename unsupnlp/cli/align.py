@@ -42,13 +42,7 @@ log = logging.getLogger(__name__)
     help="A model to train up to, before the next one; or how the first stage starts.",
 )
 @click.option("--textbook", is_flag=True, help="The published models, with none of our additions.")
-@click.option(
-    "--max-length",
-    type=int,
-    metavar="N",
-    help="Longer pairs are left out of training, and aligned in pieces.  "
-    f"[default: {Options.max_length}]",
-)
+@shared.max_length_option("pairs", "aligned", Options.max_length)
 @shared.training_options
 @shared.load_option
 @click.option("--direction", type=click.Choice(("both", *DIRECTIONS)), help="[default: both]")
@@ -177,9 +171,7 @@ def _write(
             empty, too_long = empty + unlinked.sum(), too_long + (long & ~unlinked).sum()
     if empty:
         log.warning("pairs with an empty side, which have no links: %d", empty)
-    if too_long:
-        fate = "aligned in pieces" if job.load else "left out of training, and aligned in pieces"
-        log.warning("pairs of over %d words, %s: %d", max_length, fate, too_long)
+    job.report_long("pairs", "aligned", max_length, too_long)
 
 
 def _detailed(

@@ -19,6 +19,7 @@ _BATCH_TOKENS = 1 << 14
     metavar="NAME",
     help="The tags to write, in a format that holds one a word.  [default: XPOS, or else UPOS]",
 )
+@shared.function_tags_option
 @shared.reading_options
 @shared.quiet_option
 def convert(output_format: str, column: str | None, **values: Any) -> None:

@@ -4,18 +4,19 @@ import dataclasses
 import io
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import InputError, OptionError
 from unsupnlp.formats import INPUT_FORMATS
 
 if TYPE_CHECKING:
     from unsupnlp.formats.reader import SentenceReader
+    from unsupnlp.formats.sentence import Sentence
     from unsupnlp.training import Run
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -97,6 +98,11 @@ tokenize_option = click.option(
     help="Split prose into sentences and words, or take tokens as they stand.  "
     "[default: by the first 100 lines]",
 )
+function_tags_option = click.option(
+    "--keep-function-tags",
+    is_flag=True,
+    help="Read a Penn label such as NP-SBJ whole, and not as NP.",
+)
 reading_options = together(from_option, tokenize_option, encoding_option)
 threads_option = click.option(
     "--threads",
@@ -124,6 +130,26 @@ load_option = click.option(
 _TRAINING_ONLY = ("iterations", "schedule", "init", "save", "trace", "gold", "checkpoint")
 
 
+def max_length_option(records: str, done: str, default: int) -> Callable[[Command], Command]:
+    meaning = f"Longer {records} are left out of training, and {done} in pieces."
+    return click.option(
+        "--max-length", type=int, metavar="N", help=f"{meaning}  [default: {default}]"
+    )
+
+
+def trained(sentences: Iterable["Sentence"], max_length: int, name: str) -> Iterator["Sentence"]:
+    """The sentences that have from one to `max_length` words. To have none is an error."""
+    kept = too_long = False
+    for sentence in sentences:
+        too_long = too_long or len(sentence.words) > max_length
+        if 0 < len(sentence.words) <= max_length:
+            kept = True
+            yield sentence
+    if not kept:
+        cause = f"no sentence is within --max-length, {max_length:,} words"
+        raise InputError(f"{name}: {cause if too_long else 'it has no words'}")
+
+
 @dataclass(frozen=True)
 class Job:
     """The shared options' values."""
@@ -134,6 +160,7 @@ class Job:
     output_format: str | None = None
     tokenize: bool | None = None
     encoding: str = "utf-8"
+    keep_function_tags: bool = False
     seed: int = 0
     threads: int | None = None
     save: str | None = None
@@ -142,10 +169,17 @@ class Job:
     gold: str | None = None
     checkpoint: str | None = None
 
-    def refuse_training_with_load(self, model_options: type) -> None:
+    def refuse_training_with_load(self, model_options: type, *others: str) -> None:
         if self.load is not None:
             names = [field.name for field in dataclasses.fields(model_options)]
-            refuse_with("--load", [*_TRAINING_ONLY, *names])
+            refuse_with("--load", [*_TRAINING_ONLY, *names, *others])
+
+    def report_long(self, records: str, done: str, longest: int, count: int) -> None:
+        if count:
+            fate = f"{'' if self.load else 'left out of training, and '}{done} in pieces"
+            logging.getLogger(__name__).warning(
+                "%s of over %d words, %s: %d", records, longest, fate, count
+            )
 
     def check_files(
         self,
@@ -179,4 +213,5 @@ class Job:
             encoding=self.encoding,
             tokenize=self.tokenize,
             replay=replay,
+            keep_function_tags=self.keep_function_tags,
         )

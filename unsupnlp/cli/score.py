@@ -70,6 +70,59 @@ def links(as_json: bool, bitext: str | None, **values: Any) -> None:
     _report(job, counts.scores(), method, as_json)
 
 
+@score.command()
+@score_options
+@click.option(
+    "--evalb", is_flag=True, help="As EVALB with COLLINS.prm, which leaves sentences out."
+)
+@click.option("--unlabelled", is_flag=True, help="The mean of each sentence's F1, with no labels.")
+def trees(as_json: bool, evalb: bool, unlabelled: bool, **values: Any) -> None:
+    """Labelled brackets' F1, precision and recall, exact matches, and tagging accuracy."""
+    from unsupnlp.formats.reader import SentenceReader
+    from unsupnlp.scoring.gold import paired
+    from unsupnlp.scoring.trees import SHORT_SENTENCE, BracketCounts, EvalbCounts, SpanScores
+
+    if unlabelled:
+        shared.refuse_with("--unlabelled", ["evalb"])
+    job = _job(values)
+    gold, predicted = (
+        SentenceReader(path, "penn", encoding=job.encoding) for path in (values["gold"], job.path)
+    )
+    counts = EvalbCounts() if evalb else SpanScores() if unlabelled else BracketCounts()
+    short = EvalbCounts()
+    for right, guess in paired(gold, predicted, (gold.name, predicted.name)):
+        counts.add(right, guess)
+        if evalb and len(right.words) <= SHORT_SENTENCE:
+            short.add(right, guess)
+    if isinstance(counts, EvalbCounts) and not as_json:
+        _print(
+            job,
+            ["=== Summary ===", *counts.summary("All"), *short.summary(f"len<={SHORT_SENTENCE}")],
+        )
+    else:
+        rules = "evalb" if evalb else "unlabelled-by-sentence" if unlabelled else "gold-punctuation"
+        method = {"rules": rules, "sentences": counts.sentences}
+        _report(job, counts.scores(), method, as_json)
+
+
+@score.command()
+@score_options
+@click.option("--punctuation", is_flag=True, help="Count punctuation too, as udeval does.")
+@shared.from_option
+def heads(as_json: bool, punctuation: bool, **values: Any) -> None:
+    """Attachment scores, directed and not, beside those of two chains."""
+    from unsupnlp.scoring.gold import paired
+    from unsupnlp.scoring.heads import HeadCounts, heads_of
+
+    job, counts = _job(values), HeadCounts(punctuation)
+    gold, predicted = (_reader(job, path, "conllu") for path in (values["gold"], job.path))
+    with_words = ((sentence for sentence in file if sentence.words) for file in (gold, predicted))
+    for right, guess in paired(next(with_words), next(with_words), (gold.name, predicted.name)):
+        counts.add(right, heads_of(right, gold.name), heads_of(guess, predicted.name))
+    method = {"punctuation": "counted" if punctuation else "left-out", "words": counts.words}
+    _report(job, counts.scores(), method, as_json)
+
+
 def _job(values: dict[str, Any], inputs: dict[str, str | None] | None = None) -> shared.Job:
     job = shared.bundle(shared.Job, values)
     job.check_files(inputs=inputs)
@@ -88,8 +141,6 @@ def _report(
     job: shared.Job, scores: Mapping[str, float], method: Mapping[str, object], as_json: bool
 ) -> None:
     """Print scores with a signature, which says how they were computed."""
-    from unsupnlp.formats.output import text_output
-
     signature = "|".join(f"{key}:{value}" for key, value in method.items())
     signature += f"|unsupnlp:{__version__}"
     if as_json:
@@ -98,5 +149,11 @@ def _report(
         shown = {name: f"{value:.2f}" for name, value in scores.items()} | {"signature": signature}
         width = max(map(len, shown))
         lines = [f"{name:{width}}  {value}" for name, value in shown.items()]
+    _print(job, lines)
+
+
+def _print(job: shared.Job, lines: list[str]) -> None:
+    from unsupnlp.formats.output import text_output
+
     with text_output(job.output) as output:
         output.write("".join(f"{line}\n" for line in lines).encode())

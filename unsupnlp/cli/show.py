@@ -1,15 +1,12 @@
 """`unsupnlp show`"""
 
-import re
 from collections.abc import Iterator
 
 import click
 
 from unsupnlp.cli import options as shared
 from unsupnlp.errors import InputError, OptionError
-
-# A corpus's words reach the terminal as text, never as its control codes.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+from unsupnlp.formats.printable import printable
 
 
 @click.command()
@@ -32,7 +29,7 @@ def show(model: str, word: str | None, pair: str | None, output: str | None) -> 
     else:
         shared.refuse_with(f"a {kind}", ["word", "pair"])
         lines = _describe(model, kind)
-    text = "".join(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], line) + "\n" for line in lines)
+    text = "".join(printable(line) + "\n" for line in lines)
     with text_output(output) as stream:
         stream.write(text.encode())
 
@@ -60,4 +57,12 @@ def _describe(model: str, kind: str) -> Iterator[str]:
         from unsupnlp.tagging.tagger import Tagger
 
         return describe(Tagger.load(model))
+    if kind == "grammar":
+        from unsupnlp.grammar import saved, summary
+
+        return summary.describe(saved.load(model))
+    if kind == "dependency parser":
+        from unsupnlp.dependency.parser import DependencyParser
+
+        return DependencyParser.load(model).describe()
     raise InputError(f"{model}: this is a {kind}, and not a model that can be shown")

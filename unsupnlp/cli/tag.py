@@ -1,7 +1,6 @@
 """`unsupnlp tag`"""
 
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,8 +15,6 @@ if TYPE_CHECKING:
     from unsupnlp.formats.sentence import Sentence
     from unsupnlp.formats.writer import ColumnFiller
     from unsupnlp.tagging.tagger import Tagger
-
-log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 1 << 14
 
@@ -37,13 +34,7 @@ _BATCH_TOKENS = 1 << 14
 @click.option("--alpha", type=float, help="Fix the prior of transitions.  [default: inferred]")
 @click.option("--beta", type=float, help="Fix the prior of emissions.  [default: inferred]")
 @click.option("--anneal", type=float, metavar="T", help="Cool the last stage from T down to 1.")
-@click.option(
-    "--max-length",
-    type=int,
-    metavar="N",
-    help="Longer sentences are left out of training, and tagged in pieces.  "
-    f"[default: {Options.max_length}]",
-)
+@shared.max_length_option("sentences", "tagged", Options.max_length)
 @shared.training_options
 @click.option("--gold-column", metavar="NAME", help="Of --gold.  [default: UPOS, or else XPOS]")
 @shared.load_option
@@ -51,7 +42,7 @@ _BATCH_TOKENS = 1 << 14
 @click.option(
     "--to",
     "output_format",
-    type=click.Choice([name for name in OUTPUT_FORMATS if name not in ("text", "penn")]),
+    type=click.Choice([name for name in OUTPUT_FORMATS if name != "text"]),
     help="[default: conllu for text, and else the input's format]",
 )
 @click.option(
@@ -105,26 +96,20 @@ def _train(
         gold = GoldTags(gold_reader, gold_column)
     gold_tags: list[str] = []
 
-    def sentences() -> Iterator[Sequence[str]]:
-        kept = too_long = False
+    def checked() -> Iterator["Sentence"]:
         for sentence in reader:
             filler.check(sentence)
             tags = gold.take(sentence, reader.name) if gold else []
-            if len(sentence.words) > options.max_length:
-                too_long = True
-            elif sentence.words:
-                kept = True
-                gold_tags.extend(tags)
-                yield sentence.words
-        if not kept:
-            cause = f"no sentence is within --max-length, {options.max_length:,} words"
-            raise InputError(f"{reader.name}: {cause if too_long else 'it has no words'}")
-        if gold:
-            gold.finish(reader.name)
-            if not gold_tags:
-                raise InputError(f"{gold.name}: all its sentences are left out of training")
+            gold_tags.extend(tags if len(sentence.words) <= options.max_length else ())
+            yield sentence
 
-    corpus = Corpus.encode(sentences())
+    corpus = Corpus.encode(
+        s.words for s in shared.trained(checked(), options.max_length, reader.name)
+    )
+    if gold:
+        gold.finish(reader.name)
+        if not gold_tags:
+            raise InputError(f"{gold.name}: all its sentences are left out of training")
     numbers = np.unique(gold_tags, return_inverse=True)[1]
 
     def score(labels: "np.typing.NDArray[np.uint16]") -> dict[str, float]:
@@ -151,6 +136,4 @@ def _apply(
             writer.write(map(filler.filled, batch, tags))
             too_long += sum(len(sentence.words) > tagger.max_length for sentence in batch)
     writer.report()
-    if too_long:
-        fate = "tagged in pieces" if job.load else "left out of training, and tagged in pieces"
-        log.warning("sentences of over %d words, %s: %d", tagger.max_length, fate, too_long)
+    job.report_long("sentences", "tagged", tagger.max_length, too_long)

@@ -25,7 +25,7 @@ def _extension(path: str) -> str:
 
 def is_preamble(line: str) -> bool:
     """Whether a line, being blank or perhaps a comment, says nothing of the format."""
-    return line.lstrip(" \t")[:1] in ("", "#")
+    return line.lstrip(" \t")[:1] in ("", "#") or line.startswith("*x*")
 
 
 def detect_format(path: str, head: Sequence[str]) -> str:

@@ -112,6 +112,20 @@ class ModelFile:
     def probabilities(self, name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
         return self.within(name, np.float32, shape, 0, 1.001)
 
+    def offsets(self, name: str, count: int, least: int = 0) -> NDArray[np.int64]:
+        """Where each of `count` lists starts and the last ends. Each has at least `least` items."""
+        offsets = self.array(name, np.int64, (count + 1,))
+        self.require(
+            offsets[0] == 0 and (np.diff(offsets) >= least).all(), f"{name} is out of order"
+        )
+        return offsets
+
+    def part(self, prefix: str) -> "ModelFile":
+        """The arrays whose names have this prefix, without it."""
+        names = [name for name in self.arrays if name.startswith(prefix)]
+        arrays = {name.removeprefix(prefix): self.arrays[name] for name in names}
+        return ModelFile(self.name, self.header, arrays)
+
     def indices(self, name: str, shape: tuple[int, ...], count: int) -> NDArray[np.int32]:
         return self.within(name, np.int32, shape, 0, count - 1)
 

@@ -2,10 +2,11 @@
 
 import itertools
 import logging
+import os
 from collections.abc import Iterator
 
 from unsupnlp.errors import InputError
-from unsupnlp.formats import conll, nltk_corpus, prose, text
+from unsupnlp.formats import conll, nltk_corpus, penn, prose, text
 from unsupnlp.formats.detect import detect_format, is_preamble
 from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Lines, batches
 from unsupnlp.formats.sentence import Sentence
@@ -33,6 +34,7 @@ class SentenceReader:
         tokenize: bool | None = None,
         replay: bool = False,
         plain_format: str = "text",
+        keep_function_tags: bool = False,
     ) -> None:
         self._lines = Lines(path, encoding, replay=replay)
         self.name = self._lines.name
@@ -43,12 +45,11 @@ class SentenceReader:
         if path.startswith(nltk_corpus.PREFIX):
             self.format = "nltk"
             return
-        self.format = format or self._detect(path, plain_format)
-        if self.format == "penn":
-            raise InputError(
-                f"{self.name}: this holds Penn trees, which unsupnlp does not read; "
-                "if it is running text, say --from text"
-            )
+        self._keep_function_tags, self._encoding = keep_function_tags, encoding
+        self._is_folder = os.path.isdir(path)
+        if self._is_folder and format not in (None, "penn"):
+            raise InputError(f"{path}: this is a folder, and only Penn trees are read from one")
+        self.format = "penn" if self._is_folder else format or self._detect(path, plain_format)
         if self.format == "text" and tokenize is not False:
             self._decide_tokenization()
 
@@ -94,6 +95,8 @@ class SentenceReader:
     def __iter__(self) -> Iterator[Sentence]:
         if self.format == "nltk":
             return nltk_corpus.read_nltk(self.name)
+        if self._is_folder:
+            return self._read_folder()
         lines = itertools.chain(self._head, self._rest or self._lines)
         self._head, self._rest = [], None
         if self.format == "text" and self._tokenize:
@@ -102,9 +105,21 @@ class SentenceReader:
             return text.read_text(lines)
         if self.format == "tagged":
             return text.read_tagged(lines, self.name)
+        if self.format == "penn":
+            return penn.read_penn(lines, self.name, self._keep_function_tags)
         if self.format == "conll":
             return conll.read_unnumbered(lines, self.name)
         return conll.read_numbered(lines, self.name, self.format)
+
+    def _read_folder(self) -> Iterator[Sentence]:
+        found = False
+        for path in penn.files_in(self.name):
+            lines = Lines(path, self._encoding)
+            for tree in penn.read_penn(lines, path, self._keep_function_tags, needs_tree=False):
+                found = True
+                yield tree
+        if not found:
+            raise InputError(f"{self.name}: no file in this folder has a Penn tree")
 
     def batches(self, tokens: int) -> Iterator[list[Sentence]]:
         """Lists of about so many tokens, or what a pipe has sent so far."""

@@ -7,6 +7,8 @@ from unsupnlp.errors import InputError
 
 BLANK = "_"
 
+Bracket = tuple[str, int, int]
+
 
 @dataclass(slots=True)
 class Sentence:
@@ -23,10 +25,16 @@ class Sentence:
     other_lines: list[tuple[int, str]] = field(default_factory=list)
     """Comments, ranges and empty nodes, each with the number of words that come before it."""
     separator: str = "\t"
+    brackets: Sequence[Bracket] = ()
+    """A tree's phrases as (label, start, end), each after those inside it, with no wrapper."""
 
     @property
     def words(self) -> Sequence[str]:
         return self.columns["FORM"]
+
+    def parsed(self, tags: Sequence[str], brackets: Sequence[Bracket]) -> "Sentence":
+        """These words as a tree."""
+        return Sentence(self.line, {"FORM": self.words, "XPOS": tags}, "penn", brackets=brackets)
 
     def has(self, column: str) -> bool:
         """Whether any word has a value in this column."""

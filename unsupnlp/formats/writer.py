@@ -7,6 +7,7 @@ from typing import IO
 
 from unsupnlp.errors import OptionError
 from unsupnlp.formats.conll import COLUMNS, COLUMNS_COMMENT
+from unsupnlp.formats.penn import tree_text
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import BLANK, Sentence
 
@@ -14,8 +15,8 @@ log = logging.getLogger(__name__)
 
 
 def default_output_format(input_format: str) -> str:
-    """Text has no place for annotation, so it becomes CoNLL-U; any other format stays."""
-    return "conllu" if input_format in ("text", "nltk") else input_format
+    """CoNLL and word/TAG stay as they are, and any other format becomes CoNLL-U."""
+    return "conllu" if input_format in ("text", "nltk", "penn") else input_format
 
 
 def converted(sentence: Sentence, format: str, tag_column: str = "XPOS") -> Sentence:
@@ -47,6 +48,20 @@ def converted(sentence: Sentence, format: str, tag_column: str = "XPOS") -> Sent
         other_lines=comments,
         separator=" " if format == "conll" else "\t",
     )
+
+
+def with_heads(
+    sentence: Sentence, format: str, heads: Sequence[int], classes: Sequence[str] | None
+) -> Sentence:
+    """With HEAD and DEPREL filled, and with `classes` as XPOS if the input has no place for any."""
+    columns: dict[str, Sequence[str]] = {"HEAD": list(map(str, heads))}
+    columns["DEPREL"] = ["dep" if head else "root" for head in heads]
+    if classes is not None and "XPOS" not in sentence.columns:
+        columns["XPOS"] = classes
+    if not {"HEAD", "DEPREL"} <= set(sentence.columns):  # CoNLL-U Plus may leave them out
+        sentence = dataclasses.replace(sentence, format="")
+    sentence = converted(sentence, format)
+    return dataclasses.replace(sentence, columns={**sentence.columns, **columns})
 
 
 class ColumnFiller:
@@ -108,10 +123,12 @@ class SentenceWriter:
 
     def _formatted(self, sentence: Sentence) -> str:
         columns = list(sentence.columns.values())
-        if sentence.format in ("text", "tagged") or sentence.separator == " ":
+        if sentence.format in ("text", "tagged", "penn") or sentence.separator == " ":
             columns = [self._without(" ", "_", column) for column in columns]
         if sentence.format == "text":
             return " ".join(columns[0]) + "\n"
+        if sentence.format == "penn":
+            return tree_text(columns[0], columns[1], sentence.brackets) + "\n"
         if sentence.format == "tagged":
             words, tags = columns[0], self._without("/", "|", columns[1])
             return " ".join(map("/".join, zip(words, tags, strict=True))) + "\n"

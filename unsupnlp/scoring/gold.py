@@ -1,6 +1,7 @@
 """A gold file, read in step with another file that must have the same words."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 
 from unsupnlp.corpus import normal_form
 from unsupnlp.errors import InputError
@@ -57,3 +58,25 @@ class GoldTags:
             raise InputError(f"{self.name}: there are no words to score")
         if not self.any_tag:
             raise InputError(f"{self.name}: {self.column} is empty; --gold-column names another")
+
+
+def paired(
+    gold: Iterable[Sentence], predicted: Iterable[Sentence], names: tuple[str, str]
+) -> Iterator[tuple[Sentence, Sentence]]:
+    """Each sentence with its prediction, which has the same words, or none if the parser failed."""
+    count = 0
+    for count, (right, guess) in enumerate(itertools.zip_longest(gold, predicted), 1):
+        if right is None or guess is None:
+            longer, shorter = names if guess is None else names[::-1]
+            cause = f"{shorter} has ended after {count - 1} sentences, and this file goes on"
+            raise InputError.at(longer, (right or guess).line, cause)
+        for word, other in itertools.zip_longest(
+            guess.words, guess.words and right.words, fillvalue=""
+        ):
+            if not same_word(word, other):
+                found, wanted = (repr(each[:80]) if each else "no more" for each in (word, other))
+                cause = f"the sentence has {found} where {names[0]}:{right.line} has {wanted}"
+                raise InputError.at(names[1], guess.line, cause)
+        yield right, guess
+    if not count:
+        raise InputError(f"{names[0]}: there are no sentences to score")

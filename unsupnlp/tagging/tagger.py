@@ -1,6 +1,7 @@
 """A trained tagger: applies itself to any text, and is saved and loaded."""
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -81,10 +82,14 @@ class Tagger:
         corpus = Corpus.encode(
             words[at : at + longest] for words in sentences for at in range(0, len(words), longest)
         )
+        names = map(self.tags.__getitem__, self.label(corpus).tolist())
+        return [list(itertools.islice(names, len(words))) for words in sentences]
+
+    def label(self, corpus: Corpus) -> NDArray[np.uint16]:
+        """Each token's likeliest tag, by its place in `tags`."""
         weights = self._weights(corpus.words)
-        found = (shard.best_tags(weights) for shard in Shard.cut(corpus.tokens, corpus.offsets))
-        names = (self.tags[number] for labels in found for number in labels.tolist())
-        return [[next(names) for _ in words] for words in sentences]
+        found = [shard.best_tags(weights) for shard in Shard.cut(corpus.tokens, corpus.offsets)]
+        return np.concatenate([np.zeros(0, np.uint16), *found])
 
     def _weights(self, words: Sequence[str]) -> Weights:
         tags, width = len(self.tags), padded_width(len(self.tags) + 1)
@@ -121,15 +126,22 @@ class Tagger:
     def _speller(self) -> Speller:
         return Speller(self.words, self.endings)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def as_file(self) -> ModelFile:
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
         header = {name: value for name, value in fields.items() if name not in arrays}
-        write_model_file(path, KIND, _VERSION, header, arrays)
+        return ModelFile(KIND, {"version": _VERSION, **header}, arrays)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        file = self.as_file()
+        write_model_file(path, KIND, _VERSION, file.header, file.arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Tagger":
-        file = ModelFile.read(path, KIND, _VERSION)
+        return cls.from_file(ModelFile.read(path, KIND, _VERSION))
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> "Tagger":
         tags, words, spellings = (file.strings(name) for name in ("tags", "words", "spellings"))
         endings, max_length = file.field("endings", dict), file.field("max_length", int)
         file.require(0 < len(tags) <= MAX_TAGS and words, "its size is out of range")

@@ -1,11 +1,12 @@
 """The one loop that trains every ladder. Nothing here knows a model."""
 
-from unsupnlp.training.ladder import Run, climb
+from unsupnlp.training.ladder import End, Run, climb, climb_chains
 from unsupnlp.training.schedule import parse_schedule
 from unsupnlp.training.stage import Measures, Rung, Stage, State, Step
 from unsupnlp.training.workers import Workers
 
 __all__ = [
+    "End",
     "Measures",
     "Run",
     "Rung",
@@ -14,5 +15,6 @@ __all__ = [
     "Step",
     "Workers",
     "climb",
+    "climb_chains",
     "parse_schedule",
 ]

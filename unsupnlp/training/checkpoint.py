@@ -5,8 +5,9 @@ import json
 import logging
 import os
 import platform
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,12 +30,17 @@ _WORK_PER_SAVE = 25
 
 @dataclass(frozen=True)
 class Position:
-    """A run after a finished iteration. The first `records` lines of the trace lead up to it."""
+    """A chain after a finished iteration. The first `length` records of `log` lead up to it."""
 
     rung: int
     iteration: int
     state: State
-    records: int
+    log: list[Record]
+    length: int
+
+    @property
+    def records(self) -> list[Record]:
+        return self.log[: self.length]
 
 
 def _build() -> str:
@@ -48,10 +54,11 @@ class Checkpoint:
         self._path = path
         self._identity = json.loads(json.dumps({**identity, "unsupnlp version": __version__}))
         self._due = 0.0
-        self._saved: tuple[int, int] | None = None
+        self._saved: list[tuple[int, int] | None] = []
+        self._lock = threading.Lock()
 
-    def load(self) -> tuple[Position, list[Record]] | None:
-        """Where an earlier run stopped and its trace, or None if there is no file yet."""
+    def load(self) -> list[Position | None] | None:
+        """Where each chain of an earlier run stopped, or None if there is no file yet."""
         if not os.path.exists(self._path):
             return None
         file = ModelFile.read(self._path, _KIND, _VERSION)
@@ -61,41 +68,50 @@ class Checkpoint:
                 f"{file.name}: this checkpoint is of another run (it differs in "
                 f"{', '.join(changed)}); delete it or name another file"
             )
-        rung, iteration = file.field("rung", int), file.field("iteration", int)
-        records = file.field("records", list)
-        position = Position(rung, iteration, file.arrays, len(records))
+        chains = file.field("chains", list)
         # Kernels trust the indices in a state, so it must be exactly the one that was saved.
-        file.require(file.field("digest", str) == _digest(position), "its state has been changed")
+        file.require(
+            file.field("digest", str) == _digest(chains, file.arrays), "it has been changed"
+        )
         if (build := file.field("build", str)) != _build():
             log.warning("%s: made with %s, so an unbroken run here may differ", file.name, build)
-        self._saved = rung, iteration
-        return position, records
+        states: list[State] = [{} for _ in chains]
+        for name, array in file.arrays.items():
+            chain, _, own_name = name.partition(" ")
+            states[int(chain)][own_name] = array
+        self._saved = [chain and (chain[0], chain[1]) for chain in chains]
+        return [
+            chain and Position(chain[0], chain[1], state, chain[2], len(chain[2]))
+            for chain, state in zip(chains, states, strict=True)
+        ]
 
-    def save_if_due(self, position: Position, records: list[Record]) -> None:
-        if time.monotonic() >= self._due:
-            self.save(position, records)
+    def save_if_due(self, positions: Sequence[Position | None]) -> None:
+        if time.monotonic() >= self._due and not self._lock.locked():
+            self.save(positions)
 
-    def save(self, position: Position, records: list[Record]) -> None:
-        if self._saved == (position.rung, position.iteration):
-            return
-        began = time.monotonic()
-        header = {
-            "identity": self._identity,
-            "build": _build(),
-            "rung": position.rung,
-            "iteration": position.iteration,
-            "digest": _digest(position),
-            "records": records[: position.records],
-        }
-        write_model_file(self._path, _KIND, _VERSION, header, position.state, compress=False)
-        self._saved = position.rung, position.iteration
-        ended = time.monotonic()
-        self._due = ended + _WORK_PER_SAVE * (ended - began)
+    def save(self, positions: Sequence[Position | None]) -> None:
+        with self._lock:
+            positions = list(positions)
+            places = [(each.rung, each.iteration) if each else None for each in positions]
+            if places == self._saved:
+                return
+            began = time.monotonic()
+            chains = [each and [each.rung, each.iteration, each.records] for each in positions]
+            arrays = {
+                f"{chain} {name}": array
+                for chain, position in enumerate(positions)
+                for name, array in (position.state if position else {}).items()
+            }
+            header = {"identity": self._identity, "build": _build(), "chains": chains}
+            header["digest"] = _digest(chains, arrays)
+            write_model_file(self._path, _KIND, _VERSION, header, arrays, compress=False)
+            self._saved, ended = places, time.monotonic()
+            self._due = ended + _WORK_PER_SAVE * (ended - began)
 
 
-def _digest(position: Position) -> str:
-    digest = hashlib.sha256(repr((position.rung, position.iteration)).encode())
-    for name, array in sorted(position.state.items()):
+def _digest(chains: object, arrays: State) -> str:
+    digest = hashlib.sha256(json.dumps(chains).encode())
+    for name, array in sorted(arrays.items()):
         digest.update(repr((name, array.dtype.str, array.shape)).encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -3,9 +3,10 @@
 import logging
 import math
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from unsupnlp.errors import OptionError
@@ -28,86 +29,145 @@ class Run:
     threads: int | None = None
     trace: str | os.PathLike[str] | None = None
     checkpoint: str | os.PathLike[str] | None = None
+    continues_trace: bool = False
 
     def __post_init__(self) -> None:
         OptionError.check_range("--seed", self.seed, 0, math.inf)
         OptionError.check_range("--threads", self.threads, 1, MAX_THREADS)
 
+    def in_two(self, first: str) -> tuple["Run", "Run"]:
+        """For two ladders in a row. The first one's checkpoint has `first` added to its name."""
+        beside = self.checkpoint and f"{os.fspath(self.checkpoint)}.{first}"
+        return replace(self, checkpoint=beside), replace(self, continues_trace=True)
+
+
+@dataclass(frozen=True)
+class End:
+    """Where a chain ended, and its part of the trace."""
+
+    state: State
+    records: list[Record]
+
 
 def climb(
-    ladder: Sequence[Rung],
-    run: Run,
-    identity: Mapping[str, Any],
-    evaluate: Evaluate | None = None,
+    ladder: Sequence[Rung], run: Run, identity: Mapping[str, Any], evaluate: Evaluate | None = None
 ) -> State:
     """Train each stage from the one below, and return the state that the last one ends in.
 
     `identity` holds the data's digest and the model's options, so that a checkpoint of another
     run is refused. What `evaluate` measures is for the trace, and changes no result.
     """
+    return climb_chains(ladder, 1, run, identity, evaluate)[0].state
+
+
+def climb_chains(
+    ladder: Sequence[Rung],
+    chains: int,
+    run: Run,
+    identity: Mapping[str, Any],
+    evaluate: Evaluate | None = None,
+) -> list[End]:
+    """Climb the ladder so many times, side by side, each time with other random numbers."""
     checkpoint = None
     if run.checkpoint is not None:
         schedule = [(rung.stage.name, rung.iterations, rung.exact) for rung in ladder]
-        checkpoint = Checkpoint(
-            run.checkpoint, {**identity, "seed": run.seed, "schedule": schedule}
-        )
-    position, records = (checkpoint and checkpoint.load()) or (None, [])
-    if position:
+        whole = {**identity, "seed": run.seed, "schedule": schedule, "chains": chains}
+        checkpoint = Checkpoint(run.checkpoint, whole)
+    positions = (checkpoint and checkpoint.load()) or [None] * chains
+    for position in filter(None, positions):
         stage = ladder[position.rung].stage.name
         log.info("%s: going on after %s iteration %d", run.checkpoint, stage, position.iteration)
-    with Workers(run.threads) as workers, Trace(run.trace, records) as trace:
-        climber = _Climber(run.seed, workers, trace, checkpoint, evaluate, position)
+    earlier = [record for position in filter(None, positions) for record in position.records]
+    with Trace(run.trace, earlier, run.continues_trace) as trace, Workers(run.threads) as workers:
+        climber = _Climber(ladder, run.seed, workers, trace, checkpoint, evaluate, positions)
         try:
-            for index in range(position.rung if position else 0, len(ladder)):
-                climber.train(index, ladder[index])
+            # One chain stays with the caller, so that an interrupt stops it at once.
+            ends = (
+                [climber.climb(0)]
+                if chains == 1
+                else list(workers.map(climber.climb, range(chains)))
+            )
         except KeyboardInterrupt:
             climber.save()
             raise
+        finally:
+            climber.stopped.set()
         climber.save()
-    assert climber.position is not None, "a ladder has at least one rung"
-    return climber.position.state
+    return ends
+
+
+class _Stopped(Exception):
+    """Ends the other chains, when one has failed or been interrupted."""
 
 
 @dataclass
 class _Climber:
+    ladder: Sequence[Rung]
     seed: int
     workers: Workers
     trace: Trace
     checkpoint: Checkpoint | None
     evaluate: Evaluate | None
-    position: Position | None
-    """Replaced in one assignment, so an interrupt finds it whole."""
+    positions: list[Position | None]
+    """By chain. Each is replaced in one assignment, so an interrupt finds it whole."""
+
+    def __post_init__(self) -> None:
+        self.stopped = threading.Event()
 
     def save(self) -> None:
-        if self.checkpoint and self.position:
-            self.checkpoint.save(self.position, self.trace.records)
+        if self.checkpoint and any(self.positions):
+            self.checkpoint.save(self.positions)
 
-    def train(self, index: int, rung: Rung) -> None:
+    def climb(self, chain: int) -> End:
+        start = self.positions[chain]
+        first = start.rung if start else 0
+        del start
+        for index in range(first, len(self.ladder)):
+            self._train(chain, index)
+        end = self.positions[chain]
+        assert end is not None, "a ladder has at least one rung"
+        return End(end.state, end.records)
+
+    def _train(self, chain: int, index: int) -> None:
+        rung, position = self.ladder[index], self.positions[chain]
+
         def step(iteration: int) -> Step:
-            return Step(self.workers, self.seed, index, iteration, rung.iterations)
+            return Step(self.workers, self.seed, index, iteration, rung.iterations, chain)
 
-        if self.position is None or self.position.rung < index:
-            state = rung.stage.start(self.position.state if self.position else None, step(0))
-            self.position = Position(index, 0, state, len(self.trace.records))
-        done = self.position.iteration
-        history = self.trace.records[len(self.trace.records) - done :]
-        with progress_bar(rung.stage.name, done, rung.iterations) as advance:
-            for iteration in range(done + 1, rung.iterations + 1):
+        if position is None or position.rung < index:
+            state = rung.stage.start(position.state if position else None, step(0))
+            position = Position(
+                index,
+                0,
+                state,
+                position.log if position else [],
+                position.length if position else 0,
+            )
+            self.positions[chain] = position
+        history = position.records[position.length - position.iteration :]
+        name = rung.stage.name if len(self.positions) == 1 else f"{rung.stage.name} ({chain + 1})"
+        with progress_bar(name, position.iteration, rung.iterations) as advance:
+            for iteration in range(position.iteration + 1, rung.iterations + 1):
+                if self.stopped.is_set():
+                    raise _Stopped
                 if not rung.exact and rung.stage.has_converged(history, step(iteration)):
                     break
-                state, record = self._iterate(rung, self.position.state, step(iteration))
+                state, record = self._iterate(rung, position.state, step(iteration))
                 history.append(record)
                 self.trace.add(record)
-                self.position = Position(index, iteration, state, len(self.trace.records))
+                position.log.append(record)
+                position = Position(index, iteration, state, position.log, len(position.log))
+                self.positions[chain] = position
                 if self.checkpoint:
-                    self.checkpoint.save_if_due(self.position, self.trace.records)
+                    self.checkpoint.save_if_due(self.positions)
                 advance()
-        report_stage(rung.stage.name, history)
+        report_stage(name, history)
 
     def _iterate(self, rung: Rung, state: State, step: Step) -> tuple[State, Record]:
         began = time.perf_counter()
         state, measures = rung.stage.iterate(state, step)
         seconds = round(time.perf_counter() - began, 6)
-        record = {"stage": rung.stage.name, "iteration": step.iteration, **measures}
+        chain = {"chain": step.chain + 1} if len(self.positions) > 1 else {}
+        record = {**chain, "stage": rung.stage.name, "iteration": step.iteration, **measures}
         scores = self.evaluate(state, step) if self.evaluate else {}
         return state, {**record, "seconds": seconds, **scores}

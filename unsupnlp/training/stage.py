@@ -26,6 +26,7 @@ class Step:
     """From 1, and 0 while the stage starts."""
     iterations: int
     """How many are planned for this stage."""
+    chain: int = 0
 
     def map(
         self, function: Callable[..., Result], shards: Iterable[Any], *shared: Any
@@ -39,7 +40,7 @@ class Step:
         It follows from the seed and the place alone, so neither threads nor a restart from a
         checkpoint can change it, and no generator's state needs saving.
         """
-        place = (self.rung, self.iteration, len(key), *key)
+        place = (self.chain, self.rung, self.iteration, len(key), *key)
         seeds = np.random.SeedSequence(self.seed, spawn_key=place)
         return np.random.Generator(np.random.SFC64(seeds))
 

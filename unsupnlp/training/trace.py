@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from contextlib import suppress
 from typing import IO, Any, Self
 
@@ -11,14 +12,16 @@ Record = dict[str, Any]
 
 
 class Trace:
-    """Keeps every record, and writes it to `path` if there is one, starting with `earlier`."""
+    """Writes each record to `path` if there is one, starting with `earlier`."""
 
-    def __init__(self, path: str | os.PathLike[str] | None, earlier: list[Record]) -> None:
-        self.records: list[Record] = []
+    def __init__(
+        self, path: str | os.PathLike[str] | None, earlier: list[Record], append: bool
+    ) -> None:
+        self._lock = threading.Lock()
         self._file: IO[str] | None = None
         if path is not None:
             with naming_write_errors(os.fspath(path)):
-                self._file = open(path, "w", encoding="utf-8", buffering=1)  # noqa: SIM115
+                self._file = open(path, "a" if append else "w", 1, "utf-8")  # noqa: SIM115
         for record in earlier:
             self.add(record)
 
@@ -31,7 +34,6 @@ class Trace:
                 self._file.close()
 
     def add(self, record: Record) -> None:
-        self.records.append(record)
         if self._file:
-            with naming_write_errors(self._file.name):
+            with self._lock, naming_write_errors(self._file.name):
                 self._file.write(json.dumps(record) + "\n")

@@ -1,13 +1,13 @@
 """Threads over `nogil` kernels, with results in a fixed order."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,19 +26,36 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+@dataclass(slots=True, eq=False)
+class _Task:
+    call: Callable[[], Any]
+    depth: int
+    """How many tasks it is inside, itself included: a chain's shards are deeper than the chain."""
+    done: bool = False
+    result: Any = None
+    error: BaseException | None = None
+
+
 class Workers:
-    """A pool of threads, of which the caller is one: to wake it for each result costs more."""
+    """A pool of threads, of which the caller is one: while it waits for a result, it works."""
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = threads or usable_cores()
-        self._pool = ThreadPoolExecutor(self.threads - 1) if self.threads > 1 else None
+        self._waiting: list[_Task] = []
+        self._changed = threading.Condition()
+        self._own = threading.local()
+        self._helpers: list[threading.Thread] = []
+        self._closed = _Task(lambda: None, 0)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        with self._changed:
+            self._closed.done = True
+            self._changed.notify_all()
+        for helper in self._helpers:
+            helper.join()
 
     def map(
         self, function: Callable[..., Result], shards: Iterable[Any], *shared: Any
@@ -48,10 +65,10 @@ class Workers:
         Other threads begin at once, so what the caller does before it asks for results is free.
         """
         calls = (partial(function, shard, *shared) for shard in shards)
-        if (pool := self._pool) is None:
+        if self.threads == 1:
             return (call() for call in calls)
-        coming = (_Task(call, pool.submit(call)) for call in calls)
-        return _results(deque(islice(coming, _SHARDS_AHEAD_PER_THREAD * self.threads)), coming)
+        coming = map(self._submit, calls)
+        return self._results(deque(islice(coming, _SHARDS_AHEAD_PER_THREAD * self.threads)), coming)
 
     def stream(
         self,
@@ -70,28 +87,50 @@ class Workers:
         for item in remaining:
             yield from self.map(function, burst(item))
 
+    def _submit(self, call: Callable[[], Any]) -> _Task:
+        task = _Task(call, getattr(self._own, "depth", 0) + 1)
+        with self._changed:
+            self._waiting.append(task)
+            self._changed.notify_all()
+            if len(self._helpers) < self.threads - 1 and not self._closed.done:
+                helper = threading.Thread(target=self._work_until, args=[self._closed], daemon=True)
+                helper.start()
+                self._helpers.append(helper)
+        return task
 
-@dataclass
-class _Task(Generic[Result]):
-    call: Callable[[], Result]
-    future: Future[Result]
+    def _results(self, tasks: deque[_Task], coming: Iterator[_Task]) -> Iterator[Any]:
+        while tasks:
+            tasks.extend(islice(coming, 1))
+            self._work_until(tasks[0])
+            if tasks[0].error is not None:
+                raise tasks[0].error
+            yield tasks.popleft().result
 
-
-def _results(tasks: deque[_Task[Result]], coming: Iterator[_Task[Result]]) -> Iterator[Result]:
-    while tasks:
-        tasks.extend(islice(coming, 1))
-        yield _first_result(tasks)
-
-
-def _first_result(tasks: deque[_Task[Result]]) -> Result:
-    """Rather than wait for the first task, run those that no thread has begun."""
-    for task in tasks:
-        if tasks[0].future.done():
-            break
-        if task.future.cancel():
-            task.future = Future()
+    def _work_until(self, awaited: _Task) -> None:
+        while (task := self._take(awaited)) is not None:
+            outer, self._own.depth = getattr(self._own, "depth", 0), task.depth
             try:
-                task.future.set_result(task.call())
-            except Exception as error:  # raised in its turn, after the results before it
-                task.future.set_exception(error)
-    return tasks.popleft().future.result()
+                task.result = task.call()
+            except BaseException as error:  # raised in its turn, after the results before it
+                task.error = error
+                if not isinstance(error, Exception) and awaited is not self._closed:
+                    raise
+            finally:
+                self._own.depth = outer
+                with self._changed:
+                    task.done = True
+                    self._changed.notify_all()
+            del task  # an idle thread keeps no result alive
+
+    def _take(self, awaited: _Task) -> _Task | None:
+        """A task to run until `awaited` is done. None shallower, which might take far longer."""
+        with self._changed:
+            while not awaited.done:
+                if self._closed.done:
+                    raise RuntimeError("these workers have been closed")
+                for task in self._waiting:
+                    if task.depth >= awaited.depth:
+                        self._waiting.remove(task)
+                        return task
+                self._changed.wait()
+        return None

@@ -1,0 +1,107 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import SAVED, TREES, json_lines
+
+from unsupnlp.dependency.ladder import train
+from unsupnlp.dependency.marks import with_marks
+from unsupnlp.dependency.options import METHODS, STARTS, Options
+from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.dependency.rules import read_rules, rule_weights
+from unsupnlp.dependency.units import Tagged
+from unsupnlp.errors import InputError
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.training import Run
+
+UPOS = {
+    "DT": "DET",
+    "IN": "ADP",
+    "JJ": "ADJ",
+    "NN": "NOUN",
+    "PR": "PRON",
+    "VB": "VERB",
+    "CC": "CCONJ",
+}
+WORDS = [tree.words for tree in SentenceReader(str(TREES))]
+TAGS = [
+    [UPOS.get(tag[:2], "PUNCT" if tag in ",." else "X") for tag in tree.columns["XPOS"]]
+    for tree in SentenceReader(str(TREES))
+]
+TEXT = Tagged.of(WORDS, TAGS)
+EXAMPLE = (
+    ["The", "dog", "opened", "the", "door", "."],
+    ["DET", "NOUN", "VERB", "DET", "NOUN", "PUNCT"],
+)
+
+
+@pytest.mark.parametrize("init", STARTS)
+@pytest.mark.parametrize("sampler", METHODS)
+def test_universal_rules_give_a_universal_tree(sampler, init):
+    parser = train(TEXT, Options("upos", sampler, init))
+    assert parser.parse([EXAMPLE[0]], [EXAMPLE[1]]) == [[2, 3, 0, 5, 3, 3]]
+
+
+def test_other_rules_give_another():
+    rules = read_rules(
+        ["# determiners head", "", "DET NOUN 1000 right", "NOUN,ADJ * 0.001"], "rules"
+    )
+    assert train(TEXT, Options("upos"), rules=rules).parse([EXAMPLE[0]], [EXAMPLE[1]])[0][1] == 1
+    arcs, roots = rule_weights([*rules, *read_rules(["ROOT DET 2"], "")], ["DET", "NOUN"])
+    np.testing.assert_allclose(arcs, [[[1, 1], [0.001, 0.001]], [[1, 1000], [0.001, 0.001]]])
+    assert roots.tolist() == [2, 1]
+    for line in ("A B", "A B nan", "A B 0", "A B 1 up", "A B 1 left more"):
+        with pytest.raises(InputError, match="rules:1: "):
+            read_rules([line], "rules")
+
+
+def test_with_no_rules_function_classes_are_found_and_are_leaves():
+    heads = train(TEXT, Options("xpos")).parse(WORDS, TAGS)
+    governors = [
+        tags[head - 1] for tags, own in zip(TAGS, heads, strict=True) for head in own if head
+    ]
+    assert governors.count("DET") < 5 < 50 < governors.count("NOUN")
+
+
+@pytest.mark.parametrize("init", STARTS)
+def test_textbook_em_never_lowers_the_likelihood(init, tmp_path):
+    train(TEXT, Options("upos", init=init, textbook=True), Run(trace=tmp_path / "t"))
+    records = json_lines(tmp_path / "t")
+    for old, new in itertools.pairwise(records):
+        assert new["log_likelihood"] > old["log_likelihood"] - 1e-6 or new["stage"] != old["stage"]
+    assert records[-1]["log_likelihood"] > records[0]["log_likelihood"] + 50
+
+
+@pytest.fixture(scope="module")
+def short_parser():
+    return train(TEXT, Options("upos", max_length=5))
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["PUNCT", "NOUN", "VERB", "DET", "NEW"]), max_size=14), max_size=3
+    )
+)
+def test_any_sentence_gets_a_projective_tree_with_one_root(short_parser, sentences):
+    parses = short_parser.parse(sentences, sentences)
+    assert parses == [short_parser.parse([tags], [tags])[0] for tags in sentences]
+    for tags, heads in zip(sentences, parses, strict=True):
+        assert (len(heads), heads.count(0)) == (len(tags), bool(tags))
+        arcs = [sorted(arc) for arc in enumerate(heads, 1)]
+        assert not any(a < c < b < d for (a, b), (c, d) in itertools.product(arcs, arcs))
+        for word in heads:
+            for _ in heads:
+                word = word and heads[word - 1]
+            assert word == 0
+
+
+def test_a_comma_belongs_to_the_phrase_that_it_sets_off():
+    # “ Yes , he came , smiling .
+    assert with_marks(8, [1, 3, 4, 6], [2, 2, -1, 2]) == [5, 5, 2, 5, 0, 7, 5, 5]
+
+
+def test_format_1_opens_and_parses_as_it_did():
+    parser = DependencyParser.load(SAVED / "dependency-parser-1.npz")
+    assert parser.parse([EXAMPLE[0]], [list("213204")]) == [[2, 5, 5, 5, 0, 5]]

@@ -1,0 +1,18 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Forest:
+    symbols: memoryview
+    words: memoryview
+    edge_offsets: memoryview
+    edges: memoryview
+    def __init__(
+        self,
+        symbols: NDArray[np.int32],
+        words: NDArray[np.int32],
+        edge_offsets: NDArray[np.int32],
+        edges: NDArray[np.int32],
+    ) -> None: ...
+    def pruned(self, posteriors: NDArray[np.float32], threshold: float) -> Forest | None: ...
+    def best_edges(self, scores: NDArray[np.float32]) -> NDArray[np.int32]: ...
+    def derivation(self, choices: NDArray[np.int32]) -> list[tuple[int, int, int, int]]: ...

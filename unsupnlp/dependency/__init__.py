@@ -1,0 +1,1 @@
+"""Dependency induction: `ladder.train` gives a `parser.DependencyParser`."""

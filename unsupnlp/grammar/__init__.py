@@ -1,0 +1,1 @@
+"""Latent-variable grammars: `ladder.train` gives a `parser.Parser`; `options` steers both."""

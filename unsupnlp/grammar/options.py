@@ -1,0 +1,49 @@
+"""The options of grammars and parsing. This imports no numpy, so `--help` can show them."""
+
+import math
+from dataclasses import dataclass
+
+from unsupnlp.errors import OptionError
+
+STAGES = ("split", "merge", "smooth")
+DECODERS = ("max-rule", "viterbi")
+MAX_CYCLES = 8
+MAX_GRAMMARS = 64
+MAX_LENGTH = 1000
+DEFAULT_CYCLES = 4
+# For a grammar that is induced from words alone.
+INDUCED_CLASSES = 30
+MAX_INDUCED_CLASSES = 100
+INDUCED_CYCLES = 1
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `unsupnlp grammar` that shape the model."""
+
+    cycles: int | None = None
+    merge: float = 0.5
+    grammars: int = 1
+    iterations: int | None = None
+    schedule: str | None = None
+
+    def __post_init__(self) -> None:
+        OptionError.check_range("--cycles", self.cycles, 0, MAX_CYCLES)
+        OptionError.check_range("--merge", self.merge, 0, 1)
+        OptionError.check_range("--grammars", self.grammars, 1, MAX_GRAMMARS)
+        OptionError.check_range("--iterations", self.iterations, 0, math.inf)
+        if self.schedule is not None and (self.cycles, self.iterations) != (None, None):
+            raise OptionError("--schedule is the whole ladder; leave out --cycles and --iterations")
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How sentences are parsed. One of over `max_length` words is parsed in pieces."""
+
+    decode: str = "max-rule"
+    max_length: int = 400
+    prune: bool = True
+
+    def __post_init__(self) -> None:
+        OptionError.check_choice("--decode", self.decode, DECODERS)
+        OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)

@@ -1,0 +1,165 @@
+"""Coarse-to-fine parsing (Petrov and Klein 2007), with a product of grammars (Petrov 2010).
+
+The unsplit projection fills a whole chart. Its likely edges make a forest, which each finer
+projection weighs and prunes in turn, until the grammars themselves weigh what is left.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.chart import Chart, PlainGrammar
+from unsupnlp._ext.forest import Forest
+from unsupnlp._ext.harvest import likely_forest
+from unsupnlp._ext.viterbi import best_derivation
+from unsupnlp.corpus import normal_form, numbering
+from unsupnlp.formats.sentence import Bracket
+from unsupnlp.grammar.grammar import Grammar, Projection
+from unsupnlp.grammar.layout import Numbers, Values
+from unsupnlp.grammar.lexicon import Lexicon, subcategory_weights
+from unsupnlp.grammar.options import Decoding
+from unsupnlp.grammar.rules import FIRST_TAG, Rules
+from unsupnlp.grammar.spelling import Token
+
+# Each try's least posterior of an edge, and least weight of a tag beside its word's best.
+_TRIES = (1e-5, 1e-4), (1e-8, 0.0), (1e-12, 0.0)
+_MOST_EDGES = 8_000_000
+_MOST_CHART_CELLS = 30_000_000
+_OTHER_THAN_GOLD = 1e-12
+
+
+@dataclass(frozen=True)
+class Parse:
+    tags: list[str]
+    brackets: list[Bracket]
+    log_probability: float
+    """Of the words, summed over the parses that pruning left; for Viterbi, of the derivation."""
+    failed: bool = False
+    """Whether the grammar allows no parse, so that the tree is flat."""
+
+
+@dataclass(frozen=True)
+class _Words:
+    """A batch's distinct tokens, weighed under the tags, each projection and each grammar."""
+
+    log_scales: NDArray[np.float64]
+    by_tag: Values
+    by_projection: list[Values]
+    by_grammar: list[Values]
+
+
+@dataclass(frozen=True, eq=False)
+class Parser:
+    rules: Rules
+    lexicon: Lexicon
+    grammars: Sequence[Grammar]
+    options: Mapping[str, Any]
+
+    @cached_property
+    def _plain(self) -> PlainGrammar:
+        plain = self.grammars[0].projected(0)
+        return PlainGrammar(self.rules, plain.weights[plain.layout.starts[:-1]])
+
+    @cached_property
+    def _projections(self) -> list[Projection]:
+        first = self.grammars[0]
+        return list(map(first.projected, range(2, first.layout.cycles, 2)))
+
+    def longest(self, decoding: Decoding) -> int:
+        """The most words that are parsed whole. A grammar of very many symbols lowers it."""
+        return min(
+            decoding.max_length, int((2 * _MOST_CHART_CELLS / len(self.rules.labels)) ** 0.5)
+        )
+
+    def parse(
+        self,
+        sentences: Sequence[Sequence[str]],
+        decoding: Decoding | None = None,
+        tags: Sequence[Sequence[str]] | None = None,
+    ) -> list[Parse]:
+        """Each sentence's parse, which no other sentence changes. It keeps any `tags` given."""
+        decoding, numbers = decoding or Decoding(), numbering()
+        encoded = []
+        for index, sentence in enumerate(sentences):
+            if isinstance(sentence, str):
+                raise TypeError("a sentence is a list of words, not a string")
+            given = tags[index] if tags is not None else [None] * len(sentence)
+            keys = zip(sentence, (n == 0 for n in range(len(sentence))), given, strict=True)
+            encoded.append(np.fromiter(map(numbers.__getitem__, keys), np.int32))
+        words = self._weighed(list(numbers))
+        parses = [self._in_pieces(tokens, words, decoding) for tokens in encoded]
+        for parse, given in zip(parses, tags or (), strict=False):
+            parse.tags[:] = given
+        return parses
+
+    def _weighed(self, keys: list[tuple[str, bool, str | None]]) -> _Words:
+        tokens: list[Token] = [
+            (normal_form(word), first and word[:1].isupper()) for word, first, _ in keys
+        ]
+        weights, rows = self.lexicon.look_up(tokens)
+        tag_numbers = dict(zip(self.rules.tags, itertools.count()))
+        for row, (_, _, tag) in zip(weights, keys, strict=True):
+            if tag in tag_numbers:
+                own = max(row[tag_numbers[tag]], 1e-30)
+                row[:] = own * _OTHER_THAN_GOLD
+                row[tag_numbers[tag]] = own
+        largest = weights.max(axis=1, keepdims=True)
+        by_tag = np.maximum(weights / largest, 1e-15).astype(np.float32)
+        fine = [
+            subcategory_weights(each.layout, each.ratios, by_tag, rows) for each in self.grammars
+        ]
+        coarse = [projection.lexical(fine[0]) for projection in self._projections]
+        return _Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), coarse, fine)
+
+    def _in_pieces(self, tokens: Numbers, words: _Words, decoding: Decoding) -> Parse:
+        count = -(-len(tokens) // self.longest(decoding))
+        pieces = [
+            self._whole(part, words, decoding)
+            for part in np.array_split(tokens, count or 1)
+            if count
+        ]
+        tags: list[str] = []
+        brackets = []
+        for piece in pieces:
+            brackets += [(label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets]
+            tags += piece.tags
+        total = sum(piece.log_probability for piece in pieces) + words.log_scales[tokens].sum()
+        return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))
+
+    def _whole(self, tokens: Numbers, words: _Words, decoding: Decoding) -> Parse:
+        for threshold, least_tag in _TRIES if decoding.prune else [(0.0, 0.0)]:
+            by_tag = words.by_tag[tokens]
+            by_tag[by_tag < least_tag] = 0
+            forest = likely_forest(Chart(self._plain, by_tag, threshold), threshold, _MOST_EDGES)
+            if forest is None:
+                continue
+            for level, lexical in zip(self._projections, words.by_projection, strict=True):
+                _, posteriors = level.scores(forest, lexical, tokens).edge_posteriors(threshold)
+                forest = (forest.pruned(posteriors, threshold) if threshold else None) or forest
+            log_probability, choices = self._decoded(forest, tokens, words, decoding)
+            return Parse(*self.rules.tree(forest.derivation(choices)), log_probability)
+        best = words.by_tag[tokens].argmax(axis=1).tolist()
+        flat = -len(tokens) * np.log(len(self.rules.labels))
+        return Parse([self.rules.labels[tag] for tag in best], [], float(flat), failed=True)
+
+    def _decoded(
+        self, forest: Forest, tokens: Numbers, words: _Words, decoding: Decoding
+    ) -> tuple[float, Numbers]:
+        if decoding.decode == "viterbi":
+            first, lexical = self.grammars[0], words.by_grammar[0]
+            starts = tokens * lexical.shape[1]
+            return best_derivation(forest, first.table, lexical.ravel(), starts, first.tag_starts)
+        scores, total = np.zeros(len(forest.edges), np.float32), 0.0
+        for grammar, lexical in zip(self.grammars, words.by_grammar, strict=True):
+            least = 1e-6 if decoding.prune else 0
+            (likelihood,), posteriors = grammar.scores(forest, lexical, tokens).edge_posteriors(
+                least
+            )
+            scores += np.log(np.maximum(posteriors, np.float32(least / 100 + 1e-30)))
+            total += likelihood
+        return total / len(self.grammars), forest.best_edges(scores)

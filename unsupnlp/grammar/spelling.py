@@ -1,0 +1,104 @@
+"""P(tag | spelling), by logistic regression on the treebank's rare words. No list is built in."""
+
+import functools
+import itertools
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.build import padded_width
+from unsupnlp._ext.softmax import descend
+from unsupnlp.corpus import lower_case
+
+# A word, and whether it is a capitalised one that starts its sentence.
+Token = tuple[str, bool]
+
+_EPOCHS = 4
+_RATE = 0.3
+_FIRST_SQUARE = 0.5
+
+
+@functools.cache
+def _kind(character: str) -> str:
+    category = unicodedata.category(character)
+    if category[0] in "LM":
+        return "X" if category == "Lu" else "x"
+    return "9" if category[0] == "N" else character
+
+
+def shape(word: str) -> str:
+    """Such as Xx-9 for Apollo-11."""
+    if word.isalpha() and word.islower():
+        return "x"
+    return "".join(kind for kind, _ in itertools.groupby(map(_kind, word[:40])))[:4]
+
+
+def features(token: Token, usual_tags: Mapping[str, int]) -> list[str]:
+    """`usual_tags` gives each known word's commonest tag, which tells of words made from it."""
+    word, first = token
+    lower, form = lower_case(word), f"{shape(word)} {first:d}"
+    made = next(
+        (
+            f"{usual_tags[lower[:-size]]} {lower[-size:]}"
+            for size in range(1, min(5, len(lower) - 2))
+            if lower[:-size] in usual_tags
+        ),
+        "",
+    )
+    other_case = usual_tags.get(lower if lower != word else word.capitalize(), "")
+    return [
+        "any",
+        f"shape {form}",
+        f"length {min(len(word), 8)} {form[0]}",
+        f"made {made}",
+        f"other case {other_case if word.lower() != word.upper() else ''} {form}",
+        f"ending {form} {lower[-1:]}",
+        *(f"suffix{size} {lower[-size:]}" for size in (1, 2, 3, 4)),
+        *(f"prefix{size} {lower[:size]}" for size in (2, 4)),
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Guesser:
+    names: list[str]
+    costs: NDArray[np.float32]
+    """By feature and tag, what it takes from the tag's log-odds. Row 0 is any unseen feature's."""
+
+    @classmethod
+    def fitted(
+        cls, tokens: Sequence[Token], targets: NDArray[np.float32], usual_tags: Mapping[str, int]
+    ) -> "Guesser":
+        """`targets` has each token's weight under each tag."""
+        described = [features(token, usual_tags) for token in tokens]
+        counts = Counter(itertools.chain.from_iterable(described))
+        names = ["", *(name for name, count in counts.items() if count > 1)]
+        numbers = _numbered(described, dict(zip(names, itertools.count())))
+        weights = np.zeros((len(names), padded_width(targets.shape[1])), np.float32)
+        squares, random = np.full_like(weights, _FIRST_SQUARE), np.random.default_rng(0)
+        for epoch in range(_EPOCHS if tokens else 0):
+            order = random.permutation(len(tokens))
+            descend(weights, squares, numbers, targets, order, _RATE * (1 - epoch / _EPOCHS))
+        weights = weights[:, : targets.shape[1]]
+        return cls(names, weights.max(axis=1, keepdims=True) - weights)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.names, itertools.count()))
+
+    def guess(self, tokens: Sequence[Token], usual_tags: Mapping[str, int]) -> NDArray[np.float64]:
+        """By token and tag."""
+        numbers = _numbered([features(token, usual_tags) for token in tokens], self._numbers)
+        costs = self.costs[numbers].sum(axis=1, dtype=np.float64)
+        odds = np.exp(costs.min(axis=1, keepdims=True) - costs)
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def _numbered(described: list[list[str]], numbers: Mapping[str, int]) -> NDArray[np.int32]:
+    names = itertools.chain.from_iterable(described)
+    found = np.fromiter(map(numbers.get, names, itertools.repeat(0)), np.int32)
+    return found.reshape(len(described), len(features(("a", False), {})))
