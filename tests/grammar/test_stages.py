@@ -118,7 +118,7 @@ def test_a_planted_split_is_found_and_a_useless_one_merged_back():
     sizes = {parser.rules.name(s): n for s, n in enumerate(parser.grammars[0].layout.sizes)}
     assert (sizes["P"], sizes["V"], sizes["."]) == (2, 1, 1)
     right, wrong = parser.parse([["he", "saw", "her", "."], ["him", "saw", "she", "."]])
-    assert right.log_probability == pytest.approx(np.log(1 / 8), abs=0.5)
+    assert np.log(1 / 16) < right.log_probability < np.log(1 / 8)  # unsplit, it is 1 / 32
     assert wrong.log_probability < right.log_probability - 3
 
 
