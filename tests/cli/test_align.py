@@ -106,6 +106,8 @@ def test_gold_scores_the_trace(tmp_path):
     scores = json.loads(run("score", "links", gold, "-", "--json", input=links).stdout)
     assert 0 < json_lines(tmp_path / "t")[-1]["score"] == scores["aer"]
     outside = write(tmp_path, "outside", "0-0\n0-60\n")
+    later = "score", "links", write(tmp_path, "first", "0-0\n"), outside, "--bitext", BITEXT
+    assert "outside:2: the link" in run(*later, status=1).stderr
     assert "outside:2: the link" in run("align", BITEXT, "--gold", outside, status=1).stderr
     assert (
         "outside its pair"

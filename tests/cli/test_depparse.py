@@ -88,7 +88,13 @@ def test_both_ladders_are_in_the_trace_after_going_on_from_a_checkpoint(tmp_path
 def test_missing_classes_are_named(tmp_path):
     assert "has no UPOS" in run("depparse", "--use", "upos", input=conllu("a b"), status=1).stderr
     run("depparse", "--save", tmp_path / "m", input=GOLD)
-    for text in ("a b\n", conllu("a b")):
+    plus = "# global.columns = ID FORM UPOS\n1\ta\tX\n"
+    assert "needs HEAD and DEPREL" in run("depparse", input=plus, status=1).stderr
+    assert (
+        "not have: VERBB"
+        in run("depparse", "--rules", write(tmp_path, "r", "VERBB * 2"), input=GOLD).stderr
+    )
+    for text in ("a b\n", GOLD + conllu("a b")):
         assert "UPOS" in run("depparse", "--load", tmp_path / "m", input=text, status=1).stderr
 
 

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from support import PROGRAM, SAMPLE, SAVED, run, spawn, write
+from support import BITEXT, PROGRAM, SAMPLE, SAVED, run, spawn, write
 
 from unsupnlp.cli import main
 
@@ -79,6 +79,8 @@ def test_outputs_are_checked_before_training(tmp_path):
 def test_a_full_disk_is_named():
     errors = run("convert", SAMPLE, "--to", "text", "-o", "/dev/full", status=1).stderr
     assert "cannot write /dev/full: No space left" in errors
+    files = "-o", "/dev/full", "--scores", os.devnull
+    assert "cannot write /dev/full" in run("align", BITEXT, *files, status=1).stderr
 
 
 def test_compressed_output_is_reproducible(tmp_path):

@@ -33,11 +33,18 @@ def test_the_same_tree_however_it_is_written(text):
     [
         CLEAN + CLEAN,
         "(ROOT (NN *) (ADVP|PRT (NP (NP (NP a\xa0b)))) (ID x) (-LRB- :-RRB-))\n",
+        "(ROOT (NN user) (CODE b) (ID x1))\n(ROOT (ID x1))\n",
         "(ROOT (NP (ID 7) (ID 8)))\n(ROOT)\n",
     ],
 )
 def test_trees_that_stay_as_they_are(text):
     assert converted(text) == converted(text.replace("\n", " ")) == text
+
+
+def test_trees_are_recognised_after_a_header_or_an_empty_tree():
+    assert run("convert", "--to", "penn", input="Copyright 1995\n" + CLEAN).stdout == CLEAN
+    assert converted("(c) (2020) someone\n" + CLEAN) == CLEAN
+    assert run("convert", "--to", "text", input="(ROOT)\n" + CLEAN).stdout == "\nit rains\n"
 
 
 def test_function_tags_can_be_kept():
@@ -60,6 +67,11 @@ def test_a_folder_and_a_pipe(tmp_path):
     write(tmp_path, "README", "These are trees (two of them).")
     write(tmp_path, ".hidden", b"\xff")
     assert run("convert", tmp_path, "--to", "text").stdout == "first\nsecond\n"
+    assert "# sent_id = 2\n" in run("convert", tmp_path, "--to", "conllu").stdout
+    assert (
+        "is inside INPUT"
+        in run("convert", tmp_path, "--to", "text", "-o", tmp_path / "00.mrg", status=2).stderr
+    )
     assert run("convert", "--to", "tagged", input="(S\n (NN it))").stdout == "it/NN\n"
 
 
@@ -72,6 +84,8 @@ def test_a_folder_and_a_pipe(tmp_path):
         (CLEAN + "(S a (NN b))", ":2: "),
         (CLEAN + "stray", ":2: 'stray' is outside any tree"),
         ("(S " * 100_000 + "(NN a)" + ")" * 100_000, "limit of 10,000 levels"),
+        ("(S the (NN dog))\n" + CLEAN, ":1: "),
+        ("1 (S (NN dog))\n" + CLEAN, ":1: '1' is outside any tree"),
         ("just text", "no Penn tree"),
     ],
     ids=lambda text: text[-20:],

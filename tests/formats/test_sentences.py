@@ -84,6 +84,17 @@ def test_prose_is_split_and_said_to_be():
     assert "prose" in result.stderr
 
 
+def test_an_abbreviation_does_not_make_prose():
+    text = "Mr. <unk> is well-known\n" + "and so on\n" * 9
+    assert run("convert", "--to", "text", input=text).stdout == text
+
+
+def test_a_column_can_be_chosen_within_one_format():
+    assert run("convert", "--to", "conll", "--column", 4, input=CONLL2003).stdout.startswith(
+        "EU B-ORG\n"
+    )
+
+
 def test_wrapped_prose_is_joined():
     text = "The dog walked to the\nmill, and it sat on a\nstone. Then it slept.\n"
     output = run("convert", "--to", "text", input=text).stdout
@@ -109,6 +120,8 @@ def test_another_encoding_must_be_named(encoding, tmp_path):
     [
         ("a", conllu("a b") + "1\tc\t_\n", "a:4: this row has 3 columns"),
         ("a", "1\ta\t_\t_\t_\t_\t_\t_\t_\n", "a:1: this row has 9 columns"),
+        ("a", "# c\n" + conllu("a b")[2:], "a:2: this row has 9 columns"),
+        ("a", "a b\rc d\re f\r\n", "a:1: lines end in a carriage return alone"),
         ("a", conllu("a")[:-1] + conllu("b"), "a:2: the ID is '1'"),
         ("a.conll", "a X\nb\n", "a.conll:2: this row has 1 column,"),
         ("a.tagged", "a/X\nb\n", "a.tagged:2: 'b' is not word/TAG"),

@@ -52,3 +52,8 @@ def test_unlabelled_is_the_mean_over_sentences_that_have_a_span(tmp_path):
     scores = json.loads(score(tmp_path, "--unlabelled", "--json").stdout)
     expected = {"f1": 50, "right_branching_f1": 75, "left_branching_f1": 25}
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
+
+
+def test_a_failed_parse_is_never_exact(tmp_path):
+    gold = write(tmp_path, "gold", "(ROOT (NN a))")
+    assert json.loads(run("score", "trees", gold, "-", "--json", input="(())").stdout)["exact"] == 0

@@ -104,7 +104,8 @@ def align(target: str | None, scores: str | None, lexicon: str | None, **values:
             saved.save(aligner, job.save)
         if lexicon is not None:
             table = stack.enter_context(text_output(lexicon))
-            table.writelines(map(str.encode, Lexicon(aligner).shortlist()))
+            for entries in Lexicon(aligner).shortlist():
+                table.write([entries])
         _write(job, results, decoding, scores, aligner.max_length)
 
 
@@ -155,16 +156,12 @@ def _write(
         score_file = None if scores is None else stack.enter_context(text_output(scores))
         for (source, target), found in results:
             if score_file is not None:
-                rows = (f"{one:.4f}\t{other:.4f}\n" for one, other in found.scores.tolist())
-                score_file.write("".join(rows).encode())
-                score_file.flush()
+                score_file.write(f"{a:.4f}\t{b:.4f}\n" for a, b in found.scores.tolist())
             if job.output_format in (None, "pharaoh"):
-                output.write(found.links.text().encode())
+                output.write([found.links.text()])
             else:
                 pairs = list(zip(source.sentences(), target.sentences(), strict=True))
-                lines = _detailed(job.output_format, decoding, done, pairs, found)
-                output.write("".join(f"{line}\n" for line in lines).encode())
-            output.flush()
+                output.write_lines(_detailed(job.output_format, decoding, done, pairs, found))
             done += len(source.lengths)
             unlinked = (source.lengths == 0) | (target.lengths == 0)
             long = (source.lengths > max_length) | (target.lengths > max_length)

@@ -8,6 +8,7 @@ from unsupnlp.cli import options as shared
 from unsupnlp.formats import OUTPUT_FORMATS
 
 _BATCH_TOKENS = 1 << 14
+_ONE_TAG_FORMATS = ("tagged", "conll", "penn")
 
 
 @click.command()
@@ -27,7 +28,9 @@ def convert(output_format: str, column: str | None, **values: Any) -> None:
     from unsupnlp.formats.output import text_output
     from unsupnlp.formats.writer import SentenceWriter, converted
 
-    job = shared.bundle(shared.Job, values)
+    if output_format not in _ONE_TAG_FORMATS:
+        shared.refuse_with(f"--to {output_format}", ["column"])
+    job, is_chosen = shared.bundle(shared.Job, values), column is not None
     job.check_files()
     reader = job.reader()
     with text_output(job.output) as output:
@@ -38,5 +41,8 @@ def convert(output_format: str, column: str | None, **values: Any) -> None:
                     sentence.column(column, reader.name, "--column")
                 elif sentence.has("XPOS") or sentence.has("UPOS"):
                     column = "XPOS" if sentence.has("XPOS") else "UPOS"
-            writer.write(converted(sentence, output_format, column or "XPOS") for sentence in batch)
+            writer.write(
+                converted(sentence, output_format, column or "XPOS", anew=is_chosen)
+                for sentence in batch
+            )
     writer.report()

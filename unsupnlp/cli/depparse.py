@@ -89,6 +89,7 @@ def _train(
     from unsupnlp.dependency.units import Tagged
     from unsupnlp.formats.lines import Lines
     from unsupnlp.formats.reader import SentenceReader
+    from unsupnlp.formats.writer import with_heads
     from unsupnlp.scoring.gold import paired
     from unsupnlp.scoring.heads import HeadCounts, heads_of
 
@@ -105,9 +106,12 @@ def _train(
     scored = list(itertools.islice(sentences, len(gold)))
     if job.gold is not None:
         list(paired(gold, scored, (job.gold, reader.name)))
+    first = list(itertools.islice(sentences, 0 if scored else 1))
+    for sentence in (scored + first)[:1]:  # if it has no place for a tree, fail before training
+        with_heads(sentence, job.output_format or "conllu", [], None)
     columns = {name: Encoder() for name in ("FORM", "UPOS", "XPOS")}
     for sentence in shared.trained(
-        itertools.chain(scored, sentences), options.max_length, reader.name
+        itertools.chain(scored, first, sentences), options.max_length, reader.name
     ):
         for name, encoder in columns.items():
             encoder.add(sentence.columns.get(name, ()))
@@ -160,10 +164,12 @@ def _apply(job: shared.Job, parser: "DependencyParser", reader: "SentenceReader"
 
     def work(batch: list["Sentence"]) -> list["Sentence"]:
         classes, heads = _parsed(parser, tagger, batch, reader.name)
-        is_blank = {name for own in classes for name in own} == {"_"}
-        if is_blank and "_" not in parser.units.classes:
-            column = parser.options["use"].upper()
-            raise InputError.at(reader.name, batch[0].line, f"the model uses {column}, and it is _")
+        for sentence, own in zip(batch, classes, strict=True):
+            if set(own) == {"_"} and "_" not in parser.units.classes:
+                cause = (
+                    f"the model uses {parser.options['use'].upper()}, and this sentence has none"
+                )
+                raise InputError.at(reader.name, sentence.line, cause)
         formats = itertools.repeat(job.output_format or "conllu")
         return list(
             map(with_heads, batch, formats, heads, classes if tagger else itertools.repeat(None))

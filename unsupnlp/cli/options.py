@@ -195,8 +195,6 @@ class Job:
         for option, path in {**kept, "--load": self.load}.items():
             if path == "-":
                 raise OptionError(f"{option} needs a file, not -")
-        if list(read.values()).count("-") > 1:
-            raise OptionError("only one input can be stdin")
         check_outputs({"-o": self.output, **kept}, read)
 
     def run(self) -> "Run":

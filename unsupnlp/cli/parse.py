@@ -149,12 +149,10 @@ def _apply(
         workers, writer = stack.enter_context(Workers(job.threads)), SentenceWriter(output)
         for batch, parses in workers.stream(work, reader.batches(_BATCH_TOKENS), reader.would_wait):
             if score_file is not None:
-                score_file.write("".join(f"{p.log_probability:.4f}\n" for p in parses).encode())
-                score_file.flush()
+                score_file.write_lines(f"{each.log_probability:.4f}" for each in parses)
             trees = (s.parsed(p.tags, p.brackets) for s, p in zip(batch, parses, strict=True))
             if draw:
-                output.write("".join(map(drawing, trees)).encode())
-                output.flush()
+                output.write(map(drawing, trees))
             elif job.output_format in (None, "penn"):
                 writer.write(trees)
             else:

@@ -34,6 +34,7 @@ class Program(click.Group):
         log = logging.getLogger("unsupnlp")
         log.handlers, log.propagate = [_Messages()], False
         log.setLevel(logging.INFO)
+        sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115 (a closed one is empty)
         previous = signal.signal(signal.SIGTERM, _terminate)
         try:
             return super().invoke(context)

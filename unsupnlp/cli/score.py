@@ -124,8 +124,10 @@ def heads(as_json: bool, punctuation: bool, **values: Any) -> None:
 
 
 def _job(values: dict[str, Any], inputs: dict[str, str | None] | None = None) -> shared.Job:
+    from unsupnlp.formats.output import check_outputs
+
     job = shared.bundle(shared.Job, values)
-    job.check_files(inputs=inputs)
+    check_outputs({"-o": job.output}, {"GOLD": job.gold, "PREDICTED": job.path, **(inputs or {})})
     return job
 
 
@@ -156,4 +158,4 @@ def _print(job: shared.Job, lines: list[str]) -> None:
     from unsupnlp.formats.output import text_output
 
     with text_output(job.output) as output:
-        output.write("".join(f"{line}\n" for line in lines).encode())
+        output.write_lines(lines)

@@ -29,9 +29,8 @@ def show(model: str, word: str | None, pair: str | None, output: str | None) -> 
     else:
         shared.refuse_with(f"a {kind}", ["word", "pair"])
         lines = _describe(model, kind)
-    text = "".join(printable(line) + "\n" for line in lines)
     with text_output(output) as stream:
-        stream.write(text.encode())
+        stream.write_lines(map(printable, lines))
 
 
 def _describe_aligner(model: str, word: str | None, pair: str | None) -> Iterator[str]:

@@ -24,10 +24,10 @@ def symmetrize(forward: str, reverse: str, method: str, output: str | None, enco
     from unsupnlp.formats.bitext import in_step
     from unsupnlp.formats.lines import batches
     from unsupnlp.formats.links import LinkReader
-    from unsupnlp.formats.output import text_output
+    from unsupnlp.formats.output import check_outputs, text_output
 
-    shared.Job(forward, output).check_files(inputs={"REVERSE": reverse})
-    first, second = LinkReader(forward, encoding), LinkReader(reverse, encoding)
+    check_outputs({"-o": output}, {"FORWARD": forward, "REVERSE": reverse})
+    first, second = (LinkReader(path, encoding, naacl=False) for path in (forward, reverse))
     pairs = in_step(first, second, (first.name, second.name))
 
     def would_wait() -> bool:
@@ -38,5 +38,4 @@ def symmetrize(forward: str, reverse: str, method: str, output: str | None, enco
             pairs, would_wait, lambda pair: 1 + len(pair[0].possible), _BATCH_LINKS
         ):
             one, other = ([pair[d].possible for pair in batch] for d in (0, 1))
-            stream.write(joined_links(one, other, method).text().encode())
-            stream.flush()
+            stream.write([joined_links(one, other, method).text()])

@@ -1,6 +1,7 @@
 """Training a dependency parser: from options to a ladder, and from its last state to a parser."""
 
 import dataclasses
+import logging
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,6 +15,8 @@ from unsupnlp.dependency.stages import Model1Stage, ValenceStage, counts_of
 from unsupnlp.dependency.units import COMMON_WORDS, Shard, Tagged, Units
 from unsupnlp.errors import InputError
 from unsupnlp.training import Measures, Run, Rung, State, Step, climb, parse_schedule
+
+log = logging.getLogger(__name__)
 
 SHORT_SENTENCE = 15
 
@@ -50,6 +53,9 @@ def train(
         raise InputError("there are no words to learn from, but for punctuation")
     units = Units.of(text, bare, 0 if options.textbook else COMMON_WORDS)
     tokens, own = units.number(text, bare), units.class_of
+    named = {name for rule in rules or () for name in (*rule.heads, *rule.dependents)}
+    if absent := sorted(named - {"*", "ROOT", *units.classes}):
+        log.warning("the rules name classes that the text does not have: %s", ", ".join(absent))
     if rules is None and not options.textbook and options.use != "upos":
         preferences = habit_weights(text, bare, units, tokens)
     else:

@@ -49,4 +49,15 @@ def detect_format(path: str, head: Sequence[str]) -> str:
             return "conllu"
     if extension == ".conll":
         return "conll"
-    return "penn" if _PENN_START.match("\n".join(line[:10_000] for line in body)) else "text"
+    if rows and len(fields := rows[0].split("\t")) > 7 and "_" in fields:
+        return "conllu"  # with no ID in its first row, which its reader will say
+    return "penn" if _has_trees([line[:10_000] for line in body]) else "text"
+
+
+def _has_trees(lines: list[str]) -> bool:
+    """Whether the first line starts a tree, or a header comes before nothing but trees."""
+    trees = list(itertools.dropwhile(lambda line: not line.startswith("("), lines))
+    has_header = len(trees) < len(lines)
+    if has_header and not all(line.lstrip("\t")[:1] in "()" for line in trees):
+        return False
+    return trees[:1] == ["(ROOT)"] or bool(_PENN_START.match("\n".join(trees)))

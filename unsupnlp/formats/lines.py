@@ -87,7 +87,7 @@ class Lines:
                     clean = line.rstrip("\r\n")
                     if "\0" in clean or len(clean) > MAX_LINE_CHARACTERS:
                         raise self._unreadable(clean, number)
-                    if number == 1 and "\r" in clean and not line.endswith("\n"):
+                    if number == 1 and clean.count("\r") > line.endswith("\n"):
                         cause = "lines end in a carriage return alone; save it with LF or CRLF"
                         raise InputError.at(self.name, number, cause)
                     yield clean.lstrip("\ufeff")

@@ -76,10 +76,10 @@ class PairLinks:
 class LinkReader:
     """Each pair's links in turn. NAACL, which is told by its first line, is read whole."""
 
-    def __init__(self, path: str, encoding: str = "utf-8") -> None:
+    def __init__(self, path: str, encoding: str = "utf-8", *, naacl: bool = True) -> None:
         self.lines = Lines(path, encoding)
         self.name = self.lines.name
-        self.is_naacl = False
+        self.is_naacl, self._reads_naacl = False, naacl
 
     def __iter__(self) -> Iterator[PairLinks]:
         numbered = enumerate(self.lines, 1)
@@ -89,7 +89,7 @@ class LinkReader:
                 blank += 1
                 continue
             rest = itertools.chain([(number, line)], numbered)
-            self.is_naacl = bool(_NAACL_START.match(line))
+            self.is_naacl = self._reads_naacl and bool(_NAACL_START.match(line))
             if self.is_naacl:
                 yield from self._naacl(rest)
                 return

@@ -7,8 +7,9 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Literal
 
 from xopen import xopen
@@ -48,6 +49,8 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Mapping[str, str | 
 
     Both mappings go from an option's name to its path, or to None if it was not given.
     """
+    if list(inputs.values()).count("-") > 1:
+        raise OptionError("only one input can be stdin")
     taken = {_identity(path): option for option, path in inputs.items() if path is not None}
     for option, path in outputs.items():
         if path is None or path == "-":
@@ -59,6 +62,9 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Mapping[str, str | 
                 continue
             if (other := taken.setdefault(_identity(path), option)) != option:
                 raise OptionError(f"{option} and {other} are the same file, {path}")
+            for folder in Path(os.path.realpath(path)).parents:
+                if (read := taken.get(_identity(str(folder)))) is not None:
+                    raise OptionError(f"{option} is inside {read}, a folder that is read whole")
             if os.path.exists(path) and not os.access(path, os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             with suppress(FileNotFoundError):
@@ -90,22 +96,37 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
                 os.unlink(temporary)
 
 
+class Output:
+    """Text that goes to a stream as UTF-8 at once. A failure names this stream and no other."""
+
+    def __init__(self, stream: IO[bytes], name: str, flushes: bool = True) -> None:
+        self._stream, self._name, self._flushes = stream, name, flushes
+
+    def write(self, parts: Iterable[str]) -> None:
+        data = "".join(parts).encode()
+        with naming_write_errors(self._name):
+            self._stream.write(data)
+            if self._flushes:
+                self._stream.flush()
+
+    def write_lines(self, lines: Iterable[str]) -> None:
+        self.write(f"{line}\n" for line in lines)
+
+
 @contextmanager
-def text_output(path: str | None) -> Iterator[IO[bytes]]:
-    """Where a command's UTF-8 goes: stdout, or a whole file, compressed if its name says so."""
+def text_output(path: str | None) -> Iterator[Output]:
+    """Where a command's text goes: stdout, or a whole file, compressed if its name says so."""
     if path is None or path == "-":
-        with naming_write_errors("<stdout>"):
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+        if sys.stdout is None:
+            raise InputError("cannot write <stdout>: it is closed")
+        yield Output(sys.stdout.buffer, "<stdout>")
     elif compression := _COMPRESSED.get(os.path.splitext(path)[1]):
         with whole_file(path) as file:
             # The compressor closes the handle that it is given, and `file` must outlive it.
-            handle = io.FileIO(file.fileno(), "w", closefd=False)
-            with (
-                io.BufferedWriter(handle) as raw,
-                xopen(raw, "wb", threads=0, format=compression) as compressed,
-            ):
-                yield compressed
+            handle = io.BufferedWriter(io.FileIO(file.fileno(), "w", closefd=False))
+            with handle, xopen(handle, "wb", threads=0, format=compression) as compressed:
+                # A flush would leave a mark in the bytes, wherever a batch happened to end.
+                yield Output(compressed, path, flushes=False)
     else:
         with whole_file(path) as file:
-            yield file
+            yield Output(file, path)

@@ -15,8 +15,11 @@ WRAPPERS = ("", "TOP", "ROOT")
 
 _ATOM = r"[^ \t\r()]"
 _TOKEN = re.compile(rf"\([ \t]*({_ATOM}*)(?:[ \t]+({_ATOM}+)[ \t]*\))?|(\)|{_ATOM}+)")
+# What ends a header: a line that leaves its first bracket open, an empty tree or a lone leaf; or a
+# leaf inside a bracket anywhere, so that a malformed first tree is not passed over.
+_LEAF = rf"\({_ATOM}+[ \t]+{_ATOM}+[ \t]*\)"
 _TREE_START = re.compile(
-    rf"[ \t]*\([ \t]*{_ATOM}*[ \t]*(?:\(|$|(?:{_ATOM}+[ \t]*)?\)[ \t]*(?:\(|$))"
+    rf"^[ \t]*(?:\([^()]*(?:\(|$)|(?:\((?:ROOT|TOP)?\)|{_LEAF})[ \t]*(?:\(|$))|\([^()]*{_LEAF}"
 )
 _REMARKS = ("*x*", "#", ";;", "%%")
 _INDEX = re.compile(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
@@ -106,7 +109,7 @@ def read_penn(
 
 
 def _is_remark(line: str, in_header: bool) -> bool:
-    return not _TREE_START.match(line) if in_header else line.lstrip(" \t").startswith(_REMARKS)
+    return line.lstrip(" \t").startswith(_REMARKS) or (in_header and not _TREE_START.search(line))
 
 
 def _too_large(name: str, line: int) -> InputError:
@@ -123,14 +126,15 @@ def _misplaced(token: str, name: str, line: int, in_tree: bool) -> InputError:
 
 def _tree(line: int, words: list[str], tags: list[str], brackets: list[Bracket]) -> Sentence | None:
     """None for what CorpusSearch writes as a tree, but is only a code."""
-    # Its ID is the last child of the wrapper. Anywhere else, ID is a tag like any other.
-    last_is_outside = sum(end == len(words) for _, _, end in brackets[-2:]) < 2
-    has_id = (
-        tags[-1:] == ["ID"] and last_is_outside and (not brackets or brackets[-1][0] in WRAPPERS)
-    )
-    if has_id or "-NONE-" in tags or "CODE" in tags or any(b[0] == "CODE" for b in brackets):
-        kept = [tag not in ("-NONE-", "CODE") for tag in tags]
-        for start, end in (bracket[1:] for bracket in brackets if bracket[0] == "CODE"):
+    # CorpusSearch leaves the wrapper unlabelled, and its last child is the ID. In any other tree or
+    # place, these are tags like the rest.
+    unlabelled = bool(brackets) and not brackets[-1][0]
+    has_id = unlabelled and tags[-1] == "ID" and sum(b[2] == len(words) for b in brackets[-2:]) < 2
+    codes = [part[1:] for part in brackets if part[0] == "CODE"] if unlabelled else []
+    dropped = ("-NONE-", "CODE") if unlabelled else ("-NONE-",)
+    if has_id or codes or any(tag in tags for tag in dropped):
+        kept = [tag not in dropped for tag in tags]
+        for start, end in codes:
             kept[start:end] = [False] * (end - start)
         if has_id:
             kept = [keep and word[0] != "*" for keep, word in zip(kept, words, strict=True)]

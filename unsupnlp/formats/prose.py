@@ -28,7 +28,8 @@ def looks_like_prose(lines: Sequence[str]) -> bool:
     tokens = [token for line in lines for token in split_tokens(line[:10_000])]
     stuck = sum(bool(_STUCK_MARK.search(token)) for token in tokens)
     alone = sum(bool(_LONE_MARK.fullmatch(token)) for token in tokens)
-    return stuck > 2 * alone
+    # Text with no punctuation still has the odd abbreviation.
+    return stuck > 2 * alone and 5 * stuck >= sum(bool(line.strip()) for line in lines)
 
 
 def looks_wrapped(lines: Sequence[str]) -> bool:

@@ -96,7 +96,7 @@ class SentenceReader:
         if self.format == "nltk":
             return nltk_corpus.read_nltk(self.name)
         if self._is_folder:
-            return self._read_folder()
+            return _numbered(self._read_folder())
         lines = itertools.chain(self._head, self._rest or self._lines)
         self._head, self._rest = [], None
         if self.format == "text" and self._tokenize:
@@ -106,7 +106,7 @@ class SentenceReader:
         if self.format == "tagged":
             return text.read_tagged(lines, self.name)
         if self.format == "penn":
-            return penn.read_penn(lines, self.name, self._keep_function_tags)
+            return _numbered(penn.read_penn(lines, self.name, self._keep_function_tags))
         if self.format == "conll":
             return conll.read_unnumbered(lines, self.name)
         return conll.read_numbered(lines, self.name, self.format)
@@ -116,7 +116,7 @@ class SentenceReader:
         for path in penn.files_in(self.name):
             lines = Lines(path, self._encoding)
             for tree in penn.read_penn(lines, path, self._keep_function_tags, needs_tree=False):
-                found = True
+                found, tree.file = True, path
                 yield tree
         if not found:
             raise InputError(f"{self.name}: no file in this folder has a Penn tree")
@@ -124,3 +124,9 @@ class SentenceReader:
     def batches(self, tokens: int) -> Iterator[list[Sentence]]:
         """Lists of about so many tokens, or what a pipe has sent so far."""
         return batches(self, self.would_wait, lambda sentence: 1 + len(sentence.words), tokens)
+
+
+def _numbered(trees: Iterator[Sentence]) -> Iterator[Sentence]:
+    for number, tree in enumerate(trees, 1):
+        tree.number = number
+        yield tree

@@ -27,6 +27,10 @@ class Sentence:
     separator: str = "\t"
     brackets: Sequence[Bracket] = ()
     """A tree's phrases as (label, start, end), each after those inside it, with no wrapper."""
+    number: int = 0
+    """A tree's place in its input, from 1, since several may share a line."""
+    file: str | None = None
+    """Of a tree that was read from a folder."""
 
     @property
     def words(self) -> Sequence[str]:

@@ -3,10 +3,10 @@
 import dataclasses
 import logging
 from collections.abc import Iterable, Sequence
-from typing import IO
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import InputError, OptionError
 from unsupnlp.formats.conll import COLUMNS, COLUMNS_COMMENT
+from unsupnlp.formats.output import Output
 from unsupnlp.formats.penn import tree_text
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import BLANK, Sentence
@@ -19,9 +19,14 @@ def default_output_format(input_format: str) -> str:
     return "conllu" if input_format in ("text", "nltk", "penn") else input_format
 
 
-def converted(sentence: Sentence, format: str, tag_column: str = "XPOS") -> Sentence:
-    """The sentence with the columns of `format`. Formats with one tag take it from `tag_column`."""
-    if sentence.format == format:
+def converted(
+    sentence: Sentence, format: str, tag_column: str = "XPOS", anew: bool = False
+) -> Sentence:
+    """The sentence with the columns of `format`. Formats with one tag take it from `tag_column`.
+
+    One that has that format already stays as it is, unless it is to be made `anew`.
+    """
+    if sentence.format == format and not anew:
         return sentence
     count = len(sentence.words)
     source = dict(sentence.columns)
@@ -39,8 +44,8 @@ def converted(sentence: Sentence, format: str, tag_column: str = "XPOS") -> Sent
             for _, line in sentence.other_lines
             if line.startswith("#") and not COLUMNS_COMMENT.match(line)
         ]
-        text = " ".join(sentence.words)
-        comments = comments or [(0, f"# sent_id = {sentence.line}"), (0, f"# text = {text}")]
+        text, identifier = " ".join(sentence.words), sentence.number or sentence.line
+        comments = comments or [(0, f"# sent_id = {identifier}"), (0, f"# text = {text}")]
     return dataclasses.replace(
         sentence,
         columns=columns,
@@ -58,9 +63,9 @@ def with_heads(
     columns["DEPREL"] = ["dep" if head else "root" for head in heads]
     if classes is not None and "XPOS" not in sentence.columns:
         columns["XPOS"] = classes
-    if not {"HEAD", "DEPREL"} <= set(sentence.columns):  # CoNLL-U Plus may leave them out
-        sentence = dataclasses.replace(sentence, format="")
     sentence = converted(sentence, format)
+    if missing := [name for name in ("HEAD", "DEPREL") if name not in sentence.columns]:
+        raise InputError(f"the input's global.columns needs {' and '.join(missing)}, for the tree")
     return dataclasses.replace(sentence, columns={**sentence.columns, **columns})
 
 
@@ -99,13 +104,12 @@ class ColumnFiller:
 class SentenceWriter:
     """Writes sentences as UTF-8, each in the format that it has."""
 
-    def __init__(self, output: IO[bytes]) -> None:
+    def __init__(self, output: Output) -> None:
         self._output = output
         self._respelled = 0
 
     def write(self, sentences: Iterable[Sentence]) -> None:
-        self._output.write("".join(map(self._formatted, sentences)).encode())
-        self._output.flush()
+        self._output.write(map(self._formatted, sentences))
 
     def report(self) -> None:
         """Say how many values had to change to fit the format."""

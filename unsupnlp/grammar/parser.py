@@ -30,6 +30,7 @@ from unsupnlp.grammar.spelling import Token
 _TRIES = (1e-5, 1e-4), (1e-8, 0.0), (1e-12, 0.0)
 _MOST_EDGES = 8_000_000
 _MOST_CHART_CELLS = 30_000_000
+_FAILED_WORD = -100.0  # in place of a log-probability, so that no real parse ranks lower
 _OTHER_THAN_GOLD = 1e-12
 
 
@@ -144,8 +145,9 @@ class Parser:
             log_probability, choices = self._decoded(forest, tokens, words, decoding)
             return Parse(*self.rules.tree(forest.derivation(choices)), log_probability)
         best = words.by_tag[tokens].argmax(axis=1).tolist()
-        flat = -len(tokens) * np.log(len(self.rules.labels))
-        return Parse([self.rules.labels[tag] for tag in best], [], float(flat), failed=True)
+        return Parse(
+            [self.rules.labels[tag] for tag in best], [], _FAILED_WORD * len(tokens), failed=True
+        )
 
     def _decoded(
         self, forest: Forest, tokens: Numbers, words: _Words, decoding: Decoding

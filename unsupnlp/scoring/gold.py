@@ -1,12 +1,15 @@
 """A gold file, read in step with another file that must have the same words."""
 
 import itertools
+import logging
 from collections.abc import Iterable, Iterator
 
 from unsupnlp.corpus import normal_form
 from unsupnlp.errors import InputError
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import BLANK, Sentence
+
+log = logging.getLogger(__name__)
 
 
 def same_word(first: str, second: str) -> bool:
@@ -25,7 +28,7 @@ class GoldTags:
     def __init__(self, reader: SentenceReader, column: str | None) -> None:
         self.name = reader.name
         self.column = column
-        self.any_tag = False
+        self._tagged = self._blank = 0
         self._tokens = self._read(reader)
 
     def _read(self, reader: SentenceReader) -> Iterator[tuple[Sentence, int, str, str]]:
@@ -33,7 +36,8 @@ class GoldTags:
             if sentence.words:
                 self.column = self.column or ("UPOS" if sentence.has("UPOS") else "XPOS")
                 tags = sentence.column(self.column, self.name, "--gold-column")
-                self.any_tag = self.any_tag or any(tag != BLANK for tag in tags)
+                self._blank += tags.count(BLANK)
+                self._tagged += len(tags) - tags.count(BLANK)
                 for index, (word, tag) in enumerate(zip(sentence.words, tags, strict=True)):
                     yield sentence, index, word, tag
 
@@ -56,8 +60,15 @@ class GoldTags:
             raise InputError.at(self.name, sentence.line_of(index), cause)
         if self.column is None:
             raise InputError(f"{self.name}: there are no words to score")
-        if not self.any_tag:
+        if not self._tagged:
             raise InputError(f"{self.name}: {self.column} is empty; --gold-column names another")
+        if self._blank:
+            log.warning(
+                "%s: tokens whose %s is _, which counts as a tag: %d",
+                self.name,
+                self.column,
+                self._blank,
+            )
 
 
 def paired(
@@ -69,14 +80,16 @@ def paired(
         if right is None or guess is None:
             longer, shorter = names if guess is None else names[::-1]
             cause = f"{shorter} has ended after {count - 1} sentences, and this file goes on"
-            raise InputError.at(longer, (right or guess).line, cause)
+            extra = right or guess
+            raise InputError.at(extra.file or longer, extra.line, cause)
         for word, other in itertools.zip_longest(
             guess.words, guess.words and right.words, fillvalue=""
         ):
             if not same_word(word, other):
                 found, wanted = (repr(each[:80]) if each else "no more" for each in (word, other))
-                cause = f"the sentence has {found} where {names[0]}:{right.line} has {wanted}"
-                raise InputError.at(names[1], guess.line, cause)
+                place = f"{right.file or names[0]}:{right.line}"
+                cause = f"the sentence has {found} where {place} has {wanted}"
+                raise InputError.at(guess.file or names[1], guess.line, cause)
         yield right, guess
     if not count:
         raise InputError(f"{names[0]}: there are no sentences to score")

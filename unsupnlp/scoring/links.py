@@ -46,6 +46,8 @@ class LinkCounts:
                 links.check_within(*pair, gold.name)
                 guess.check_within(*pair, predicted.name)
             counts.add(links, guess.possible)
+        for guess, pair in zip(guesses, pairs, strict=False) if bitext is not None else ():
+            guess.check_within(*pair, predicted.name)
         if not counts.sure:
             raise InputError(f"{gold.name}: there are no sure links to score against")
         return counts

@@ -48,6 +48,7 @@ class BracketCounts:
         words = [tag not in PUNCTUATION for tag in tags]
         guessed = itertools.compress(guess.columns["XPOS"], words)
         self._count(right, found, list(itertools.compress(tags, words)), guessed)
+        self.exact -= right == found and len(guess.words) < len(gold.words)
 
     def _count(
         self,
