@@ -4,6 +4,7 @@ import click
 
 from unsupnlp import __version__
 from unsupnlp.cli.align import align
+from unsupnlp.cli.cluster import cluster
 from unsupnlp.cli.convert import convert
 from unsupnlp.cli.depparse import depparse
 from unsupnlp.cli.grammar import grammar
@@ -17,7 +18,7 @@ from unsupnlp.cli.tag import tag
 
 @click.group(
     cls=Program,
-    commands=[tag, align, symmetrize, grammar, parse, depparse, score, convert, show],
+    commands=[tag, cluster, align, symmetrize, grammar, parse, depparse, score, convert, show],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="unsupnlp")

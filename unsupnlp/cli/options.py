@@ -124,6 +124,9 @@ training_options = together(
         "--checkpoint", type=FILE, help="Save state here, and go on from it if it exists."
     ),
 )
+gold_column_option = click.option(
+    "--gold-column", metavar="NAME", help="Of --gold.  [default: UPOS, or else XPOS]"
+)
 load_option = click.option(
     "--load", type=FILE, metavar="MODEL", help="Apply a kept model, with no training."
 )
@@ -167,7 +170,12 @@ class Job:
     load: str | None = None
     trace: str | None = None
     gold: str | None = None
+    gold_column: str | None = None
     checkpoint: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.gold_column is not None and self.gold is None:
+            raise OptionError("--gold-column needs --gold")
 
     def refuse_training_with_load(self, model_options: type, *others: str) -> None:
         if self.load is not None:

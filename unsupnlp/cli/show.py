@@ -64,4 +64,8 @@ def _describe(model: str, kind: str) -> Iterator[str]:
         from unsupnlp.dependency.parser import DependencyParser
 
         return DependencyParser.load(model).describe()
+    if kind == "clustering":
+        from unsupnlp.tagging.clusters import Clustering
+
+        return Clustering.load(model).describe()
     raise InputError(f"{model}: this is a {kind}, and not a model that can be shown")

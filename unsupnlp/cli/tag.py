@@ -1,12 +1,11 @@
 """`unsupnlp tag`"""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from unsupnlp.cli import options as shared
-from unsupnlp.errors import InputError, OptionError
+from unsupnlp.cli.gold_tags import read_for_training
 from unsupnlp.formats import OUTPUT_FORMATS
 from unsupnlp.tagging.options import DEFAULT_SAMPLER, MAX_TAGS, SAMPLERS, STARTS, Options
 
@@ -36,7 +35,7 @@ _BATCH_TOKENS = 1 << 14
 @click.option("--anneal", type=float, metavar="T", help="Cool the last stage from T down to 1.")
 @shared.max_length_option("sentences", "tagged", Options.max_length)
 @shared.training_options
-@click.option("--gold-column", metavar="NAME", help="Of --gold.  [default: UPOS, or else XPOS]")
+@shared.gold_column_option
 @shared.load_option
 @shared.reading_options
 @click.option(
@@ -49,15 +48,13 @@ _BATCH_TOKENS = 1 << 14
     "--column", default="XPOS", metavar="NAME", help="Where tags go, by name or number from 1."
 )
 @shared.quiet_option
-def tag(column: str, gold_column: str | None, **values: Any) -> None:
+def tag(column: str, **values: Any) -> None:
     """Induce part-of-speech tags from raw text.
 
     INPUT is a file, nltk:NAME, or stdin. Tags go in XPOS unless --column says otherwise.
     """
     job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
     job.refuse_training_with_load(Options)
-    if gold_column is not None and job.gold is None:
-        raise OptionError("--gold-column needs --gold")
     job.check_files()
 
     from unsupnlp.formats.writer import ColumnFiller
@@ -67,56 +64,23 @@ def tag(column: str, gold_column: str | None, **values: Any) -> None:
     reader = job.reader(replay=tagger is None)
     filler = ColumnFiller(reader, job.output_format, column)
     if tagger is None:
-        tagger = _train(job, options, reader, filler, gold_column)
+        tagger = _train(job, options, reader, filler)
         if job.save is not None:
             tagger.save(job.save)
     _apply(job, tagger, reader, filler)
 
 
 def _train(
-    job: shared.Job,
-    options: Options,
-    reader: "SentenceReader",
-    filler: "ColumnFiller",
-    gold_column: str | None,
+    job: shared.Job, options: Options, reader: "SentenceReader", filler: "ColumnFiller"
 ) -> "Tagger":
-    import numpy as np
-
-    from unsupnlp.corpus import Corpus
-    from unsupnlp.formats.reader import SentenceReader
-    from unsupnlp.scoring.gold import GoldTags
-    from unsupnlp.scoring.tags import Confusion
     from unsupnlp.tagging.ladder import plan, train
 
     run = job.run()
     plan(options)
-    gold = None
-    if job.gold is not None:
-        gold_reader = SentenceReader(job.gold, encoding=job.encoding, plain_format="tagged")
-        gold = GoldTags(gold_reader, gold_column)
-    gold_tags: list[str] = []
-
-    def checked() -> Iterator["Sentence"]:
-        for sentence in reader:
-            filler.check(sentence)
-            tags = gold.take(sentence, reader.name) if gold else []
-            gold_tags.extend(tags if len(sentence.words) <= options.max_length else ())
-            yield sentence
-
-    corpus = Corpus.encode(
-        s.words for s in shared.trained(checked(), options.max_length, reader.name)
+    corpus, score = read_for_training(
+        job, map(filler.checked, reader), reader.name, options.max_length
     )
-    if gold:
-        gold.finish(reader.name)
-        if not gold_tags:
-            raise InputError(f"{gold.name}: all its sentences are left out of training")
-    numbers = np.unique(gold_tags, return_inverse=True)[1]
-
-    def score(labels: "np.typing.NDArray[np.uint16]") -> dict[str, float]:
-        confusion = Confusion.of(numbers, labels[: len(numbers)])
-        return {"score": confusion.many_to_one(), "v_measure": confusion.v_measure()}
-
-    return train(corpus, options, run, score if gold else None)
+    return train(corpus, options, run, score)
 
 
 def _apply(

@@ -78,11 +78,12 @@ class ColumnFiller:
         self._column = column
         self._checked = False
 
-    def check(self, sentence: Sentence) -> None:
+    def checked(self, sentence: Sentence) -> Sentence:
         """Fail at the first sentence with words, so before training, if it cannot be filled."""
         if sentence.words and not self._checked:
             self.filled(sentence, sentence.words)
             self._checked = True
+        return sentence
 
     def filled(self, sentence: Sentence, values: Sequence[str]) -> Sentence:
         sentence = converted(sentence, self._format)

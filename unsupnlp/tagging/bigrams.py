@@ -1,6 +1,7 @@
 """Each word's neighbours with their counts: all that a model of word classes needs of a corpus."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,24 @@ class Bigrams:
             repeats,
             corpus.frequencies,
         )
+
+    def measures(
+        self, pairs: NDArray[Any], old: NDArray[np.uint16], new: NDArray[np.uint16]
+    ) -> dict[str, float]:
+        """For the trace of a move from `old` classes to `new`, whose `pairs` are counted.
+
+        The likelihood is the text's under the class bigram model that fits it best.
+        """
+        sizes = pairs.sum(axis=1)
+        likelihood = _sum_of_x_log_x(pairs) - _sum_of_x_log_x(sizes)
+        likelihood += _sum_of_x_log_x(self.frequencies) - _sum_of_x_log_x(sizes[:-1])
+        changed = self.frequencies[old != new].sum() / self.frequencies.sum()
+        return {"log_likelihood": likelihood, "changed": float(changed)}
+
+
+def _sum_of_x_log_x(counts: NDArray[Any]) -> float:
+    positive = counts[counts > 0].astype(np.float64)
+    return float((positive * np.log(positive)).sum())
 
 
 def _distinct_pairs(corpus: Corpus) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -66,14 +66,8 @@ class ClassStage(Stage):
     def _measures(
         self, sampler: ClassSampler, old: NDArray[np.uint16], new: NDArray[np.uint16]
     ) -> Measures:
-        """The text's likelihood under the class bigram model that fits it best."""
-        frequencies = self._text.corpus.frequencies
-        pairs = sampler.pair_counts()
-        sizes = pairs.sum(axis=1)
-        likelihood = _sum_of_x_log_x(pairs) - _sum_of_x_log_x(sizes)
-        likelihood += _sum_of_x_log_x(frequencies) - _sum_of_x_log_x(sizes[: self._text.tags])
-        changed = frequencies[old != new].sum() / frequencies.sum()
-        return {"log_likelihood": likelihood, "changed": float(changed)}
+        states = self._text.tags + 1
+        return self._text.bigrams.measures(sampler.pair_counts()[:states, :states], old, new)
 
 
 class LexiconStage(ClassStage):
@@ -104,8 +98,3 @@ def word_classes(corpus: Corpus, count: int) -> NDArray[np.uint16]:
     for _ in range(EXCHANGE_SWEEPS):
         state = stage.iterate(state, step)[0]
     return state["classes"]
-
-
-def _sum_of_x_log_x(counts: NDArray[np.float64] | NDArray[np.int64]) -> float:
-    positive = counts[counts > 0]
-    return float((positive * np.log(positive)).sum())

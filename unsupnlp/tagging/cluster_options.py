@@ -1,0 +1,29 @@
+"""The options of word clustering. This imports no numpy, so `--help` can show them."""
+
+import math
+from dataclasses import dataclass
+
+from unsupnlp.errors import OptionError
+
+METHODS = ("exchange", "brown")
+STARTS = ("frequency", "random", "exchange", "brown")
+MAX_CLASSES = 4000
+
+
+@dataclass(frozen=True)
+class ClusterOptions:
+    """The options of `unsupnlp cluster` that shape the classes."""
+
+    classes: int = 100
+    method: str = "exchange"
+    init: str | None = None
+    iterations: int | None = None
+    schedule: str | None = None
+
+    def __post_init__(self) -> None:
+        OptionError.check_range("--classes", self.classes, 1, MAX_CLASSES)
+        OptionError.check_choice("--method", self.method, METHODS)
+        OptionError.check_choice("--init", self.init, STARTS)
+        OptionError.check_range("--iterations", self.iterations, 0, math.inf)
+        if self.schedule is not None and (self.init, self.iterations) != (None, None):
+            raise OptionError("--schedule is the whole ladder; leave out --init and --iterations")

@@ -1,0 +1,102 @@
+"""The stages of word clustering. Their state has `classes`, indexed by word.
+
+`_ext/partition.pyx` has the exchange algorithm, and `_ext/merging.pyx` has Brown's.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.merging import Merger
+from unsupnlp._ext.partition import Partition
+from unsupnlp.corpus import even_ranges
+from unsupnlp.tagging.bigrams import Bigrams
+from unsupnlp.training import Measures, Stage, State, Step
+
+# Proposals are made against counts from before their round, so a round must be short.
+_ROUNDS = 64
+_PARTS_PER_ROUND = 4
+_CELLS_PER_CALL = 1 << 24
+_CONVERGED_GAIN_PER_TOKEN = 5e-4
+
+
+def _partition(
+    count: int, classes: NDArray[np.uint16], bigrams: Bigrams
+) -> tuple[NDArray[np.uint16], Partition]:
+    """A copy of `classes`, and a partition that moves it."""
+    copy = np.append(classes, np.uint16(count))
+    return copy[:-1], Partition(count, copy, bigrams)
+
+
+class ExchangeStage(Stage):
+    name = "exchange"
+
+    def __init__(self, bigrams: Bigrams, count: int, at_random: bool) -> None:
+        self._bigrams, self._count, self._at_random = bigrams, count, at_random
+        work = bigrams.offsets[::2] + 2 * np.arange(len(bigrams.frequencies) + 1)
+        size = min(work[-1] // (_ROUNDS * _PARTS_PER_ROUND), _CELLS_PER_CALL // count)
+        self._parts = even_ranges(work, max(1, size))
+
+    def start(self, below: State | None, step: Step) -> State:
+        words = len(self._bigrams.frequencies)
+        if below is not None:
+            return {
+                "classes": np.unique(below["classes"], return_inverse=True)[1].astype(np.uint16)
+            }
+        if self._at_random:
+            return {"classes": step.random().integers(self._count, size=words, dtype=np.uint16)}
+        return {"classes": (np.arange(words) % self._count).astype(np.uint16)}
+
+    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+        classes, partition = _partition(self._count, state["classes"], self._bigrams)
+        for first in range(0, len(self._parts), _PARTS_PER_ROUND):
+            parts = self._parts[first : first + _PARTS_PER_ROUND]
+            proposals = list(step.map(lambda part: partition.propose(part.start, part.stop), parts))
+            partition.accept(parts[0].start, np.concatenate(proposals))
+        return {"classes": classes}, self._bigrams.measures(
+            partition.pair_counts(), state["classes"], classes
+        )
+
+    def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
+        likelihoods = [measures["log_likelihood"] for measures in history[-2:]]
+        least = _CONVERGED_GAIN_PER_TOKEN * self._bigrams.frequencies.sum()
+        return len(likelihoods) == 2 and bool(likelihoods[1] - likelihoods[0] < least)
+
+
+class BrownStage(Stage):
+    """Brings the words in, commonest first and an equal share in each iteration."""
+
+    name = "brown"
+
+    def __init__(self, bigrams: Bigrams, count: int) -> None:
+        self._bigrams, self._slots = bigrams, count + 1
+
+    def start(self, below: State | None, step: Step) -> State:
+        waiting = np.full(len(self._bigrams.frequencies), self._slots, np.uint16)
+        return {"classes": waiting, "losses": np.zeros((self._slots, self._slots))}
+
+    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+        classes, partition = _partition(self._slots + 1, state["classes"], self._bigrams)
+        losses = state["losses"].copy()
+        merger, work = Merger(partition, losses), self._bigrams.offsets[::2]
+        start, stop = (
+            n * len(classes) // step.iterations for n in (step.iteration - 1, step.iteration)
+        )
+        work = (work + 8 * np.arange(len(work)))[start : stop + 1]
+        for part in even_ranges(work - work[0], _CELLS_PER_CALL // self._slots):
+            merger.bring_in(start + part.start, start + part.stop)
+        measures = self._bigrams.measures(partition.pair_counts(), state["classes"], classes)
+        return {"classes": classes, "losses": losses}, measures
+
+
+def hierarchy(bigrams: Bigrams, classes: NDArray[np.uint16]) -> list[str]:
+    """Each class's path from the root, when they are merged down to one. None may be empty."""
+    slots = int(classes.max()) + 1
+    merger = Merger(_partition(slots + 1, classes, bigrams)[1], np.zeros((slots, slots)))
+    for other in range(slots + 2):
+        merger.add_terms(other)
+    paths = [""] * slots
+    for kept, emptied in reversed([merger.merge() for _ in range(slots - 1)]):
+        paths[kept], paths[emptied] = paths[kept] + "0", paths[kept] + "1"
+    return paths if slots > 1 else ["0"]
