@@ -23,7 +23,7 @@ def test_counts_and_decoding_equal_those_of_every_tagging_listed(tags, longest):
     lengths = random.integers(1, longest + 1, 37)  # more than one batch
     text = Text(Corpus.encode(list(random.choice(list("abcde"), n)) for n in lengths), tags)
     weights, (shard,) = random_weights(text, random), text.shards
-    likelihood, best = 0, []
+    likelihood, best, shares_of_best = 0, [], []
     transitions, emissions = np.zeros((text.width,) * 2), np.zeros(weights.emissions.shape)
     for words in sentences_of(text.corpus):
         total, shares = sentence_posterior(words, weights)
@@ -35,11 +35,13 @@ def test_counts_and_decoding_equal_those_of_every_tagging_listed(tags, longest):
                 transitions[step] += share
         np.add.at(emissions, words, marginals)
         best += marginals.argmax(axis=1).tolist()
+        shares_of_best += marginals.max(axis=1).tolist()
     found = shard.expected_counts(weights)
     assert found[0] == pytest.approx(likelihood, rel=1e-5)
     np.testing.assert_allclose(found[1], transitions, rtol=1e-4, atol=1e-6)
     np.testing.assert_allclose(found[2], emissions, rtol=1e-4, atol=1e-6)
     assert shard.best_tags(weights).tolist() == best
+    np.testing.assert_allclose(shard.trellis(weights).best_tags()[1], shares_of_best, rtol=1e-4)
 
 
 @pytest.mark.parametrize(("tags", "sentence"), [(3, "aba"), (17, "a")])

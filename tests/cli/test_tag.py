@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -66,6 +67,21 @@ def test_a_long_sentence_is_answered_and_counted():
     result = run("tag", *QUICK, "--max-length", 3, "--to", "tagged", input="a b\n\nc d e f g\n")
     assert [len(line.split()) for line in result.stdout.splitlines()] == [2, 0, 5]
     assert "left out of training, and tagged in pieces: 1" in result.stderr
+
+
+def test_unlabelled_text_is_learned_from_and_not_written():
+    line = "He blorked the door .\n"
+    together = run("tag", *QUICK, "--to", "tagged", input=line + SAMPLE.read_text()).stdout
+    apart = run("tag", *QUICK, "--to", "tagged", "--unlabelled", SAMPLE, input=line).stdout
+    assert apart == together.splitlines(keepends=True)[0]
+
+
+def test_confidence_joins_what_misc_has():
+    options = "tag", "--load", SAVED / "tagger-1.npz", "--confidence"
+    once = run(*options, input="He opened the door.\n").stdout
+    assert re.search(r"\tdoor\t.*\tSpaceAfter=No\|Confidence=(0\.9..|1\.000)\n", once)
+    assert run(*options, input=once).stdout == once
+    assert "MISC" in run(*options, "--to", "tagged", input="a\n", status=2).stderr
 
 
 def test_an_empty_file():

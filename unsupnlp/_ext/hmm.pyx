@@ -60,6 +60,7 @@ cdef class Trellis:
 
     cdef float[:, ::1] emission_counts, pair_sums, boundary_counts
     cdef uint16_t[::1] result
+    cdef float[::1] confidences
     cdef bitgen_t *bits
 
     def __init__(
@@ -111,10 +112,11 @@ cdef class Trellis:
         return log_of(&self.likelihood), transition_counts, emission_counts
 
     def best_tags(self):
-        """Each token's likeliest tag, given its whole sentence."""
+        """Each token's likeliest tag given its whole sentence, and that tag's posterior."""
+        confidences = self.confidences = np.empty(self.tokens.shape[0], np.float32)
         result = self.result = np.empty(self.tokens.shape[0], np.uint16)
         self.run(DECODE)
-        return result
+        return result, confidences
 
     def sample_tags(self, generator):
         """Tags drawn from each sentence's posterior: forward filtering, backward sampling."""
@@ -259,9 +261,9 @@ cdef inline int smooth_backward(
             for k in range(0, width, 8):
                 store(weighted + k, load(emission + k) * inverse * load(backward + k))
             if task == DECODE:
-                self.result[self.starts[member] + position] = largest_product(
-                    forward, backward, self.tags
-                )
+                k = largest_product(forward, backward, self.tags)
+                self.result[self.starts[member] + position] = k
+                self.confidences[self.starts[member] + position] = forward[k] * backward[k]
                 continue
             counts = &self.emission_counts[self.row_words[first + member], 0]
             for k in range(0, width, 8):

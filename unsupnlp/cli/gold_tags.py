@@ -1,5 +1,6 @@
 """Reads a text for `tag` or `cluster` to learn from, with its `--gold` in step."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +13,16 @@ if TYPE_CHECKING:
 
 
 def read_for_training(
-    job: shared.Job, sentences: Iterable["Sentence"], name: str, max_length: int
+    job: shared.Job,
+    sentences: Iterable["Sentence"],
+    name: str,
+    max_length: int,
+    more: Iterable["Sentence"] = (),
 ) -> tuple["Corpus", Callable[[Any], dict[str, float]] | None]:
-    """The corpus, and if there is gold, a function that scores a class for each of its tokens."""
+    """The corpus, and if there is gold, a function that scores a class for each of its tokens.
+
+    The corpus ends with the sentences of `more`, which the gold does not cover.
+    """
     import numpy as np
 
     from unsupnlp.corpus import Corpus
@@ -22,8 +30,12 @@ def read_for_training(
     from unsupnlp.scoring.gold import GoldTags
     from unsupnlp.scoring.tags import Confusion
 
+    def encoded(first: Iterable["Sentence"]) -> Corpus:
+        kept = shared.trained(itertools.chain(first, more), max_length, name)
+        return Corpus.encode(sentence.words for sentence in kept)
+
     if job.gold is None:
-        return Corpus.encode(s.words for s in shared.trained(sentences, max_length, name)), None
+        return encoded(sentences), None
     reader = SentenceReader(job.gold, encoding=job.encoding, plain_format="tagged")
     gold = GoldTags(reader, job.gold_column)
     tags: list[str] = []
@@ -34,7 +46,7 @@ def read_for_training(
             tags.extend(own if len(sentence.words) <= max_length else ())
             yield sentence
 
-    corpus = Corpus.encode(s.words for s in shared.trained(in_step(), max_length, name))
+    corpus = encoded(in_step())
     gold.finish(name)
     if not tags:
         raise InputError(f"{gold.name}: all its sentences are left out of training")

@@ -69,10 +69,27 @@ def with_heads(
     return dataclasses.replace(sentence, columns={**sentence.columns, **columns})
 
 
+def with_misc(sentence: Sentence, key: str, values: Sequence[str]) -> Sentence:
+    """With `key=value` at the end of each word's MISC, in place of any that it had."""
+    if not values:
+        return sentence
+    entries = (
+        [part for part in misc.split("|") if part != BLANK and not part.startswith(f"{key}=")]
+        for misc in sentence.columns["MISC"]
+    )
+    column = [
+        "|".join([*own, f"{key}={value}"]) for own, value in zip(entries, values, strict=True)
+    ]
+    return dataclasses.replace(sentence, columns={**sentence.columns, "MISC": column})
+
+
 class ColumnFiller:
     """Puts a model's tags in one column of a reader's sentences, as they are to be written."""
 
-    def __init__(self, reader: SentenceReader, format: str | None, column: str) -> None:
+    def __init__(
+        self, reader: SentenceReader, format: str | None, column: str, confidence: bool = False
+    ) -> None:
+        self._confidence = confidence
         self._name = reader.name
         self._format = format or default_output_format(reader.format)
         self._column = column
@@ -85,7 +102,9 @@ class ColumnFiller:
             self._checked = True
         return sentence
 
-    def filled(self, sentence: Sentence, values: Sequence[str]) -> Sentence:
+    def filled(
+        self, sentence: Sentence, values: Sequence[str], confidences: Sequence[float] = ()
+    ) -> Sentence:
         sentence = converted(sentence, self._format)
         if not values:
             return sentence
@@ -99,7 +118,12 @@ class ColumnFiller:
                 f"tags cannot go in column {column} of {self._name} as {self._format}; "
                 f"--column can name one of: {free}"
             )
-        return dataclasses.replace(sentence, columns={**sentence.columns, column: values})
+        sentence = dataclasses.replace(sentence, columns={**sentence.columns, column: values})
+        if not self._confidence:
+            return sentence
+        if "MISC" not in sentence.columns or column == "MISC":
+            raise OptionError("--confidence needs the MISC column of CoNLL-U to itself")
+        return with_misc(sentence, "Confidence", [f"{share:.3f}" for share in confidences])
 
 
 class SentenceWriter:

@@ -78,18 +78,34 @@ class Tagger:
 
         A sentence that is longer than `max_length` is tagged in pieces.
         """
+        return self.tag_with_confidence(sentences)[0]
+
+    def tag_with_confidence(
+        self, sentences: Sequence[Sequence[str]]
+    ) -> tuple[list[list[str]], list[list[float]]]:
+        """The tags, and each one's posterior under the model."""
         longest = self.max_length
         corpus = Corpus.encode(
             words[at : at + longest] for words in sentences for at in range(0, len(words), longest)
         )
-        names = map(self.tags.__getitem__, self.label(corpus).tolist())
-        return [list(itertools.islice(names, len(words))) for words in sentences]
+        labels, confidences = self._decoded(corpus)
+        names, shares = map(self.tags.__getitem__, labels.tolist()), iter(confidences.tolist())
+        return (
+            [list(itertools.islice(names, len(words))) for words in sentences],
+            [list(itertools.islice(shares, len(words))) for words in sentences],
+        )
 
     def label(self, corpus: Corpus) -> NDArray[np.uint16]:
         """Each token's likeliest tag, by its place in `tags`."""
+        return self._decoded(corpus)[0]
+
+    def _decoded(self, corpus: Corpus) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
         weights = self._weights(corpus.words)
-        found = [shard.best_tags(weights) for shard in Shard.cut(corpus.tokens, corpus.offsets)]
-        return np.concatenate([np.zeros(0, np.uint16), *found])
+        labels = np.empty(len(corpus.tokens), np.uint16)
+        confidences = np.empty(len(corpus.tokens), np.float32)
+        for shard in Shard.cut(corpus.tokens, corpus.offsets):
+            labels[shard.span], confidences[shard.span] = shard.trellis(weights).best_tags()
+        return labels, confidences
 
     def _weights(self, words: Sequence[str]) -> Weights:
         tags, width = len(self.tags), padded_width(len(self.tags) + 1)

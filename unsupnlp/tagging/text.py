@@ -73,7 +73,7 @@ class Shard:
         return self.trellis(weights).expected_counts()
 
     def best_tags(self, weights: Weights) -> NDArray[np.uint16]:
-        return self.trellis(weights).best_tags()
+        return self.trellis(weights).best_tags()[0]
 
 
 class Text:
