@@ -84,6 +84,19 @@ def test_confidence_joins_what_misc_has():
     assert "MISC" in run(*options, "--to", "tagged", input="a\n", status=2).stderr
 
 
+def test_the_likeliest_chain_is_kept(tmp_path):
+    options = "tag", SAMPLE, "--schedule", "lexicon:5,collapsed:12", "--trace", tmp_path / "t"
+    gold = write(tmp_path, "gold", run(*options).stdout)
+    results = [run(*options, "--chains", 4, "--gold", gold, "--threads", n) for n in (1, 3)]
+    assert results[0].stdout == results[1].stdout
+    assert re.search(r"agree on \d\d\.\d%.*\nR-hat", results[0].stderr)
+    ends = [record for record in json_lines(tmp_path / "t") if record["iteration"] == 12]
+    best = max(ends, key=lambda record: record["log_likelihood"])
+    scores = json.loads(run("score", "tags", gold, "-", "--json", input=results[0].stdout).stdout)
+    assert len({record["score"] for record in ends}) == 4
+    assert scores["many_to_one"] == pytest.approx(best["score"])
+
+
 def test_an_empty_file():
     assert "no words" in run("tag", input="", status=1).stderr
     assert run("tag", "--load", SAVED / "tagger-1.npz", input="").stdout == ""

@@ -5,7 +5,17 @@ import pytest
 from support import json_lines
 
 from unsupnlp.errors import InputError, OptionError
-from unsupnlp.training import Run, Rung, Stage, Workers, climb, climb_chains, parse_schedule
+from unsupnlp.training import (
+    End,
+    Run,
+    Rung,
+    Stage,
+    Workers,
+    climb,
+    climb_chains,
+    parse_schedule,
+    r_hat,
+)
 
 
 class Walk(Stage):
@@ -94,6 +104,18 @@ def test_chains_go_on_from_one_checkpoint(threads, tmp_path):
         climb_chains(ladder(4), 3, run, {})
     resumed, whole = (climb_chains(ladder(), 3, each, {}) for each in (run, Run()))
     assert [end.state for end in resumed] == [end.state for end in whole]
+
+
+def test_r_hat_is_one_for_chains_that_have_mixed():
+    def ends(*means):
+        values = np.random.default_rng(0).normal(means, 1, (2000, len(means))).T
+        return [
+            End({}, [{"iteration": n, "log_likelihood": x} for n, x in enumerate(chain, 1)])
+            for chain in values
+        ]
+
+    assert r_hat(ends(0, 0, 0)) == pytest.approx(1, abs=0.01)
+    assert r_hat(ends(-1, 1)) == pytest.approx((1 + 4 / 3) ** 0.5, abs=0.05)
 
 
 def test_schedules():

@@ -114,6 +114,9 @@ training_options = together(
     click.option("--iterations", type=int, metavar="N", help="Exactly so many of the last stage."),
     click.option("--schedule", metavar="STAGE:N,...", help="The whole ladder, spelled out."),
     click.option("--seed", type=int, default=0, metavar="N", help="[default: 0]"),
+    click.option(
+        "--chains", type=int, metavar="N", help="Train so many times; keep the likeliest."
+    ),
     threads_option,
     click.option("--save", type=FILE, metavar="MODEL", help="Keep the model."),
     click.option("--trace", type=FILE, help="Write one JSON line per iteration."),
@@ -130,7 +133,7 @@ gold_column_option = click.option(
 load_option = click.option(
     "--load", type=FILE, metavar="MODEL", help="Apply a kept model, with no training."
 )
-_TRAINING_ONLY = ("iterations", "schedule", "init", "save", "trace", "gold", "checkpoint")
+_TRAINING_ONLY = ("iterations", "schedule", "init", "chains", "save", "trace", "gold", "checkpoint")
 
 
 def max_length_option(records: str, done: str, default: int) -> Callable[[Command], Command]:
@@ -165,6 +168,7 @@ class Job:
     encoding: str = "utf-8"
     keep_function_tags: bool = False
     seed: int = 0
+    chains: int = 1
     threads: int | None = None
     save: str | None = None
     load: str | None = None
@@ -208,7 +212,7 @@ class Job:
     def run(self) -> "Run":
         from unsupnlp.training import Run
 
-        return Run(self.seed, self.threads, self.trace, self.checkpoint)
+        return Run(self.seed, self.threads, self.trace, self.checkpoint, self.chains)
 
     def reader(self, *, replay: bool = False) -> "SentenceReader":
         from unsupnlp.formats.reader import SentenceReader

@@ -24,6 +24,7 @@ from unsupnlp.training import (
     Step,
     Workers,
     climb_chains,
+    likeliest,
     parse_schedule,
 )
 
@@ -129,8 +130,9 @@ def train_on(
 
     identity = {"command": "grammar", "text": treebank.digest, **dataclasses.asdict(options)}
     ends = climb_chains(
-        trainer.ladder(), options.grammars, run, identity, evaluate if score else None
+        trainer.ladder(), options.grammars * run.chains, run, identity, evaluate if score else None
     )
     with Workers(run.threads) as workers:
         step = Step(workers, run.seed, 0, 0, 0)
-        return trainer.parser([trainer.chosen(end.state, step) for end in ends])
+        kept = (likeliest(ends[at : at + run.chains]) for at in range(0, len(ends), run.chains))
+        return trainer.parser([trainer.chosen(end.state, step) for end in kept])

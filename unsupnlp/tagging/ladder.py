@@ -1,6 +1,7 @@
 """Training a tagger: from options to a ladder, and from its last state to a `Tagger`."""
 
 import dataclasses
+import logging
 from collections.abc import Callable
 
 import numpy as np
@@ -9,13 +10,27 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError, OptionError
 from unsupnlp.tagging import expectation, samplers, word_stages
+from unsupnlp.tagging.agreement import agreement
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.options import DEFAULT_SAMPLER, SAMPLERS, WORD_STAGES, Options
 from unsupnlp.tagging.spelling import fold_case
 from unsupnlp.tagging.tagger import Tagger
 from unsupnlp.tagging.text import Shard, Text
 from unsupnlp.tagging.token_start import count_labels, flat_counts, labels_from
-from unsupnlp.training import Measures, Run, Rung, State, Step, Workers, climb, parse_schedule
+from unsupnlp.training import (
+    Measures,
+    Run,
+    Rung,
+    State,
+    Step,
+    Workers,
+    climb_chains,
+    likeliest,
+    parse_schedule,
+    r_hat,
+)
+
+log = logging.getLogger(__name__)
 
 MAX_CELLS = 100_000_000
 
@@ -80,15 +95,27 @@ def train(
         )
     ladder = [Rung(_STAGES[name](text, options), count, exact) for name, count, exact in stages]
 
+    def decoded(state: State, step: Step) -> NDArray[np.uint16]:
+        weights, _ = _final_counts(text, state, step).smoothed(step)
+        return np.concatenate(list(step.map(Shard.best_tags, text.shards, weights)))
+
     def evaluate(state: State, step: Step) -> Measures:
         assert score is not None
-        weights, _ = _final_counts(text, state, step).smoothed(step)
-        return score(np.concatenate(list(step.map(Shard.best_tags, text.shards, weights))))
+        return score(decoded(state, step))
 
-    state = climb(ladder, run, identity, evaluate if score else None)
+    ends = climb_chains(ladder, run.chains, run, identity, evaluate if score else None)
     with Workers(run.threads) as workers:
         step = Step(workers, run.seed, len(ladder), 0, 0)
-        counts = _final_counts(text, state, step)
+        if len(ends) > 1:
+            share = agreement([decoded(end.state, step) for end in ends], text.tags)
+            log.info(
+                "two chains agree on %.1f%% of tokens, once their tags are matched", 100 * share
+            )
+            if (mixing := r_hat(ends)) is not None:
+                log.info(
+                    "R-hat of the log-likelihood is %.2f; chains that have mixed give 1", mixing
+                )
+        counts = _final_counts(text, likeliest(ends).state, step)
         return Tagger.fitted(counts, counts.smoothed(step)[0], options, run.seed)
 
 

@@ -1,6 +1,7 @@
 """The one loop that trains every ladder. Nothing here knows a model."""
 
-from unsupnlp.training.ladder import End, Run, climb, climb_chains
+from unsupnlp.training.chains import End, likeliest, r_hat
+from unsupnlp.training.ladder import Run, climb, climb_chains
 from unsupnlp.training.schedule import parse_schedule
 from unsupnlp.training.stage import Measures, Rung, Stage, State, Step
 from unsupnlp.training.workers import Workers
@@ -16,5 +17,7 @@ __all__ = [
     "Workers",
     "climb",
     "climb_chains",
+    "likeliest",
     "parse_schedule",
+    "r_hat",
 ]

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from unsupnlp.errors import OptionError
+from unsupnlp.training.chains import MAX_CHAINS, End, likeliest
 from unsupnlp.training.checkpoint import Checkpoint, Position
 from unsupnlp.training.progress import progress_bar, report_stage
 from unsupnlp.training.stage import Measures, Rung, State, Step
@@ -23,17 +24,19 @@ Evaluate = Callable[[State, Step], Measures]
 
 @dataclass(frozen=True)
 class Run:
-    """How to run a ladder. Of these, only the seed bears on the result."""
+    """How to run a ladder. Of these, only the seed and the number of chains bear on the result."""
 
     seed: int = 0
     threads: int | None = None
     trace: str | os.PathLike[str] | None = None
     checkpoint: str | os.PathLike[str] | None = None
+    chains: int = 1
     continues_trace: bool = False
 
     def __post_init__(self) -> None:
         OptionError.check_range("--seed", self.seed, 0, math.inf)
         OptionError.check_range("--threads", self.threads, 1, MAX_THREADS)
+        OptionError.check_range("--chains", self.chains, 1, MAX_CHAINS)
 
     def in_two(self, first: str) -> tuple["Run", "Run"]:
         """For two ladders in a row. The first one's checkpoint has `first` added to its name."""
@@ -41,23 +44,15 @@ class Run:
         return replace(self, checkpoint=beside), replace(self, continues_trace=True)
 
 
-@dataclass(frozen=True)
-class End:
-    """Where a chain ended, and its part of the trace."""
-
-    state: State
-    records: list[Record]
-
-
 def climb(
     ladder: Sequence[Rung], run: Run, identity: Mapping[str, Any], evaluate: Evaluate | None = None
 ) -> State:
-    """Train each stage from the one below, and return the state that the last one ends in.
+    """Train each stage from the one below, and return the state that the likeliest chain ends in.
 
     `identity` holds the data's digest and the model's options, so that a checkpoint of another
     run is refused. What `evaluate` measures is for the trace, and changes no result.
     """
-    return climb_chains(ladder, 1, run, identity, evaluate)[0].state
+    return likeliest(climb_chains(ladder, run.chains, run, identity, evaluate)).state
 
 
 def climb_chains(

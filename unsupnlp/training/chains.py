@@ -1,0 +1,56 @@
+"""Independent runs of one ladder: which to keep, and whether they have mixed."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unsupnlp.training.stage import State
+from unsupnlp.training.trace import Record
+
+log = logging.getLogger(__name__)
+
+MAX_CHAINS = 64
+
+
+@dataclass(frozen=True)
+class End:
+    """Where a chain ended, and its part of the trace."""
+
+    state: State
+    records: list[Record]
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(self.records[-1]["log_likelihood"]) if self.records else -math.inf
+
+    @property
+    def last_stage(self) -> list[Record]:
+        return (
+            self.records[len(self.records) - self.records[-1]["iteration"] :]
+            if self.records
+            else []
+        )
+
+
+def likeliest(ends: Sequence[End]) -> End:
+    best = max(ends, key=lambda end: end.log_likelihood)
+    if len(ends) > 1 and best.records:
+        log.info("keeping chain %d, the likeliest", best.records[-1]["chain"])
+    return best
+
+
+def r_hat(ends: Sequence[End]) -> float | None:
+    """Split R-hat (Gelman et al. 2013) of the log-likelihood, over the last stage's second half.
+
+    It is None if that is too short, or does not vary.
+    """
+    length = min(len(end.last_stage) for end in ends) // 4
+    if length < 2:
+        return None
+    values = [[record["log_likelihood"] for record in end.records[-2 * length :]] for end in ends]
+    halves = np.reshape(values, (-1, length))
+    within, between = halves.var(axis=1, ddof=1).mean(), halves.mean(axis=1).var(ddof=1)
+    return math.sqrt((length - 1) / length + between / within) if within else None
