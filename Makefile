@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
 KERNELS = $(wildcard unsupnlp/_ext/*.pyx unsupnlp/_ext/*.pxd unsupnlp/_ext/*.h)
 
 .PHONY: demo install test test-checked lint clean

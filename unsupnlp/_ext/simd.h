@@ -11,7 +11,10 @@
 #include <stdint.h>
 #include <stdlib.h> /* defines __GLIBC__ */
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
+#if UNSUPNLP_BOUNDSCHECK /* the checked build also tests the plain copy, and is quicker to make */
+#define KERNEL
+#define INSTRUCTION_SET "baseline"
+#elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
 #define KERNEL __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #define INSTRUCTION_SET (__builtin_cpu_supports("x86-64-v3") ? "x86-64-v3" : "baseline")
 #elif defined(__x86_64__) && defined(__GLIBC__) && (!defined(__clang__) || __clang_major__ >= 14)
