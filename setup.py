@@ -45,6 +45,7 @@ setup(
             "initializedcheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
+            "show_performance_hints": not CHECKED,
         },
     ),
     options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},

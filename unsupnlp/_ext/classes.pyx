@@ -188,10 +188,10 @@ cdef int __fastcall sweep_words(
         self.count_word(word, tag, -1)
         best = splat(-1e30)
         for k in range(0, self.width, 8):
-            score = context_score(self, word, k)
+            score_context(self, word, k)
             if self.spells:
-                score = score + spelling_score(self, word, k)
-            score = padded(score, k, self.tags, -1e30)
+                score_spelling(self, word, k)
+            score = padded(load(&self.scores[k]), k, self.tags, -1e30)
             store(&self.scores[k], score)
             best = larger(best, score)
         if temperature:
@@ -230,7 +230,7 @@ cdef inline vec rising(vec x, double count) noexcept nogil:
     return log_rising(x, splat(count))
 
 
-cdef inline vec context_score(ClassSampler self, Py_ssize_t word, int k) noexcept nogil:
+cdef inline int score_context(ClassSampler self, Py_ssize_t word, int k) except -1 nogil:
     cdef vec alpha = splat(self.alpha)
     cdef vec sizes = load_doubles(&self.sizes[k]) + splat((self.tags + 1) * self.alpha)
     cdef vec score = splat(-2) * rising(sizes, self.frequencies[word])
@@ -248,10 +248,11 @@ cdef inline vec context_score(ClassSampler self, Py_ssize_t word, int k) noexcep
     if self.repeats[word] or lane_max(before * after) > 0:
         score = score + log_rising(cell + before, after + splat(self.repeats[word]))
         score = score - log_rising(cell, after)
-    return score
+    store(&self.scores[k], score)
+    return 0
 
 
-cdef inline vec spelling_score(ClassSampler self, Py_ssize_t word, int k) noexcept nogil:
+cdef inline int score_spelling(ClassSampler self, Py_ssize_t word, int k) except -1 nogil:
     cdef vec types = load_ints(&self.types[k]), alike, score = splat(0)
     cdef Py_ssize_t feature
     cdef int value
@@ -260,4 +261,6 @@ cdef inline vec spelling_score(ClassSampler self, Py_ssize_t word, int k) noexce
         alike = load_ints(&self.feature_counts[value, k]) + splat(self.priors[value])
         alike = alike / (types + splat(self.strengths[feature]))
         score = score + splat(self.weights[feature]) * vec_log(alike)
-    return splat(self.emphasis[word]) * score + splat(self.attraction) * vec_log(types + splat(1))
+    score = splat(self.emphasis[word]) * score + splat(self.attraction) * vec_log(types + splat(1))
+    add_to(&self.scores[k], score)
+    return 0

@@ -6,6 +6,7 @@ so have transposed transitions. A block sees only part of each column, so a kern
 writes unnormalised, and returns sums by column for the caller to complete.
 """
 
+cimport cython
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 from numpy.random.c_distributions cimport random_standard_gamma
@@ -96,11 +97,16 @@ cdef class Block:
         self.out, self.sums = out, np.zeros((2, self.width))
         return 0
 
+    # Cython cannot return a vector from a failed check. These read only rows that __init__ checked.
+    @cython.boundscheck(False)
+    @cython.initializedcheck(False)
     cdef inline vec counts_at(self, Py_ssize_t row, int k) noexcept nogil:
         if self.is_whole:
             return load_ints(&self.whole[row, k])
         return load(&self.expected[row, k])
 
+    @cython.boundscheck(False)
+    @cython.initializedcheck(False)
     cdef inline vec prior_at(self, Py_ssize_t row, int k) noexcept nogil:
         return larger(load(&self.base[row, k]) * load(&self.strength[k]), splat(LEAST_PRIOR))
 
