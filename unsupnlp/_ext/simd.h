@@ -1,8 +1,9 @@
 /* Eight floats at a time, in the vector extension of GCC and Clang.
  *
- * A function that is declared KERNEL is compiled twice on x86-64 with glibc, and the loader picks
- * the AVX2 copy where the processor has it. Elsewhere the compiler maps a vector to what the
- * target has, such as two NEON registers. Rows of tables are padded to a multiple of LANES.
+ * GCC compiles a function that is declared KERNEL twice on x86-64 with glibc, and the loader picks
+ * the AVX2 copy where the processor has it. Clang cannot both clone and flatten a function. There
+ * and elsewhere, the compiler maps a vector to what the target has, such as two NEON registers.
+ * Rows of tables are padded to a multiple of LANES.
  */
 #ifndef UNSUPNLP_SIMD_H
 #define UNSUPNLP_SIMD_H
@@ -17,7 +18,7 @@
 #elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
 #define KERNEL __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #define INSTRUCTION_SET (__builtin_cpu_supports("x86-64-v3") ? "x86-64-v3" : "baseline")
-#elif defined(__x86_64__) && defined(__GLIBC__) && (!defined(__clang__) || __clang_major__ >= 14)
+#elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define KERNEL __attribute__((target_clones("avx2", "default"), flatten))
 #define INSTRUCTION_SET (__builtin_cpu_supports("avx2") ? "avx2" : "baseline")
 #else
