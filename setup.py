@@ -24,7 +24,13 @@ extensions = [
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("UNSUPNLP_BOUNDSCHECK", str(int(CHECKED))),
         ],
-        extra_compile_args=["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-Wno-psabi"],
+        extra_compile_args=[
+            "-O1" if CHECKED else "-O3",
+            "-g0",
+            "-fno-math-errno",
+            "-fno-wrapv",
+            "-Wno-psabi",
+        ],
     )
     for source in sorted(KERNELS.glob("*.pyx"))
 ]
