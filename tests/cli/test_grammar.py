@@ -27,13 +27,15 @@ def test_held_out_trees_choose_the_cycle_and_stop_iterating(tmp_path):
     dev = write(tmp_path, "dev", "".join(lines[::4]) + "(X (NEW a) (NN b))\n")
     files = "--dev", dev, "-o", tmp_path / "m", "--trace", tmp_path / "t"
     messages = run(
-        "grammar", "--cycles", 3, *files, input="".join(set(lines) - set(lines[::4]))
+        "grammar", "--cycles", 3, *files, input="".join(sorted(set(lines) - set(lines[::4])))
     ).stderr
     scores = [float(score) for score in re.findall(r"held-out F1 (\S+)", messages)]
     parsed = run("parse", "--load", tmp_path / "m", dev).stdout
     f1 = json.loads(run("score", "trees", dev, "-", "--json", input=parsed).stdout)["f1"]
     assert (len(scores), f1) == (3, pytest.approx(max(scores), abs=0.01))
-    assert all(record["dev_log_likelihood"] < 0 for record in json_lines(tmp_path / "t"))
+    records = json_lines(tmp_path / "t")
+    assert all(record["dev_log_likelihood"] < 0 for record in records)
+    assert sum(record["stage"] == "split" for record in records) < 3 * 35
 
 
 def test_gold_scores_the_trace(tmp_path):
