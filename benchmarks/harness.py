@@ -52,6 +52,13 @@ def score(*arguments: object) -> dict[str, Any]:
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+def brown_text(arguments: argparse.Namespace, scratch: Path) -> Path:
+    """The Brown Corpus without its tags, a sentence to a line."""
+    tagged, text = arguments.data / "brown" / "tagged.txt", scratch / "brown.txt"
+    unsupnlp("convert", tagged, "--from", "tagged", "--to", "text", "-o", text)
+    return text
+
+
 def read_trace(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text().splitlines()]
 

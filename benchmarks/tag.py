@@ -7,14 +7,17 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import statistics
 import time
 from argparse import Namespace
+from collections import Counter, defaultdict
+from operator import eq
 from pathlib import Path
 
 import numpy as np
-from harness import in_turn, main, print_table, read_trace, score, unsupnlp
+from harness import brown_text, in_turn, main, print_table, read_trace, score, unsupnlp
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.formats.reader import SentenceReader
-from unsupnlp.tagging.options import SAMPLERS
+from unsupnlp.tagging.options import TOKEN_STAGES
+from unsupnlp.tagging.tagger import Tagger
 
 LANGUAGES = ("en", "de", "fi", "tr", "zh")
 SEEDS = (0, 1, 2)
@@ -45,6 +48,8 @@ def languages(arguments: Namespace, scratch: Path) -> None:
         ("classes", "--schedule", "classes:6"),
         ("+ lexicon", *WORD_STAGES),
         ("+ tokens (the default)",),
+        ("`--init type`", "--init", "type"),
+        ("`--chains 4`", "--chains", 4),
     ]
     print_table(["Stages", *LANGUAGES, "Mean"], (row(*ladder) for ladder in ladders))
 
@@ -58,7 +63,55 @@ def samplers(arguments: Namespace, scratch: Path) -> None:
         changed = read_trace(trace)[-1].get("changed")
         return [sampler, shown(scores), "" if changed is None else f"{changed:.1%}"]
 
-    print_table(["Sampler", "en", "Tokens changed by the last sweep"], map(row, SAMPLERS))
+    print_table(["Sampler", "en", "Tokens changed by the last sweep"], map(row, TOKEN_STAGES))
+
+
+def sizes(arguments: Namespace, scratch: Path) -> None:
+    corpora = [arguments.data / "ud" / f"{language}.conllu" for language in LANGUAGES]
+    fine = accuracy(corpora[0], scratch, "--tags", 45, column="XPOS")
+    print(f"\n45 tags on en, against XPOS: {shown(fine)}")
+
+    def cell(corpus: Path, tags: str) -> str:
+        model, output = scratch / "model.npz", scratch / "tags.conllu"
+        unsupnlp("tag", corpus, "--tags", tags, "--save", model, "-o", output)
+        found = score("tags", corpus, output)
+        return (
+            f"{len(Tagger.load(model).tags)}: {shown([found['many_to_one'], found['v_measure']])}"
+        )
+
+    rows = ([f"`{tags}`", *(cell(c, tags) for c in corpora)] for tags in ("auto", "10,17,30,45"))
+    print_table(["`--tags`", *LANGUAGES], rows)
+
+
+def dictionary(arguments: Namespace, scratch: Path) -> None:
+    def cell(language: str, examples: int | None) -> str:
+        corpus, listing = arguments.data / "ud" / f"{language}.conllu", scratch / "dictionary"
+        gold = _words_and_upos(corpus)
+        pairs, frequencies = Counter(gold), Counter(word for word, _ in gold)
+        entries = list(pairs)
+        if examples:
+            usual = {word: tag for (word, tag), _ in reversed(pairs.most_common())}
+            by_tag = defaultdict(list)
+            for word, _ in frequencies.most_common():
+                by_tag[usual[word]].append((word, usual[word]))
+            entries = [entry for own in by_tag.values() for entry in own[:examples]]
+        listing.write_text("".join(f"{word}\t{tag}\n" for word, tag in entries))
+        shares = []
+        for seed in SEEDS:
+            unsupnlp(
+                "tag", corpus, "--dictionary", listing, "--seed", seed, "-o", scratch / "o.conllu"
+            )
+            shares.append(np.mean(list(map(eq, gold, _words_and_upos(scratch / "o.conllu")))))
+        return f"{100 * np.mean(shares):.1f}"
+
+    kinds = {"5 words a tag": 5, "50 words a tag": 50, "Every word, with all its tags": None}
+    rows = ([name, *(cell(each, n) for each in LANGUAGES)] for name, n in kinds.items())
+    print_table(["Dictionary", *LANGUAGES], rows)
+
+
+def _words_and_upos(path: Path) -> list[tuple[str, str]]:
+    sentences = SentenceReader(str(path))
+    return [pair for s in sentences for pair in zip(s.words, s.columns["UPOS"], strict=True)]
 
 
 def hmmlearn_iteration(path: Path, tags: int) -> float:
@@ -114,9 +167,7 @@ def threads(arguments: Namespace, scratch: Path) -> None:
 
 
 def scale(arguments: Namespace, scratch: Path) -> None:
-    text = scratch / "brown.txt"
-    tagged = arguments.data / "brown" / "tagged.txt"
-    unsupnlp("convert", tagged, "--from", "tagged", "--to", "text", "-o", text)
+    text = brown_text(arguments, scratch)
     once = text.read_text()
 
     def row(copies: int) -> list[str]:
@@ -131,4 +182,4 @@ def scale(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [languages, samplers, speed, threads, scale])
+    main(__doc__, [languages, samplers, sizes, dictionary, speed, threads, scale])

@@ -93,8 +93,30 @@ def test_the_likeliest_chain_is_kept(tmp_path):
     ends = [record for record in json_lines(tmp_path / "t") if record["iteration"] == 12]
     best = max(ends, key=lambda record: record["log_likelihood"])
     scores = json.loads(run("score", "tags", gold, "-", "--json", input=results[0].stdout).stdout)
-    assert len({record["score"] for record in ends}) == 4
+    assert sorted(record.get("chain", 0) for record in ends) == [0, 1, 2, 3, 4]  # 0: the consensus
+    assert len({record["score"] for record in ends}) == 5
     assert scores["many_to_one"] == pytest.approx(best["score"])
+
+
+@pytest.mark.parametrize(
+    "options", [("--tags", "auto"), ("--tags", "4,12,8"), ("--init", "type"), ("--chains", 2)]
+)
+def test_threads_a_checkpoint_and_loading_change_no_byte(options, tmp_path):
+    command = "tag", SAMPLE, *options, "--iterations", 6, "--save", tmp_path / "m"
+    kept = "--checkpoint", tmp_path / "c", "--trace", tmp_path / "t"
+    first, trace = run(*command, "--threads", 1, *kept), json_lines(tmp_path / "t")
+    assert run(*command, "--threads", 3).stdout == first.stdout
+    assert run(*command, *kept).stdout == first.stdout
+    assert json_lines(tmp_path / "t") == trace
+    assert run("tag", SAMPLE, "--load", tmp_path / "m").stdout == first.stdout
+
+
+def test_a_list_of_sizes_prints_its_table_and_keeps_the_best():
+    result = run("tag", SAMPLE, "--tags", "2,9", "--to", "tagged")
+    assert re.search(r"held-out .*\n   2  -\d\.\d+\n   9  -\d\.\d+  best\n", result.stderr)
+    assert result.stdout == run("tag", SAMPLE, "--tags", 9, "--to", "tagged").stdout
+    assert "two sentences" in run("tag", "--tags", "2,3", input="a b\n", status=1).stderr
+    assert run("tag", "--tags", "auto", "--to", "tagged", input="a\n").stdout == "a/0\n"
 
 
 def test_an_empty_file():
@@ -106,6 +128,11 @@ def test_an_empty_file():
     ("options", "message"),
     [
         (["--tags", 1_000_000], "1 to 500"),
+        (["--tags", "3,x"], "not a number, a list"),
+        (["--tags", "3,0"], "1 to 500"),
+        (["--tags", 200, "--init", "type"], "1 to 150"),
+        (["--tags", "auto", "--sampler", "em"], "beam sampler"),
+        (["--schedule", "beam:3"], "last stage of --tags auto"),
         (["--alpha", "nan"], "--alpha"),
         (["--seed", -1], "--seed"),
         (["--schedule", "em:1,lexicon:1"], "must come before"),

@@ -10,6 +10,7 @@ from support import SAMPLE, SAVED, json_lines, run
 from unsupnlp._ext.merging import Merger
 from unsupnlp._ext.partition import Partition
 from unsupnlp.corpus import Corpus
+from unsupnlp.tagging import cluster_stages
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.cluster_options import ClusterOptions
 from unsupnlp.tagging.clusters import Clustering, train
@@ -37,7 +38,12 @@ def best_merge(classes, among):
 
 def test_each_of_browns_merges_is_the_best_by_scoring_from_scratch():
     classes = np.append(np.full(len(CORPUS.words), 5), 6).astype(np.uint16)
-    merger = Merger(Partition(6, classes, Bigrams.count(CORPUS)), np.zeros((5, 5)))
+    merger = Merger(
+        Partition(6, classes, Bigrams.count(CORPUS)),
+        np.zeros((5, 5)),
+        np.zeros((1, 2, 8), np.int64),
+        0,
+    )
     for word in range(len(CORPUS.words)):
         before = classes[:-1].astype(int)
         before[word] = 9
@@ -88,3 +94,12 @@ def test_the_command(method, tmp_path):
 
 def test_format_1_opens_and_has_its_classes():
     assert Clustering.load(SAVED / "clustering-1.npz").look_up(["the", "unseen"]) == ["01", "000"]
+
+
+@pytest.mark.parametrize("threads", [2, 4])
+def test_threads_share_brown_s_losses_and_change_no_merge(threads, monkeypatch):
+    monkeypatch.setattr(cluster_stages, "_SLOTS_PER_THREAD", 1)
+    monkeypatch.setattr(cluster_stages, "usable_cores", lambda: threads)
+    corpus = Corpus.encode(line.split() for line in SAMPLE.read_text().splitlines())
+    one, many = (train(corpus, ClusterOptions(22, "brown"), Run(threads=n)) for n in (1, threads))
+    assert many.look_up(corpus.words) == one.look_up(corpus.words)

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from support import SAMPLE, SAVED
@@ -70,6 +72,7 @@ def test_format_1_opens_and_tags_as_it_did():
         ({"words": ["a"]}, {}, "emissions has shape"),
         ({"tags": ["a b"]}, {}, "not one word"),
         ({"max_length": 0}, {}, "max_length"),
+        ({"dictionary": {"a": ["NOUN"]}}, {}, "dictionary has other tags"),
         ({"endings": {"s": "x"}}, {}, "endings"),
         ({}, {"sizes": np.full(10, np.nan, np.float32)}, "sizes is out of range"),
         ({}, {"transitions": np.full((11, 11), 9, np.float32)}, "transitions is out of range"),
@@ -77,8 +80,8 @@ def test_format_1_opens_and_tags_as_it_did():
 )
 def test_a_changed_model_is_refused(tagger, tmp_path, header, arrays, message):
     tagger.save(tmp_path / "m")
-    file = ModelFile.read(tmp_path / "m", "tagger", 1)
-    write_model_file(tmp_path / "m", "tagger", 1, file.header | header, file.arrays | arrays)
+    file = ModelFile.read(tmp_path / "m", "tagger", 2)
+    write_model_file(tmp_path / "m", "tagger", 2, file.header | header, file.arrays | arrays)
     with pytest.raises(InputError, match=message):
         Tagger.load(tmp_path / "m")
 
@@ -102,3 +105,11 @@ def test_bigrams_are_the_same_when_counted_in_pieces(monkeypatch):
     whole = bigrams.Bigrams.count(corpus)
     monkeypatch.setattr(bigrams, "_TOKENS_AT_A_TIME", 100)
     np.testing.assert_equal(vars(bigrams.Bigrams.count(corpus)), vars(whole))
+
+
+def test_held_out_likelihood_sums_to_one_over_sentences():
+    """With one unseen word standing for all. Long sentences hold almost none of the mass."""
+    tagger = train(Corpus.encode([["a"], ["b"], ["a", "c"], ["a"]] + [["b"]] * 30), Options(2))
+    sentences = (s for n in range(1, 5) for s in itertools.product("abc?", repeat=n))
+    total = sum(np.exp(tagger.log_likelihood(Corpus.encode([words]))) for words in sentences)
+    assert total + tagger.transitions[-1, -1] == pytest.approx(1, abs=0.01)

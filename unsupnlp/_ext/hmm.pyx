@@ -34,6 +34,7 @@ cdef enum Task:
     COUNT
     DECODE
     SAMPLE
+    WEIGH
 
 
 @cython.final
@@ -111,6 +112,10 @@ cdef class Trellis:
             counts[k, self.tags] = self.boundary_counts[1, k]
         return log_of(&self.likelihood), transition_counts, emission_counts
 
+    def log_likelihood(self):
+        self.run(WEIGH)
+        return log_of(&self.likelihood)
+
     def best_tags(self):
         """Each token's likeliest tag given its whole sentence, and that tag's posterior."""
         confidences = self.confidences = np.empty(self.tokens.shape[0], np.float32)
@@ -158,6 +163,8 @@ cdef inline int run_batches(Trellis self, Task task, Py_ssize_t width) except -1
         filter_forward(self, longest, width)
         if task == SAMPLE:
             sample_backward(self, longest, width)
+        elif task == WEIGH:
+            end_sentences(self, longest)
         else:
             smooth_backward(self, longest, task, width)
     return 0
@@ -284,6 +291,15 @@ cdef inline int smooth_backward(
             &self.weighted[0, 0], width, 1,
             &self.transposed[0, 0], &self.backward[0, 0], active, self.tags, width, False,
         )
+    return 0
+
+
+cdef inline int end_sentences(Trellis self, Py_ssize_t longest) except -1 nogil:
+    cdef Py_ssize_t position, member, first
+    for position in range(longest):
+        first = self.first_row[position]
+        for member in range(self.active(position + 1), self.active(position)):
+            end_sentence(self, &self.forward[first + member, 0], &self.backward[member, 0], WEIGH)
     return 0
 
 

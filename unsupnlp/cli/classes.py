@@ -13,6 +13,6 @@ def induce_classes(corpus: "Corpus", count: int, run: "Run") -> tuple["Tagger", 
     from unsupnlp.tagging.ladder import train
     from unsupnlp.tagging.options import MAX_LENGTH, Options
 
-    first, rest = run.in_two("classes")
+    first, rest = run.in_parts("classes")
     options = Options(count, schedule="classes:6,lexicon:100", max_length=MAX_LENGTH)
     return train(corpus, options, first), rest

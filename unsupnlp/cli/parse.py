@@ -141,7 +141,7 @@ def _apply(
         tags = [_tags_of(sentence, reader.name) for sentence in batch] if gold_tags else None
         return batch, parser.parse([sentence.words for sentence in batch], decoding, tags)
 
-    filler = ColumnFiller(reader, job.output_format, "XPOS")
+    filler = ColumnFiller(reader, job.output_format, ["XPOS"])
     longest, too_long, failed = parser.longest(decoding), 0, 0
     with ExitStack() as stack:
         output = stack.enter_context(text_output(job.output))

@@ -8,7 +8,15 @@ import click
 from unsupnlp.cli import options as shared
 from unsupnlp.cli.gold_tags import read_for_training
 from unsupnlp.formats import OUTPUT_FORMATS
-from unsupnlp.tagging.options import DEFAULT_SAMPLER, MAX_TAGS, SAMPLERS, STARTS, Options
+from unsupnlp.tagging.options import (
+    AUTO,
+    DEFAULT_SAMPLER,
+    DEFAULT_TAGS,
+    MAX_TAGS,
+    SAMPLERS,
+    STARTS,
+    Options,
+)
 
 if TYPE_CHECKING:
     from unsupnlp.formats.reader import SentenceReader
@@ -19,10 +27,29 @@ if TYPE_CHECKING:
 _BATCH_TOKENS = 1 << 14
 
 
+def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> object:
+    if text is None or text == AUTO:
+        return text
+    try:
+        sizes = tuple(map(int, text.split(",")))
+    except ValueError as error:
+        raise click.BadParameter(f"{text!r} is not a number, a list of them, or auto") from error
+    return sizes if len(sizes) > 1 else sizes[0]
+
+
 @click.command()
 @shared.input_argument
 @shared.output_option
-@click.option("--tags", type=int, metavar="K", help=f"Up to {MAX_TAGS}.  [default: {Options.tags}]")
+@click.option(
+    "--tags",
+    metavar="K",
+    callback=_sizes,
+    help=f"How many, up to {MAX_TAGS}; or auto, to infer it; or several, as 10,17,30, to choose "
+    f"by held-out likelihood.  [default: {DEFAULT_TAGS}]",
+)
+@click.option(
+    "--dictionary", type=shared.FILE, help="Lines of word, tab and tag. The output has these tags."
+)
 @click.option(
     "--sampler",
     type=click.Choice(SAMPLERS),
@@ -48,26 +75,40 @@ _BATCH_TOKENS = 1 << 14
     help="[default: conllu for text, and else the input's format]",
 )
 @click.option(
-    "--column", default="XPOS", metavar="NAME", help="Where tags go, by name or number from 1."
+    "--column",
+    metavar="NAME",
+    help="Where tags go, by name or number from 1.  "
+    "[default: XPOS, or UPOS for a dictionary's UPOS tags]",
 )
 @shared.quiet_option
-def tag(column: str, unlabelled: str | None, confidence: bool, **values: Any) -> None:
+def tag(
+    column: str | None,
+    unlabelled: str | None,
+    dictionary: str | None,
+    confidence: bool,
+    **values: Any,
+) -> None:
     """Induce part-of-speech tags from raw text.
 
-    INPUT is a file, nltk:NAME, or stdin. Tags go in XPOS unless --column says otherwise.
+    INPUT is a file, nltk:NAME, or stdin.
     """
     job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
-    job.refuse_training_with_load(Options, "unlabelled")
-    job.check_files(inputs={"--unlabelled": unlabelled})
+    job.refuse_training_with_load(Options, "unlabelled", "dictionary")
+    job.check_files(inputs={"--unlabelled": unlabelled, "--dictionary": dictionary})
 
+    from unsupnlp.formats.dictionary import UPOS, read_dictionary
+    from unsupnlp.formats.lines import Lines
     from unsupnlp.formats.writer import ColumnFiller
     from unsupnlp.tagging.tagger import Tagger
 
     tagger = None if job.load is None else Tagger.load(job.load)
+    entries = None if dictionary is None else read_dictionary(Lines(dictionary, job.encoding))
+    names = set(tagger.tags) if tagger else set().union(*(entries or {}).values())
     reader = job.reader(replay=tagger is None)
-    filler = ColumnFiller(reader, job.output_format, column, confidence)
+    usual = ("UPOS", "XPOS") if names and names <= UPOS else ("XPOS",)
+    filler = ColumnFiller(reader, job.output_format, [column] if column else usual, confidence)
     if tagger is None:
-        tagger = _train(job, options, reader, filler, unlabelled)
+        tagger = _train(job, options, reader, filler, unlabelled, entries)
         if job.save is not None:
             tagger.save(job.save)
     _apply(job, tagger, reader, filler)
@@ -79,16 +120,18 @@ def _train(
     reader: "SentenceReader",
     filler: "ColumnFiller",
     unlabelled: str | None,
+    dictionary: dict[str, list[str]] | None,
 ) -> "Tagger":
-    from unsupnlp.tagging.ladder import plan, train
+    from unsupnlp.tagging.ladder import train
+    from unsupnlp.tagging.plan import plan
 
     run = job.run()
-    plan(options)
+    plan(options, named=dictionary is not None)
     more = () if unlabelled is None else replace(job, path=unlabelled, input_format=None).reader()
     corpus, score = read_for_training(
         job, map(filler.checked, reader), reader.name, options.max_length, more
     )
-    return train(corpus, options, run, score)
+    return train(corpus, options, run, score, dictionary)
 
 
 def _apply(

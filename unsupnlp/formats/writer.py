@@ -84,15 +84,22 @@ def with_misc(sentence: Sentence, key: str, values: Sequence[str]) -> Sentence:
 
 
 class ColumnFiller:
-    """Puts a model's tags in one column of a reader's sentences, as they are to be written."""
+    """Puts a model's tags in one column of a reader's sentences, as they are to be written.
+
+    That is the first of `columns` that the sentence has.
+    """
 
     def __init__(
-        self, reader: SentenceReader, format: str | None, column: str, confidence: bool = False
+        self,
+        reader: SentenceReader,
+        format: str | None,
+        columns: Sequence[str],
+        confidence: bool = False,
     ) -> None:
         self._confidence = confidence
         self._name = reader.name
         self._format = format or default_output_format(reader.format)
-        self._column = column
+        self._columns = columns
         self._checked = False
 
     def checked(self, sentence: Sentence) -> Sentence:
@@ -108,7 +115,8 @@ class ColumnFiller:
         sentence = converted(sentence, self._format)
         if not values:
             return sentence
-        column = sentence.column_name(self._column)
+        names = list(map(sentence.column_name, self._columns))
+        column = next(filter(sentence.columns.__contains__, names), names[-1])
         # A list of bare words has no column to spare, and gets one.
         if list(sentence.columns) == ["FORM"] and sentence.format == "conll":
             column = "XPOS"

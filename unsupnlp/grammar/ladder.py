@@ -132,7 +132,6 @@ def train_on(
     ends = climb_chains(
         trainer.ladder(), options.grammars * run.chains, run, identity, evaluate if score else None
     )
-    with Workers(run.threads) as workers:
-        step = Step(workers, run.seed, 0, 0, 0)
+    with run.step() as step:
         kept = (likeliest(ends[at : at + run.chains]) for at in range(0, len(ends), run.chains))
         return trainer.parser([trainer.chosen(end.state, step) for end in kept])

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,13 @@ from unsupnlp._ext.partition import Partition
 from unsupnlp.corpus import even_ranges
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.training import Measures, Stage, State, Step
+from unsupnlp.training.workers import usable_cores
 
 # Proposals are made against counts from before their round, so a round must be short.
 _ROUNDS = 64
 _PARTS_PER_ROUND = 4
 _CELLS_PER_CALL = 1 << 24
+_SLOTS_PER_THREAD = 64
 _CONVERGED_GAIN_PER_TOKEN = 5e-4
 
 
@@ -77,23 +80,53 @@ class BrownStage(Stage):
         return {"classes": waiting, "losses": np.zeros((self._slots, self._slots))}
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        classes, partition = _partition(self._slots + 1, state["classes"], self._bigrams)
-        losses = state["losses"].copy()
-        merger, work = Merger(partition, losses), self._bigrams.offsets[::2]
+        threads = min(step.workers.share, usable_cores(), self._slots // _SLOTS_PER_THREAD)
+        threads = 1 << max(1, threads).bit_length() - 1
+        # Thread t has the columns of row i whose i + j is t modulo the number of threads.
+        rows = np.arange(self._slots)[:, None]
+        starts = np.arange(0, self._slots, threads)
+        losses = np.pad(state["losses"], [(0, 0), (0, threads)])
+        table, work = _meeting_table(threads), self._bigrams.offsets[::2]
         start, stop = (
-            n * len(classes) // step.iterations for n in (step.iteration - 1, step.iteration)
+            n * len(state["classes"]) // step.iterations
+            for n in (step.iteration - 1, step.iteration)
         )
         work = (work + 8 * np.arange(len(work)))[start : stop + 1]
-        for part in even_ranges(work - work[0], _CELLS_PER_CALL // self._slots):
-            merger.bring_in(start + part.start, start + part.stop)
+        columns = [starts + (number - rows) % threads for number in range(threads)]
+        copies = [_partition(self._slots + 1, state["classes"], self._bigrams) for _ in columns]
+        shares = [losses[rows, own] for own in columns]
+        mergers = [Merger(copies[n][1], shares[n], table, n) for n in range(threads)]
+
+        def bring_in(merger: Merger) -> None:
+            try:
+                for part in even_ranges(work - work[0], _CELLS_PER_CALL // self._slots):
+                    merger.bring_in(start + part.start, start + part.stop)
+            except BaseException:
+                merger.give_up()
+                raise
+
+        # These wait for each other, so each needs a thread for certain, which no queue promises.
+        with ThreadPoolExecutor(threads) as pool:
+            others = pool.map(bring_in, mergers[1:])
+            bring_in(mergers[0])
+            list(others)
+        for own, share in zip(columns, shares, strict=True):
+            losses[rows, own] = share
+        classes, partition = copies[0]
         measures = self._bigrams.measures(partition.pair_counts(), state["classes"], classes)
-        return {"classes": classes, "losses": losses}, measures
+        return {"classes": classes, "losses": losses[:, : self._slots].copy()}, measures
+
+
+def _meeting_table(threads: int) -> NDArray[np.int64]:
+    return np.zeros((threads, 2, 8), np.int64)
 
 
 def hierarchy(bigrams: Bigrams, classes: NDArray[np.uint16]) -> list[str]:
     """Each class's path from the root, when they are merged down to one. None may be empty."""
     slots = int(classes.max()) + 1
-    merger = Merger(_partition(slots + 1, classes, bigrams)[1], np.zeros((slots, slots)))
+    merger = Merger(
+        _partition(slots + 1, classes, bigrams)[1], np.zeros((slots, slots)), _meeting_table(1), 0
+    )
     for other in range(slots + 2):
         merger.add_terms(other)
     paths = [""] * slots

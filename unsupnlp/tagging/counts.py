@@ -41,6 +41,7 @@ class Counts:
     @classmethod
     def from_state(cls, text: Text, state: State) -> "Counts":
         alpha, beta = float(state["alpha"][0]), state["beta"]
+        text = text.with_tags(len(beta), text.listed)
         return cls(text, state["transitions"], state["emissions"], state["base"], alpha, beta)
 
     def as_state(self) -> State:
@@ -48,7 +49,7 @@ class Counts:
         return {**tables, "alpha": np.array([self.alpha]), "beta": self.beta}
 
     @property
-    def _steps(self) -> Vector:
+    def steps(self) -> Vector:
         states = self.text.tags + 1
         return self.transitions[:states, :states].astype(np.float64)
 
@@ -113,7 +114,7 @@ class Counts:
             return block.smooth(out, None if guide is None else guide[rows])
 
         emissions, sums = self._write(step, smooth)
-        steps = self._steps + self.alpha
+        steps = self.steps + self.alpha
         steps /= np.maximum(steps.sum(axis=1, keepdims=True), _TINY)
         penalty = self.alpha * np.log(np.maximum(steps, _TINY)).sum()
         totals, weighted = np.sum(list(sums), axis=0)
@@ -124,9 +125,9 @@ class Counts:
     def expected(self, step: Step) -> tuple[Weights, float]:
         """exp E[ln parameter] under the posterior, and the sum of count * ln(what is returned)."""
         emissions, sums = self._write(step, lambda block, out, _: block.expect_logs(out))
-        steps = self._steps + self.alpha
+        steps = self.steps + self.alpha
         steps = np.exp(digamma(steps) - digamma(steps.sum(axis=1, keepdims=True)))
-        logs = (self._steps * np.log(np.maximum(steps, _TINY))).sum()
+        logs = (self.steps * np.log(np.maximum(steps, _TINY))).sum()
         totals, weighted = np.sum(list(sums), axis=0)
         log_scale = np.minimum(-digamma(totals), -np.log(_TINY))
         logs += (weighted + self._sizes * log_scale).sum()
@@ -137,14 +138,14 @@ class Counts:
         emissions, sums = self._write(
             step, lambda block, out, rows: block.draw(out, step.random(0, rows.start))
         )
-        steps = step.random(0).standard_gamma(self._steps + self.alpha) + 1e-100
+        steps = step.random(0).standard_gamma(self.steps + self.alpha) + 1e-100
         steps /= steps.sum(axis=1, keepdims=True)
         (totals,) = np.sum(list(sums), axis=0)
         return self._weights(steps, emissions, 1 / np.maximum(totals, _TINY))
 
     def _transition_evidence(self, alphas: Vector) -> Vector:
         """For each row of `alphas`, which has one column."""
-        steps, priors = self._steps, len(self._steps) * alphas
+        steps, priors = self.steps, len(self.steps) * alphas
         cells = gammaln(steps[steps > 0] + alphas) - gammaln(alphas)
         rows = gammaln(steps.sum(axis=1) + priors) - gammaln(priors)
         return np.asarray(cells.sum(axis=1, keepdims=True) - rows.sum(axis=1, keepdims=True))

@@ -20,40 +20,42 @@ from unsupnlp.training import Measures, State, Step
 _CONVERGED_GAIN_PER_TOKEN = 1e-5
 
 
+def expect(counts: Counts, weights: Weights, step: Step) -> tuple[float, Counts]:
+    """The log of the weights' sum over all taggings, and the counts that they expect."""
+    shards = counts.text.shards
+    results = step.map(Shard.expected_counts, shards, weights)
+    likelihood, transitions = 0.0, np.zeros(counts.transitions.shape)
+    emissions = np.zeros(counts.emissions.shape, np.float32)
+    for shard, (part, steps, words) in zip(shards, results, strict=True):
+        likelihood += part
+        transitions += steps
+        add_rows(emissions, shard.words, words)
+    return likelihood, replace(counts, transitions=transitions, emissions=emissions)
+
+
 class ExpectationStage(TokenStage):
     def start(self, below: State | None, step: Step) -> State:
         if below is None:
-            counts = random_expectations(self._text, step)
+            counts = random_expectations(self.text, step)
         elif "labels" in below or "classes" in below:
-            counts = counts_from(self._text, below, labels_from(self._text, below, step))
+            counts = counts_from(self.text, below, labels_from(self.text, below, step))
         else:
-            counts = Counts.from_state(self._text, below)
+            counts = Counts.from_state(self.text, below)
         return self._with_priors(counts, below, step).as_state()
 
     def _expect(self, counts: Counts, weights: Weights, step: Step) -> tuple[float, Counts]:
-        """The log of the weights' sum over all taggings, and the counts that they expect."""
-        likelihood, expected = self._pass(counts, weights, step)
+        """As `expect`, but the counts are those at the step's temperature."""
+        likelihood, expected = expect(counts, weights, step)
         if (temperature := self._temperature(step)) != 1:
-            _, expected = self._pass(counts, weights.flattened(temperature), step)
+            _, expected = expect(counts, weights.flattened(temperature), step)
         return likelihood, expected
-
-    def _pass(self, counts: Counts, weights: Weights, step: Step) -> tuple[float, Counts]:
-        shards = self._text.shards
-        results = step.map(Shard.expected_counts, shards, weights)
-        likelihood, transitions = 0.0, np.zeros(counts.transitions.shape)
-        emissions = np.zeros(counts.emissions.shape, np.float32)
-        for shard, (part, steps, words) in zip(shards, results, strict=True):
-            likelihood += part
-            transitions += steps
-            add_rows(emissions, shard.words, words)
-        return likelihood, replace(counts, transitions=transitions, emissions=emissions)
 
     def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
         # A cold start is near a saddle, where the gain is small because nothing has begun.
         if len(history) < 2 or self._temperature(step) != 1 or step.rung == 0:
             return False
         gain = history[-1]["log_likelihood"] - history[-2]["log_likelihood"]
-        return abs(gain) < _CONVERGED_GAIN_PER_TOKEN * len(self._text.corpus.tokens)
+        return abs(gain) < _CONVERGED_GAIN_PER_TOKEN * len(self.text.corpus.tokens)
 
 
 class EmStage(ExpectationStage):
@@ -72,15 +74,15 @@ class EmStage(ExpectationStage):
             state["alpha"] *= self._options.alpha is not None
             state["beta"] *= self._options.beta is not None
         elif "classes" in below:
-            beliefs = lexicon_beliefs(self._text, below["classes"])
-            share = 1 / self._text.corpus.frequencies[:, None].astype(np.float32)
+            beliefs = lexicon_beliefs(self.text, below["classes"])
+            share = 1 / self.text.corpus.frequencies[:, None].astype(np.float32)
             state["guide"] = (beliefs / beliefs.max(axis=1, keepdims=True)) ** share
         elif "guide" in below:
             state["guide"] = below["guide"]
         return state
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts = Counts.from_state(self._text, state)
+        counts = Counts.from_state(self.text, state)
         weights, penalty = counts.smoothed(step, state.get("guide"))
         likelihood, counts = self._expect(counts, weights, step)
         return {**state, **counts.as_state()}, {"log_likelihood": likelihood + penalty}
@@ -95,7 +97,7 @@ class VariationalStage(ExpectationStage):
     name = "vb"
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts = Counts.from_state(self._text, state)
+        counts = Counts.from_state(self.text, state)
         counts, evidence = self._move_priors(counts, step, greedy=True)
         weights, expected_logs = counts.expected(step)
         likelihood, counts = self._expect(counts, weights, step)

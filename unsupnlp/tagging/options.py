@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
 
-WORD_STAGES = ("classes", "lexicon")
-SAMPLERS = ("collapsed", "uncollapsed", "blocked", "collapsed-blocked", "em", "vb")
+WORD_STAGES = ("classes", "lexicon", "type")
+TOKEN_STAGES = ("collapsed", "uncollapsed", "blocked", "collapsed-blocked", "em", "vb")
+SAMPLERS = (*TOKEN_STAGES, "type")
 STARTS = ("random", *WORD_STAGES)
 DEFAULT_SAMPLER = "collapsed"
+DEFAULT_TAGS = 17
+AUTO = "auto"
 
 MAX_TAGS = 500
+MAX_TRIGRAM_TAGS = 150
+MAX_CELLS = 100_000_000
 MAX_LENGTH = 10_000
 PRIOR_RANGE = 1e-6, 1e3
 MAX_TEMPERATURE = 100
@@ -20,7 +25,8 @@ MAX_TEMPERATURE = 100
 class Options:
     """The options of `unsupnlp tag` that shape the model. None leaves the choice to the tagger."""
 
-    tags: int = 17
+    tags: int | tuple[int, ...] | str | None = None
+    """A number, several to choose among, or "auto"."""
     sampler: str | None = None
     init: str | None = None
     iterations: int | None = None
@@ -31,7 +37,10 @@ class Options:
     max_length: int = 1000
 
     def __post_init__(self) -> None:
-        OptionError.check_range("--tags", self.tags, 1, MAX_TAGS)
+        if isinstance(self.tags, str):
+            OptionError.check_choice("--tags", self.tags, [AUTO])
+        for size in self.sizes:
+            OptionError.check_range("--tags", size, 1, MAX_TAGS)
         OptionError.check_choice("--sampler", self.sampler, SAMPLERS)
         OptionError.check_choice("--init", self.init, STARTS)
         OptionError.check_range("--iterations", self.iterations, 0, math.inf)
@@ -43,3 +52,14 @@ class Options:
             raise OptionError(
                 "--schedule is the whole ladder; leave out --sampler, --init and --iterations"
             )
+        if self.tags == AUTO and (self.sampler is not None or self.anneal != 1):
+            raise OptionError("--tags auto has the beam sampler; leave out --sampler and --anneal")
+        if self.sampler == "type" and (self.alpha, self.beta) != (None, None):
+            raise OptionError("--sampler type infers its own priors; leave out --alpha and --beta")
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The numbers of tags that were asked for, if any."""
+        if self.tags is None or isinstance(self.tags, str):
+            return ()
+        return tuple(self.tags) if isinstance(self.tags, tuple | list) else (self.tags,)

@@ -28,12 +28,12 @@ class SamplerStage(TokenStage):
         """New labels and their counts."""
 
     def start(self, below: State | None, step: Step) -> State:
-        labels = labels_from(self._text, below, step)
-        counts = self._with_priors(counts_from(self._text, below, labels), below, step)
+        labels = labels_from(self.text, below, step)
+        counts = self._with_priors(counts_from(self.text, below, labels), below, step)
         return {**counts.as_state(), "labels": labels}
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts = Counts.from_state(self._text, state)
+        counts = Counts.from_state(self.text, state)
         counts, labels, measures = self._sweep(counts, state["labels"], step)
         means, averaging = self._means(state, counts, step)
         changed = int(np.count_nonzero(labels != state["labels"])) / len(labels)
@@ -62,13 +62,13 @@ class CollapsedStage(SamplerStage):
     name = "collapsed"
 
     def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
-        counts, labels, tokens = counts.copied(), labels.copy(), self._text.corpus.tokens
+        counts, labels, tokens = counts.copied(), labels.copy(), self.text.corpus.tokens
         tables = counts.transitions, counts.emissions, counts.base
         sharpness = 1 / self._temperature(step)
         sampler = CollapsedSampler(
-            self._text.tags, *tables, counts.alpha, counts.beta, sharpness, step.random(1)
+            self.text.tags, *tables, counts.alpha, counts.beta, sharpness, step.random(1)
         )
-        parts = [(tokens[part.span], part.offsets, labels[part.span]) for part in self._text.shards]
+        parts = [(tokens[part.span], part.offsets, labels[part.span]) for part in self.text.shards]
         return counts, labels, self._move(sampler, parts)
 
     def _move(self, sampler: CollapsedSampler, parts: list[Part]) -> Measures:
@@ -82,7 +82,7 @@ class CollapsedBlockedStage(CollapsedStage):
 
     def _move(self, sampler: CollapsedSampler, parts: list[Part]) -> Measures:
         refused = sum(sampler.move_sentences(*part) for part in parts)
-        return {"accepted": 1 - refused / len(self._text.corpus)}
+        return {"accepted": 1 - refused / len(self.text.corpus)}
 
 
 class BlockedStage(SamplerStage):
@@ -92,7 +92,7 @@ class BlockedStage(SamplerStage):
         return shard.trellis(weights).sample_tags(step.random(1, shard.number))
 
     def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
-        text = self._text
+        text = self.text
         weights = counts.drawn(step).flattened(self._temperature(step))
         samples = step.map(self._sample, text.shards, weights, labels, step)
         counts, new = counts.copied(), np.empty_like(labels)
@@ -110,6 +110,6 @@ class UncollapsedStage(BlockedStage):
     def _sample(self, shard: Shard, weights: Weights, old: Labels, step: Step) -> Labels:
         labels = old[shard.span].copy()
         tables = weights.transitions, weights.emissions, weights.scale
-        sentences = self._text.corpus.tokens[shard.span], shard.offsets
+        sentences = self.text.corpus.tokens[shard.span], shard.offsets
         sample_tokens(weights.tags, *tables, *sentences, labels, step.random(1, shard.number))
         return labels

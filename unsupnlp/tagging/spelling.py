@@ -37,10 +37,11 @@ _STEMS_TO_MAKE = 5
 _STEMS_TO_TAKE = 20
 
 
-def fold_case(corpus: Corpus) -> Corpus:
+def fold_case(corpus: Corpus, kept: Container[str] = ()) -> Corpus:
     """The corpus with each word in lower case where that is its commoner spelling.
 
     A capital that starts a sentence or follows punctuation says nothing, and is not counted.
+    The words of `kept` stay as they are.
     """
     is_word = np.array([any(map(str.isalnum, word)) for word in corpus.words], bool)
     follows_word = np.roll(is_word[corpus.tokens], 1)
@@ -50,7 +51,7 @@ def fold_case(corpus: Corpus) -> Corpus:
     counts = dict(zip(corpus.words, corpus.frequencies.tolist(), strict=True))
     return corpus.respelled(
         [
-            lower if counts.get(lower := lower_case(word), 0) > count else word
+            lower if counts.get(lower := lower_case(word), 0) > count and word not in kept else word
             for word, count in zip(corpus.words, inside.tolist(), strict=True)
         ]
     )

@@ -14,15 +14,16 @@ from numpy.typing import NDArray
 from unsupnlp._ext.build import padded_width
 from unsupnlp.corpus import Corpus, lower_case
 from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS, Options
+from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS
 from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller
 from unsupnlp.tagging.text import Shard, Weights
 
 if TYPE_CHECKING:
     from unsupnlp.tagging.counts import Counts
+    from unsupnlp.tagging.dictionary import Dictionary
 
 KIND = "tagger"
-_VERSION = 1
+_VERSION = 2  # 1 has no dictionary
 # With these floors, the likeliest path through any sentence stays within float32's range.
 _LEAST_TRANSITION = 1e-12
 _LEAST_EMISSION = 1e-25
@@ -47,10 +48,18 @@ class Tagger:
     unseen_costs: NDArray[np.float32]
     max_length: int
     options: Mapping[str, Any]
+    dictionary: Mapping[str, Sequence[str]]
+    """Words that can have only some of the tags."""
 
     @classmethod
-    def fitted(cls, counts: "Counts", weights: Weights, options: Options, seed: int) -> "Tagger":
-        """The tagger with these weights. Tags are numbered from 0, the commonest."""
+    def fitted(
+        cls,
+        counts: "Counts",
+        weights: Weights,
+        options: Mapping[str, Any],
+        names: "Dictionary | None",
+    ) -> "Tagger":
+        """The tagger with these weights. Tags with no names are numbered from 0, the commonest."""
         text = counts.text
         sizes = counts.emissions[:, : text.tags].sum(axis=0, dtype=np.float64)
         order = np.argsort(-sizes, kind="stable")
@@ -60,7 +69,7 @@ class Tagger:
         # By Bayes's rule, P(word | tag) goes as P(tag | word) / P(tag). An unused tag stays so.
         new_word = np.where(sizes[order] >= 0.5, new_word - np.log1p(sizes[order]), -100)
         return cls(
-            [str(number) for number in range(text.tags)],
+            [names.names[tag] for tag in order] if names else list(map(str, range(text.tags))),
             text.corpus.words,
             weights.transitions[np.ix_(states, states)],
             np.ascontiguousarray(weights.emissions[:, order] * weights.scale[order]),
@@ -69,8 +78,9 @@ class Tagger:
             text.spelling.values,
             by_spelling.max(axis=1, keepdims=True) - by_spelling,
             (new_word.max() - new_word).astype(np.float32),
-            options.max_length,
-            {**dataclasses.asdict(options), "seed": seed},
+            options["max_length"],
+            options,
+            names.entries if names else {},
         )
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -99,6 +109,18 @@ class Tagger:
         """Each token's likeliest tag, by its place in `tags`."""
         return self._decoded(corpus)[0]
 
+    def log_likelihood(self, corpus: Corpus) -> float:
+        """ln P(text), in which all unseen words are one word. A tag gives that as often as it gave
+        a word that was seen once."""
+        counts = self.emissions * self.sizes
+        once = counts[counts.sum(axis=1) < 1.5].sum(axis=0, dtype=np.float64)
+        unseen = (once + 0.5) / (self.sizes + 1)
+        table = np.vstack([np.maximum(self.emissions, _LEAST_EMISSION) * (1 - unseen), unseen])
+        table = table[[self._row(word) for word in corpus.words]]
+        weights, shards = self._padded(table), Shard.cut(corpus.tokens, corpus.offsets)
+        scaled = sum(shard.trellis(weights).log_likelihood() for shard in shards)
+        return scaled + float((corpus.frequencies * np.log(table.max(axis=1))).sum())
+
     def _decoded(self, corpus: Corpus) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
         weights = self._weights(corpus.words)
         labels = np.empty(len(corpus.tokens), np.uint16)
@@ -108,13 +130,27 @@ class Tagger:
         return labels, confidences
 
     def _weights(self, words: Sequence[str]) -> Weights:
-        tags, width = len(self.tags), padded_width(len(self.tags) + 1)
         rows = np.array([self._row(word) for word in words], np.intp)
-        emissions = np.zeros((len(words), width), np.float32)
-        emissions[:, :tags] = np.maximum(self.emissions[rows], _LEAST_EMISSION)
+        table = np.maximum(self.emissions[rows], _LEAST_EMISSION)
         for index in np.flatnonzero(rows < 0).tolist():
-            emissions[index, :tags] = self._unseen(words[index])
-        emissions /= emissions.max(axis=1, keepdims=True)
+            table[index] = self._unseen(words[index])
+        for index, word in enumerate(words if self.dictionary else ()):
+            if own := self._listed(word):
+                allowed = np.isin(self.tags, own)
+                table[index] = np.maximum(table[index], _LEAST_EMISSION) * allowed
+        return self._padded(table)
+
+    def _listed(self, word: str) -> Sequence[str] | None:
+        """A word that the model reads in lower case has the tags of that, if it has none itself."""
+        if word in self.dictionary or word in self._rows:
+            return self.dictionary.get(word)
+        return self.dictionary.get(lower_case(word))
+
+    def _padded(self, table: NDArray[np.floating]) -> Weights:
+        """With these emissions, scaled so that each word's largest is one."""
+        tags, width = len(self.tags), padded_width(len(self.tags) + 1)
+        emissions = np.zeros((len(table), width), np.float32)
+        emissions[:, :tags] = table / table.max(axis=1, keepdims=True)
         transitions = np.zeros((width, width), np.float32)
         transitions[: tags + 1, : tags + 1] = np.maximum(self.transitions, _LEAST_TRANSITION)
         return Weights(tags, transitions, emissions, np.ones(width, np.float32))
@@ -164,6 +200,12 @@ class Tagger:
         file.require(all(tag.split() == [tag] for tag in tags), "a tag is not one word")
         file.require(0 < max_length <= MAX_LENGTH, "max_length is out of range")
         file.require(all(type(count) is int for count in endings.values()), "endings lack counts")
+        dictionary = file.field("dictionary", dict) if file.field("version", int) > 1 else {}
+        known = all(
+            type(own) is list and own and all(map(tags.__contains__, own))
+            for own in dictionary.values()
+        )
+        file.require(known, "its dictionary has other tags")
         count = len(tags)
         return cls(
             tags,
@@ -177,4 +219,5 @@ class Tagger:
             file.array("unseen_costs", np.float32, (count,)),
             max_length,
             file.field("options", dict),
+            dictionary,
         )

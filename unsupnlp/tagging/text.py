@@ -1,5 +1,6 @@
 """The training text in the forms that stages need, each made when it is first asked for."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,9 @@ from unsupnlp._ext.build import padded_width
 from unsupnlp._ext.hmm import Trellis
 from unsupnlp.corpus import Corpus, even_ranges
 from unsupnlp.tagging.bigrams import Bigrams
+from unsupnlp.tagging.options import Options
 from unsupnlp.tagging.spelling import Spelling
+from unsupnlp.training import Stage, Step
 
 _SHARD_TOKENS = 1 << 15
 _BLOCK_CELLS = 1 << 17
@@ -76,13 +79,11 @@ class Shard:
         return self.trellis(weights).best_tags()[0]
 
 
-class Text:
-    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros."""
+class _Forms:
+    """Those that do not depend on the number of tags."""
 
-    def __init__(self, corpus: Corpus, tags: int) -> None:
+    def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
-        self.tags = tags
-        self.width = padded_width(tags + 1)
 
     @cached_property
     def bigrams(self) -> Bigrams:
@@ -101,9 +102,64 @@ class Text:
     def shards(self) -> list[Shard]:
         return list(Shard.cut(self.corpus.tokens, self.corpus.offsets))
 
-    @cached_property
+
+class Text:
+    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros.
+
+    If there is a dictionary, `listed` says which tags it gives each word.
+    """
+
+    def __init__(self, corpus: Corpus, tags: int) -> None:
+        self.corpus, self.tags = corpus, tags
+        self.listed: NDArray[np.bool_] | None = None
+        self._forms = _Forms(corpus)
+
+    def with_tags(self, tags: int, listed: NDArray[np.bool_] | None = None) -> "Text":
+        text = copy.copy(self)
+        text.tags, text.listed = tags, listed
+        return text
+
+    @property
+    def allowed(self) -> NDArray[np.bool_]:
+        """By word and tag. A word that is not listed may have any tag that some word is."""
+        assert self.listed is not None
+        return np.where(
+            self.listed.any(axis=1, keepdims=True), self.listed, self.listed.any(axis=0)
+        )
+
+    @property
+    def width(self) -> int:
+        return padded_width(self.tags + 1)
+
+    @property
+    def bigrams(self) -> Bigrams:
+        return self._forms.bigrams
+
+    @property
+    def spelling(self) -> Spelling:
+        return self._forms.spelling
+
+    @property
+    def emphasis(self) -> NDArray[np.float32]:
+        return self._forms.emphasis
+
+    @property
+    def shards(self) -> list[Shard]:
+        return self._forms.shards
+
+    @property
     def blocks(self) -> list[slice]:
         """The vocabulary in pieces, for threads to share the work on a table of words by tags."""
         words = len(self.corpus.words)
         count = min(words, 2 * (1 + words * self.width // (2 * _BLOCK_CELLS)))
         return [slice(i * words // count, (i + 1) * words // count) for i in range(count)]
+
+
+class TextStage(Stage):
+    def __init__(self, text: Text, options: Options | None = None) -> None:
+        self.text, self._options = text, options or Options()
+
+    def _temperature(self, step: Step) -> float:
+        """Falls geometrically, and reaches one at the middle of the stage."""
+        cooled = (step.iteration - 1) / max(1, step.iterations // 2)
+        return float(self._options.anneal ** max(0, 1 - cooled))

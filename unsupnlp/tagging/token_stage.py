@@ -1,20 +1,15 @@
-"""What the six ways to fit the Bayesian HMM share: its priors, and annealing."""
+"""What the six ways to fit the Bayesian HMM share: inference of its priors."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from unsupnlp.tagging.counts import Counts
-from unsupnlp.tagging.options import Options
-from unsupnlp.tagging.text import Text
-from unsupnlp.training import Stage, State, Step
+from unsupnlp.tagging.text import TextStage
+from unsupnlp.training import State, Step
 
 
-class TokenStage(Stage):
-    def __init__(self, text: Text, options: Options) -> None:
-        self._text = text
-        self._options = options
-
+class TokenStage(TextStage):
     def _with_priors(self, counts: Counts, below: State | None, step: Step) -> Counts:
         """Counts with the hyperparameters that are given, and the rest fitted to word classes."""
         alpha, beta = self._options.alpha, self._options.beta
@@ -23,7 +18,7 @@ class TokenStage(Stage):
         if alpha is not None:
             counts = replace(counts, alpha=alpha)
         if beta is not None:
-            counts = replace(counts, beta=np.full(self._text.tags, float(beta)))
+            counts = replace(counts, beta=np.full(self.text.tags, float(beta)))
         return counts
 
     def _move_priors(self, counts: Counts, step: Step, *, greedy: bool) -> tuple[Counts, float]:
@@ -31,8 +26,3 @@ class TokenStage(Stage):
         settled = step.rung > 0 or 4 * step.iteration > step.iterations
         alpha, beta = self._options.alpha is None, self._options.beta is None
         return counts.with_moved_priors(alpha and settled, beta and settled, step, greedy=greedy)
-
-    def _temperature(self, step: Step) -> float:
-        """Falls geometrically, and reaches one at the middle of the stage."""
-        cooled = (step.iteration - 1) / max(1, step.iterations // 2)
-        return float(self._options.anneal ** max(0, 1 - cooled))

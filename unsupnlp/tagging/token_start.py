@@ -16,10 +16,13 @@ _COLD_BETA = 0.01
 # The log-odds that a word's own class gains in its prior. With less, more tokens move, and on
 # small corpora more of them go wrong than right.
 _LOYALTY = 6.0
+# Where a dictionary gives a word several tags, it has them all, so little should hold it to one.
+_LISTED_LOYALTY = 1.0
+_LISTED_SPELLING = 0.5
 _LEAST_BELIEF = 1e-12
 
 
-def count_labels(text: Text, labels: NDArray[np.uint16]) -> tuple[NDArray[np.int32], ...]:
+def count_labels(text: Text, labels: NDArray[np.uint16]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The transitions and emissions of one tagging."""
     transitions = np.zeros((text.width, text.width), np.int32)
     emissions = np.zeros((len(text.corpus.words), text.width), np.int32)
@@ -31,6 +34,8 @@ def count_labels(text: Text, labels: NDArray[np.uint16]) -> tuple[NDArray[np.int
 def flat_counts(text: Text, transitions: NDArray[Any], emissions: NDArray[Any]) -> Counts:
     """Counts under the textbook's prior, which treats all words alike."""
     base = np.ones(emissions.shape, np.float32)
+    if text.listed is not None:
+        base[:, : text.tags] = as_base(text.allowed + np.float32(_LEAST_BELIEF))
     return Counts(text, transitions, emissions, base, _COLD_ALPHA, np.full(text.tags, _COLD_BETA))
 
 
@@ -39,6 +44,8 @@ def random_expectations(text: Text, step: Step) -> Counts:
     random, tags, corpus = step.random(), text.tags, text.corpus
     emissions = np.zeros((len(corpus.words), text.width), np.float32)
     shares = 1 + random.random((len(corpus.words), tags), np.float32)
+    if text.listed is not None:
+        shares *= text.allowed
     emissions[:, :tags] = shares * (corpus.frequencies / shares.sum(axis=1))[:, None]
     sizes = np.append(emissions[:, :tags].sum(axis=0, dtype=np.float64), len(corpus))
     steps = 1 + random.random((tags + 1, tags + 1))
@@ -48,6 +55,10 @@ def random_expectations(text: Text, step: Step) -> Counts:
 
 
 def labels_from(text: Text, below: State | None, step: Step) -> NDArray[np.uint16]:
+    if below is None and text.listed is not None:
+        allowed, tokens = text.allowed, text.corpus.tokens
+        choices = step.random().integers(allowed.sum(axis=1)[tokens])
+        return np.asarray(np.argsort(~allowed, axis=1, kind="stable")[tokens, choices], np.uint16)
     if below is None:
         return step.random().integers(text.tags, size=len(text.corpus.tokens), dtype=np.uint16)
     if "classes" in below:
@@ -65,9 +76,14 @@ def counts_from(text: Text, below: State | None, labels: NDArray[np.uint16]) -> 
         return flat_counts(text, transitions, emissions)
     if "classes" not in below:
         return replace(Counts.from_state(text, below), transitions=transitions, emissions=emissions)
-    beliefs = lexicon_beliefs(text, below["classes"])
-    base = beliefs / np.maximum(beliefs.mean(axis=0, dtype=np.float64), _LEAST_BELIEF)
-    return replace(flat_counts(text, transitions, emissions), base=base.astype(np.float32))
+    base = as_base(lexicon_beliefs(text, below["classes"]))
+    return replace(flat_counts(text, transitions, emissions), base=base)
+
+
+def as_base(beliefs: NDArray[np.float32]) -> NDArray[np.float32]:
+    """With columns that average one."""
+    means = np.maximum(beliefs.mean(axis=0, dtype=np.float64), _LEAST_BELIEF)
+    return np.asarray(beliefs / means, np.float32)
 
 
 def lexicon_beliefs(text: Text, classes: NDArray[np.uint16]) -> NDArray[np.float32]:
@@ -76,7 +92,22 @@ def lexicon_beliefs(text: Text, classes: NDArray[np.uint16]) -> NDArray[np.float
     shares[np.arange(len(classes)), classes] = 1
     size, spelling = text.spelling.held_out_log_odds(shares)
     odds = size + text.emphasis[:, None] * spelling + _LOYALTY * shares
-    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
-    beliefs = np.zeros((len(classes), text.width), np.float32)
+    if text.listed is not None:
+        own = _LISTED_LOYALTY * shares + _LISTED_SPELLING * (size + spelling)
+        odds = np.where(text.listed.any(axis=1, keepdims=True), own, odds)
+        odds[~text.allowed] = -np.inf
+    return _beliefs(text, odds)
+
+
+def spelling_beliefs(text: Text, emissions: NDArray[Any], loyal: bool) -> NDArray[np.float32]:
+    """P(tag | word), from the tags of the words that are spelled like it, and perhaps its own."""
+    shares = (emissions[:, : text.tags] / text.corpus.frequencies[:, None]).astype(np.float32)
+    size, spelling = text.spelling.held_out_log_odds(shares)
+    return _beliefs(text, size + spelling + loyal * _LOYALTY * shares)
+
+
+def _beliefs(text: Text, log_odds: NDArray[np.float32]) -> NDArray[np.float32]:
+    odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
+    beliefs = np.zeros((len(odds), text.width), np.float32)
     beliefs[:, : text.tags] = odds / odds.sum(axis=1, keepdims=True) + _LEAST_BELIEF
     return beliefs

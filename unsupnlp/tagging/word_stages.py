@@ -11,12 +11,10 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.classes import ClassSampler
 from unsupnlp.corpus import Corpus, even_ranges
-from unsupnlp.tagging.options import Options
+from unsupnlp.tagging.plan import EXCHANGE_SWEEPS
 from unsupnlp.tagging.spelling import ATTRACTION
-from unsupnlp.tagging.text import Text
-from unsupnlp.training import Measures, Stage, State, Step, Workers
-
-EXCHANGE_SWEEPS = 6
+from unsupnlp.tagging.text import Text, TextStage
+from unsupnlp.training import Measures, State, Step, Workers
 
 _PSEUDO_COUNT = 0.4
 _FIRST_TEMPERATURE = 1.25
@@ -24,18 +22,15 @@ _AVERAGED_SHARE = 0.1
 _CELLS_PER_CALL = 1 << 24
 
 
-class ClassStage(Stage):
+class ClassStage(TextStage):
     name = "classes"
-
-    def __init__(self, text: Text, options: Options | None = None) -> None:
-        self._text = text
 
     def start(self, below: State | None, step: Step) -> State:
         if below is not None:
             return {"classes": below["classes"]}
         # The commonest words found a class each. That ends far better than a random start does.
-        ranks = np.arange(len(self._text.corpus.words))
-        return {"classes": np.minimum(ranks, self._text.tags - 1).astype(np.uint16)}
+        ranks = np.arange(len(self.text.corpus.words))
+        return {"classes": np.minimum(ranks, self.text.tags - 1).astype(np.uint16)}
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
         classes, sampler = self._sampler(state["classes"])
@@ -47,7 +42,7 @@ class ClassStage(Stage):
 
     def _sampler(self, classes: NDArray[np.uint16]) -> tuple[NDArray[np.uint16], ClassSampler]:
         """A copy of `classes`, and a sampler that moves it."""
-        text = self._text
+        text = self.text
         copy = np.append(classes, np.uint16(text.tags))
         return copy[:-1], ClassSampler(text.tags, text.width, _PSEUDO_COUNT, copy, text.bigrams)
 
@@ -59,22 +54,22 @@ class ClassStage(Stage):
         step: Step,
     ) -> None:
         random = step.random()
-        neighbours = self._text.bigrams.offsets[::2]
-        for words in even_ranges(neighbours, _CELLS_PER_CALL // self._text.width):
+        neighbours = self.text.bigrams.offsets[::2]
+        for words in even_ranges(neighbours, _CELLS_PER_CALL // self.text.width):
             sampler.sweep(words.start, words.stop, temperature, beliefs, random)
 
     def _measures(
         self, sampler: ClassSampler, old: NDArray[np.uint16], new: NDArray[np.uint16]
     ) -> Measures:
-        states = self._text.tags + 1
-        return self._text.bigrams.measures(sampler.pair_counts()[:states, :states], old, new)
+        states = self.text.tags + 1
+        return self.text.bigrams.measures(sampler.pair_counts()[:states, :states], old, new)
 
 
 class LexiconStage(ClassStage):
     name = "lexicon"
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        text = self._text
+        text = self.text
         classes, sampler = self._sampler(state["classes"])
         sampler.use_spelling(text.spelling, ATTRACTION, text.emphasis)
         remaining = step.iterations - step.iteration

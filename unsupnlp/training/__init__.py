@@ -2,13 +2,14 @@
 
 from unsupnlp.training.chains import End, likeliest, r_hat
 from unsupnlp.training.ladder import Run, climb, climb_chains
-from unsupnlp.training.schedule import parse_schedule
+from unsupnlp.training.schedule import Plan, parse_schedule
 from unsupnlp.training.stage import Measures, Rung, Stage, State, Step
 from unsupnlp.training.workers import Workers
 
 __all__ = [
     "End",
     "Measures",
+    "Plan",
     "Run",
     "Rung",
     "Stage",

@@ -38,7 +38,8 @@ class End:
 def likeliest(ends: Sequence[End]) -> End:
     best = max(ends, key=lambda end: end.log_likelihood)
     if len(ends) > 1 and best.records:
-        log.info("keeping chain %d, the likeliest", best.records[-1]["chain"])
+        chain = best.records[-1].get("chain")
+        log.info("keeping %s, the likeliest", f"chain {chain}" if chain else "the consensus")
     return best
 
 

@@ -5,7 +5,8 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,10 +39,24 @@ class Run:
         OptionError.check_range("--threads", self.threads, 1, MAX_THREADS)
         OptionError.check_range("--chains", self.chains, 1, MAX_CHAINS)
 
-    def in_two(self, first: str) -> tuple["Run", "Run"]:
-        """For two ladders in a row. The first one's checkpoint has `first` added to its name."""
-        beside = self.checkpoint and f"{os.fspath(self.checkpoint)}.{first}"
-        return replace(self, checkpoint=beside), replace(self, continues_trace=True)
+    def in_parts(self, *names: str) -> list["Run"]:
+        """For ladders in a row, which share a trace. All but the last have names, which are added
+        to those of their checkpoints."""
+        runs = [replace(self, checkpoint=self._beside(name)) for name in names] + [self]
+        return [runs[0], *(replace(run, continues_trace=True) for run in runs[1:])]
+
+    def sequel(self, name: str) -> "Run":
+        """For one more chain, after this run."""
+        return replace(self, checkpoint=self._beside(name), continues_trace=True, chains=1)
+
+    def _beside(self, name: str) -> str | None:
+        return None if self.checkpoint is None else f"{os.fspath(self.checkpoint)}.{name}"
+
+    @contextmanager
+    def step(self, rung: int = 0) -> Iterator[Step]:
+        """For work that comes before or after the ladder."""
+        with Workers(self.threads) as workers:
+            yield Step(workers, self.seed, rung, 0, 0)
 
 
 def climb(

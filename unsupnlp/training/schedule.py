@@ -5,6 +5,9 @@ from collections.abc import Collection
 
 from unsupnlp.errors import OptionError
 
+# Each stage's name, its iterations, and whether it must run them all.
+Plan = list[tuple[str, int, bool]]
+
 
 def parse_schedule(text: str, names: Collection[str]) -> list[tuple[str, int]]:
     """Read "a:5,b:3" as [("a", 5), ("b", 3)]. Each stage must be one of `names`."""

@@ -57,6 +57,11 @@ class Workers:
         for helper in self._helpers:
             helper.join()
 
+    @property
+    def share(self) -> int:
+        """How many threads the caller may start for itself: one, if it is one task among others."""
+        return 1 if getattr(self._own, "depth", 0) else self.threads
+
     def map(
         self, function: Callable[..., Result], shards: Iterable[Any], *shared: Any
     ) -> Iterator[Result]:

@@ -1,0 +1,62 @@
+"""From a tagger's options to the names and lengths of its stages."""
+
+from unsupnlp.errors import OptionError
+from unsupnlp.tagging.options import (
+    AUTO,
+    DEFAULT_SAMPLER,
+    MAX_TRIGRAM_TAGS,
+    TOKEN_STAGES,
+    WORD_STAGES,
+    Options,
+)
+from unsupnlp.training import Plan, parse_schedule
+
+EXCHANGE_SWEEPS = 6
+
+_ITERATIONS = {
+    "classes": EXCHANGE_SWEEPS,
+    "lexicon": 100,
+    "type": 20,
+    "em": 10,
+    "vb": 40,
+    "beam": 200,
+}
+_SWEEPS = 100
+_COLD_ITERATIONS = {"type": 100, "em": 200, "vb": 200}
+_COLD_SWEEPS = 1000
+
+
+def plan(options: Options, named: bool = False) -> Plan:
+    """If tags are `named` by a dictionary, the stage that does so follows the word stages."""
+    stages = _default(options) if options.schedule is None else _spelled_out(options)
+    if any(name == "type" for name, *_ in stages):
+        for size in options.sizes:
+            OptionError.check_range("--tags, for the type sampler,", size, 1, MAX_TRIGRAM_TAGS)
+    if named and (options.tags == AUTO or len(options.sizes) > 1):
+        raise OptionError("--dictionary gives the tags; with it, --tags is one number of classes")
+    if named and (below := sum(name in WORD_STAGES for name, *_ in stages)):
+        stages.insert(below, ("names", 1, True))
+    return stages
+
+
+def _spelled_out(options: Options) -> Plan:
+    assert options.schedule is not None
+    schedule = parse_schedule(options.schedule, (*WORD_STAGES, *TOKEN_STAGES, "beam"))
+    names = [name for name, _ in schedule]
+    if names != sorted(names, key=lambda name: name not in WORD_STAGES):
+        raise OptionError(f"--schedule: {', '.join(WORD_STAGES)} must come before the other stages")
+    if "beam" in names[:-1] or (names[-1] == "beam") != (options.tags == AUTO):
+        raise OptionError("--schedule: beam is the last stage of --tags auto, and of nothing else")
+    return [(name, iterations, True) for name, iterations in schedule]
+
+
+def _default(options: Options) -> Plan:
+    last = "beam" if options.tags == AUTO else options.sampler or DEFAULT_SAMPLER
+    if options.init == "random":
+        below, iterations = [], _COLD_ITERATIONS.get(last, _COLD_SWEEPS)
+    else:
+        below = list(WORD_STAGES[: WORD_STAGES.index(options.init or "lexicon") + 1])
+        iterations = _ITERATIONS.get(last, _SWEEPS)
+    exact = options.iterations is not None
+    top = last, iterations if options.iterations is None else options.iterations, exact
+    return [*((name, _ITERATIONS[name], False) for name in below if name != last), top]
