@@ -19,6 +19,7 @@ from unsupnlp.grammar.brackets import induced_trees, runs
 from unsupnlp.grammar.options import INDUCED_CLASSES, INDUCED_CYCLES, Options
 from unsupnlp.punctuation import Bare
 from unsupnlp.scoring.trees import SpanScores
+from unsupnlp.spool import Spool
 from unsupnlp.tagging.text import Shard, Weights
 from unsupnlp.training import Run, Workers
 
@@ -32,7 +33,8 @@ def chunk(tokens, offsets):
     for row, (own, following) in enumerate(STATES):
         steps[row, :9] = [following == state[0] for state in (*STATES, "S")]
         steps[8, row], words[:, row] = own != "I", 1
-    shards, scale = list(Shard.cut(tokens.astype(np.int32), offsets)), np.ones(16, np.float32)
+    corpus = Corpus([""] * len(words), Spool(np.int32, [tokens]), offsets, np.bincount(tokens))
+    shards, scale = list(Shard.cut(corpus)), np.ones(16, np.float32)
     for _ in range(40):
         weights = Weights(8, steps / steps.sum(axis=1, keepdims=True).clip(1e-9), words, scale)
         steps, words = (
@@ -106,7 +108,7 @@ def scores_of(test, train):
     found["A cascade of chunking HMMs"] = [rivals["f1"]]
     for seed in range(3):
         tagger, run = induce_classes(corpus, INDUCED_CLASSES, Run(seed))
-        classes = tagger.label(corpus)
+        classes = tagger.label(corpus)[:]
         heads = dependency.train(
             Tagged(corpus, Corpus.numbered(tagger.tags, classes, corpus.offsets))
         )

@@ -68,12 +68,12 @@ def draw(traces: dict[tuple[str, str], Trace], path: Path) -> None:
         seconds = np.cumsum([record["seconds"] for record in trace])
         for plot, name in zip(axes[:, list(STARTS).index(start)], ("fit", "accuracy"), strict=True):
             plot.plot(seconds, [record[name] for record in trace], label=sampler, linewidth=1.2)
-            plot.set(xscale="log", xlim=(0.05, None))
+            plot.set_xscale("log")
             plot.grid(alpha=0.3)
     for column, title in enumerate(STARTS.values()):
         axes[0, column].set_title(title)
         axes[1, column].set_xlabel("CPU seconds")
-    axes[0, 0].set(ylabel="Log-likelihood a token", ylim=(-7.2, None))
+    axes[0, 0].set(xlim=(0.05, None), ylabel="Log-likelihood a token", ylim=(-7.2, None))
     axes[1, 0].set_ylabel("Many-to-one accuracy")
     axes[1, 1].legend(loc="lower right")
     figure.savefig(path, dpi=90)

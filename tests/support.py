@@ -24,7 +24,7 @@ def run(*arguments, input="", status=0):
         stdin.write(input if isinstance(input, bytes) else input.encode())
         stdin.seek(0)
         result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.stderr
+    assert result.exit_code in (status if isinstance(status, tuple) else [status]), result.stderr
     return result
 
 

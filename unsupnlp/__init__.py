@@ -1,3 +1,3 @@
 """Learn tags, word alignments and grammars from text."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

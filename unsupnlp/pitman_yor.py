@@ -69,6 +69,12 @@ class Level:
     tables: tuple[Any, Any]
     sizes: tuple[Any, Any]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Level"]) -> "Level":
+        fields = zip(*((part.customers, part.tables, part.sizes) for part in parts), strict=True)
+        lists = (list(map(np.concatenate, zip(*field, strict=True))) for field in fields)
+        return cls(*((values, counts) for values, counts in lists))
+
     def log_probability(self, discount: float, strength: float) -> float:
         def rising(start: float, lengths: tuple[Any, Any]) -> float:
             return float((lengths[1] * (gammaln(start + lengths[0] - 1) - gammaln(start))).sum())
@@ -168,16 +174,17 @@ def log_arrangements(histogram: Numbers) -> float:
 
 
 def table_counts(
-    counts: NDArray[Any], base: Vector, strength: float, random: np.random.Generator
+    cells: Sequence[NDArray[Any]], base: Vector, strength: float, random: np.random.Generator
 ) -> tuple[Vector, Level]:
-    """Seat the customers of Dirichlet processes that share a `base`, with a row of `counts` each.
+    """Seat the customers of Dirichlet processes that share a `base`.
 
-    Return the number of tables that serve each column, and the seating's summary.
+    `cells` are three arrays: of a process, an outcome, and its customers there. Return the number
+    of tables that serve each outcome, and the seating's summary.
     """
-    rows, columns = np.nonzero(counts)
+    rows, columns, counts = cells
     menu = Menu.of([(rows, None)])
     franchise = menu.open(np.array([[0, strength]]))
     dishes = np.arange(len(rows), dtype=np.int32)
-    franchise.seat(dishes, counts[rows, columns].astype(np.int64), base[columns], random)
-    tables = np.bincount(columns, franchise.tallies()[0][1], counts.shape[1])
+    franchise.seat(dishes, counts.astype(np.int64), base[columns], random)
+    tables = np.bincount(columns, franchise.tallies()[0][1], len(base))
     return np.asarray(tables, np.float64), menu.summaries(franchise.histogram(), 1)[0]

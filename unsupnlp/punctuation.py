@@ -30,10 +30,11 @@ class Bare:
     @classmethod
     def of(cls, corpus: Corpus, is_mark: NDArray[np.bool_] | None = None) -> "Bare":
         """`is_mark` says which tokens are punctuation. Without it, their characters do."""
+        tokens = corpus.tokens
         if is_mark is None:
-            is_mark = np.array(list(map(is_punctuation, corpus.words)), bool)[corpus.tokens]
+            is_mark = np.array(list(map(is_punctuation, corpus.words)), bool)[tokens]
         breaks = (
-            is_mark & np.array([w not in _INNER_MARKS for w in corpus.words], bool)[corpus.tokens]
+            is_mark & np.array([word not in _INNER_MARKS for word in corpus.words], bool)[tokens]
         )
         breaks[corpus.offsets[:-1]] = True
         places = np.flatnonzero(~is_mark)

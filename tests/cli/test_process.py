@@ -9,9 +9,11 @@ import sys
 import time
 
 import pytest
-from support import BITEXT, PROGRAM, SAMPLE, SAVED, run, spawn, write
+from support import BITEXT, PROGRAM, SAMPLE, SAVED, TREES, run, spawn, write
 
 from unsupnlp.cli import main
+from unsupnlp.errors import InputError
+from unsupnlp.formats.output import whole_file
 
 
 @pytest.mark.parametrize("command", [[], *([name] for name in main.commands)])
@@ -88,3 +90,64 @@ def test_compressed_output_is_reproducible(tmp_path):
         assert run("convert", SAMPLE, "--to", "text", "-q", "-o", tmp_path / name).stderr == ""
     assert (tmp_path / "a.gz").read_bytes() == (tmp_path / "b.gz").read_bytes()
     assert gzip.decompress((tmp_path / "a.gz").read_bytes()) == SAMPLE.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["tag", SAMPLE, "--iterations", 300, "--chains", 2],
+        ["align", BITEXT, "--init", "model3", "--iterations", 30],
+        ["grammar", TREES, "--cycles", 3],
+    ],
+)
+def test_a_killed_run_goes_on_to_the_same_bytes(command, tmp_path):
+    run(*command, "--save", tmp_path / "whole")
+    trace = write(tmp_path, "trace", "")
+    files = "--save", tmp_path / "model", "--checkpoint", tmp_path / "checkpoint", "--trace", trace
+    for lines in (5, 25):
+        with spawn(*command, *files) as process:
+            while trace.read_text().count("\n") < lines and process.poll() is None:
+                time.sleep(0.001)
+            process.kill()
+    assert "going on after" in run(*command, *files).stderr
+    assert (tmp_path / "model").read_bytes() == (tmp_path / "whole").read_bytes()
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_kill_while_writing_loses_nothing_and_leaves_nothing_for_long(tmp_path):
+    path = write(tmp_path, "file", "old")
+    code = "import os, sys; from unsupnlp.formats.output import whole_file\n"
+    code += (
+        "with whole_file(sys.argv[1]) as file: file.write(b'half' * 9999); os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([*PROGRAM[:2], "-c", code, path]).returncode == -9
+    assert (path.read_text(), len(os.listdir(tmp_path))) == ("old", 2)
+    run("convert", "--to", "text", "-o", path, input="new\n")
+    assert (path.read_text(), os.listdir(tmp_path)) == ("new\n", ["file"])
+
+
+def test_two_writers_of_one_file_never_mix(tmp_path):
+    first = whole_file(tmp_path / "file")
+    first.__enter__().write(b"first")
+    with whole_file(tmp_path / "file") as second:
+        second.write(b"second")
+        with pytest.raises(InputError, match="another command"):
+            first.__exit__(None, None, None)
+    assert (tmp_path / "file").read_text() == "second"
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("unsupnlp sy", "plain,symmetrize"),
+        ("unsupnlp score tr", "plain,trees"),
+        ("unsupnlp tag --sampler unc", "plain,uncollapsed"),
+        ("unsupnlp align --sched", "plain,--schedule plain,--scheduler"),
+        ("unsupnlp show --html rep", "file,rep"),
+    ],
+)
+def test_shell_completion(words, expected):
+    shell = {"_UNSUPNLP_COMPLETE": "bash_complete", "COMP_WORDS": words}
+    shell["COMP_CWORD"] = str(words.count(" "))
+    result = subprocess.run(PROGRAM, env=os.environ | shell, capture_output=True, text=True)
+    assert result.stdout.split() == expected.split()

@@ -55,7 +55,7 @@ def test_inside_outside_equals_listing_all_annotations(cycles, thin, texts):
     treebank = Treebank(trees_of(*texts))
     grammar = random_grammar(treebank, cycles, np.random.default_rng(1), thin)
     layout, (forest,) = grammar.layout, treebank.shards
-    likelihoods, rule_counts, word_counts = grammar.expected_counts(forest)
+    likelihoods, rule_counts, word_counts = grammar.scores(forest).expected_counts()
     weights, expected = tensors(layout, grammar.rules), Counter()
     for tree, likelihood in zip(trees_in(forest), likelihoods, strict=True):
         listed = annotations(

@@ -47,7 +47,7 @@ def test_a_stage_draws_from_the_posterior(kind, monkeypatch):
     text = Text(CORPUS, 2)
     assert len(text.shards) > 1
     stage = kind(text, Options(alpha=ALPHA, beta=1))
-    samples = [tuple(state["labels"].tolist()) for state, _ in chain(stage, text, 6000)]
+    samples = [tuple(state["labels"][:].tolist()) for state, _ in chain(stage, text, 6000)]
     assert distance(samples, posterior(CORPUS, 2, ALPHA, BETA, BASE)) < 0.05
 
 
@@ -70,7 +70,7 @@ def test_the_state_and_the_trace_follow_the_labels(kind):
     text = Text(CORPUS, 2)
     previous, tables = np.zeros(5), []
     for state, measures in chain(kind(text, Options()), text, 20):
-        labels = state["labels"]
+        labels = state["labels"][:]
         transitions, emissions = count_labels(text, labels)
         assert (state["transitions"] == transitions).all()
         assert (state["emissions"] == emissions).all()

@@ -7,7 +7,7 @@ the split points first, so each rule is applied once a span. Each span has a pow
 
 from libc.math cimport frexpf
 
-from unsupnlp._ext.common cimport aligned_table, require
+from unsupnlp._ext.common cimport aligned_table, answer_signals, require
 from unsupnlp._ext.forest cimport ROOT, power_of_two
 from unsupnlp._ext.simd cimport (
     add_to, flush_denormals, lane_max, lane_sum, larger, load, restore_denormals, splat, store, vec,
@@ -18,6 +18,7 @@ import numpy as np
 
 cdef enum:
     DEAD = -100_000_000  # the exponent of a span that nothing covers
+    LONG = 100  # words, past which a chart takes long enough to keep Ctrl-C waiting
 
 cdef float LEAST_INSIDE = 1e-25
 
@@ -60,6 +61,8 @@ cdef class Chart:
 cdef int __fastcall fill(Chart self, const float[:, ::1] tags, float least) except -1 nogil:
     cdef Py_ssize_t start, end, size, span, k, rule
     for end in range(1, self.length + 1):
+        if self.length > LONG:
+            answer_signals()
         for start in range(end - 1, -1, -1):
             span = span_of(start, end)
             for k in range(0, 2 * self.grammar.width, 8):
@@ -81,6 +84,8 @@ cdef int __fastcall fill(Chart self, const float[:, ::1] tags, float least) exce
         k = self.grammar.rights[rule]
         self.outside[span, TOP, k] += self.grammar.weights[rule] / self.total
     for size in range(self.length, 0, -1):
+        if self.length > LONG:
+            answer_signals()
         for start in range(self.length - size + 1):
             if open_span(self, span_of(start, start + size)) > least and size > 1:
                 pass_down(self, start, start + size)

@@ -1,5 +1,6 @@
 # What every kernel needs: shape checks, random numbers, and long products that do not underflow.
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport log
 from numpy.random cimport bitgen_t
@@ -9,6 +10,12 @@ cdef inline int require(bint shapes_agree) except -1:
     if not shapes_agree:
         raise ValueError("a kernel was given arrays whose shapes do not agree")
     return 0
+
+
+cdef inline int answer_signals() except -1 nogil:
+    """For a kernel whose work cannot be cut into short calls."""
+    with gil:
+        return PyErr_CheckSignals()
 
 
 cdef inline aligned_table(Py_ssize_t rows, Py_ssize_t width):

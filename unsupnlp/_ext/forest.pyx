@@ -21,6 +21,10 @@ cdef class Forest:
         require(edges.shape == (edge_offsets[len(symbols)], 3))
         require(symbols[len(symbols) - 1] == ROOT)
 
+    def __reduce__(self):
+        parts = [self.symbols, self.words, self.edge_offsets, self.edges]
+        return Forest, tuple(map(np.asarray, parts))
+
     def pruned(self, const float[::1] posteriors, float threshold):
         """One sentence's parses whose every edge passes `threshold`, or None if there is none."""
         cdef Py_ssize_t items = self.symbols.shape[0]

@@ -1,12 +1,9 @@
-"""The training pairs as numbers. They are kept in a temporary file, and read a shard at a time."""
+"""The training pairs as numbers. They are kept in a spool, and read a shard at a time."""
 
 import hashlib
 import itertools
-import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import IO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +13,7 @@ from unsupnlp.alignment.sides import Batch, Pair, Side, Spelled, numbered, renum
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.corpus import even_ranges, numbering
 from unsupnlp.errors import InputError
+from unsupnlp.spool import Spool
 
 Numbers = NDArray[np.int32]
 
@@ -31,21 +29,15 @@ class Bitext:
     def __init__(self, pairs: Iterable[Pair], options: Options, name: str = "the bitext") -> None:
         self.options = options
         self.shapes: set[tuple[int, int]] = set()
-        self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-        self._starts, self._cells = [0], [0]
+        self._spool, self._starts, self._cells = Spool(np.int32), [0], [0]
         self._digest = hashlib.sha256()
         self._counts = [np.zeros(0, np.int64), np.zeros(0, np.int64)]
         numbers = [numbering(), numbering()]
-        try:
-            for piece in _pieces(pairs):
-                self._write(piece, numbers)
-            if not self.cells:
-                cause = f"no pair has from 1 to {options.max_length} words on each side"
-                raise InputError(f"{name}: there is nothing to learn from: {cause}")
-            self._file.flush()
-        except BaseException:
-            self._file.close()
-            raise
+        for piece in _pieces(pairs):
+            self._write(piece, numbers)
+        if not self.cells:
+            cause = f"no pair has from 1 to {options.max_length} words on each side"
+            raise InputError(f"{name}: there is nothing to learn from: {cause}")
         self._spellings = [list(seen) for seen in numbers]
         self._digest.update(repr(self._spellings).encode())
         self.vocabularies: list[Vocabulary] = []
@@ -59,15 +51,9 @@ class Bitext:
             self._words[-1][counts > 0] = self.vocabularies[-1].spelling_words
         size = min(max(self.cells // _SHARDS + 1, _SHARD_CELLS[0]), _SHARD_CELLS[1])
         self.parts = even_ranges(np.array(self._cells), size)
-        self.shards = [
+        self._shards = [
             part for part in self.parts if self._cells[part.start] < self._cells[part.stop]
         ]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._file.close()
 
     @property
     def cells(self) -> int:
@@ -89,28 +75,33 @@ class Bitext:
             if len(seen) > len(self._counts[side]):
                 self._counts[side] = np.append(self._counts[side], np.zeros(len(seen), np.int64))
             np.add.at(self._counts[side], tokens[side][trained.repeat(lengths[side])], 1)
-        piece = np.concatenate([[len(pairs)], *lengths, *tokens], dtype=np.int32).data
-        self._starts.append(self._starts[-1] + self._file.write(piece))
-        self._digest.update(piece)
+        piece = np.concatenate([[len(pairs)], *lengths, *tokens], dtype=np.int32)
+        self._spool.append(piece)
+        self._starts.append(len(self._spool))
+        self._digest.update(piece.data)
         self._cells.append(self.cells + int(lengths[:, trained].prod(axis=0).sum()))
         self.shapes.update(zip(*lengths[:, trained].tolist(), strict=True))
 
     def _read(self, part: slice) -> tuple[list[Numbers], Numbers]:
         """By side, the tokens and the lengths of a run of pieces."""
         start, stop = self._starts[part.start], self._starts[part.stop]
-        data = np.frombuffer(os.pread(self._file.fileno(), stop - start, start), np.int32)
+        data = self._spool[start:stop]
         lengths, sources, targets = [], [], []
         for first, last in itertools.pairwise(self._starts[part.start : part.stop + 1]):
-            piece = data[(first - start) // 4 : (last - start) // 4]
+            piece = data[first - start : last - start]
             lengths.append(piece[1 : 1 + 2 * piece[0]].reshape(2, -1))
             tokens, middle = piece[1 + 2 * piece[0] :], lengths[-1][0].sum()
             sources.append(tokens[:middle])
             targets.append(tokens[middle:])
         return [np.concatenate(sources), np.concatenate(targets)], np.concatenate(lengths, axis=1)
 
-    def sides(self, shard: slice) -> list[Side]:
-        """The training pairs of one of `shards`."""
-        tokens, lengths = self._read(shard)
+    def __len__(self) -> int:
+        """The number of shards."""
+        return len(self._shards)
+
+    def __getitem__(self, shard: int) -> list[Side]:
+        """The two sides of a shard's training pairs."""
+        tokens, lengths = self._read(self._shards[shard])
         trained, sides = self._is_trained(lengths), []
         for side, vocabulary in enumerate(self.vocabularies):
             words = self._words[side].take(tokens[side][trained.repeat(lengths[side])])

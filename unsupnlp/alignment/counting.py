@@ -1,4 +1,4 @@
-"""Sums the counts of shards, in their order, in memory that follows the table and not the text."""
+"""Counts shards, and sums them in order, in memory that follows the table and not the text."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.alignment.models import Tally
+from unsupnlp._ext.grid import agree
+from unsupnlp.alignment.models import Model, Tally
+from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.translation import Table, Translation
 from unsupnlp.training import State, Step
 
@@ -44,6 +46,27 @@ class Total:
 
 
 ShardCounts = Sequence[tuple[Table, Tally]]
+
+
+@dataclass(frozen=True, eq=False)
+class ShardCounter:
+    """The E-step of one shard, in both directions."""
+
+    translations: list[Translation]
+
+    def __call__(self, sides: list[Side], model: Model, states: list[State]) -> ShardCounts:
+        grids, tallies = [], []
+        for d, translation in enumerate(self.translations):
+            grids.append(translation.grid(states[d], sides[d], sides[1 - d]))
+            likelihoods, tally = model.expect(states[d], grids[d], sides[d], sides[1 - d])
+            tallies.append(tally | {"likelihood": (..., likelihoods.sum(keepdims=True))})
+        if not model.textbook:
+            agree(*grids)
+        counts = []
+        for d, translation in enumerate(self.translations):
+            table, nulls = translation.count(grids[d], sides[d], sides[1 - d])
+            counts.append((table, tallies[d] | {"nulls": (sides[1 - d].numbers, nulls)}))
+        return counts
 
 
 def add_up(totals: Sequence[Total], shards: Iterable[ShardCounts], step: Step) -> None:

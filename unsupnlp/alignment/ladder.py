@@ -3,8 +3,10 @@
 import dataclasses
 from collections.abc import Callable, Iterable
 
+from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
+from unsupnlp.alignment.counting import ShardCounter
 from unsupnlp.alignment.options import DEFAULT_MODEL, MODELS, Options
 from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage, Classify
@@ -48,8 +50,7 @@ def train(
 
     Model 4 needs `classify`, such as `unsupnlp.tagging.word_stages.word_classes`.
     """
-    with Bitext(pairs, options or Options()) as bitext:
-        return train_on(bitext, run or Run(), classify)
+    return train_on(Bitext(pairs, options or Options()), run or Run(), classify)
 
 
 def train_on(
@@ -63,7 +64,11 @@ def train_on(
     last = stages[-1][0]
     if classify is None and last == "model4":
         raise OptionError("Model 4 needs a function that gives word classes")
-    ladder = [Rung(AlignmentStage(name, bitext, classify, name == last), n) for name, n in stages]
+    counter = ShardCounter(direction.translations(bitext.vocabularies, bitext.options.textbook))
+    ladder = [
+        Rung(AlignmentStage(name, bitext, counter, classify, name == last), iterations)
+        for name, iterations in stages
+    ]
 
     def aligner(state: State, rung: int) -> Aligner:
         return Aligner(bitext.vocabularies, stages[rung][0], state, {**options, "seed": run.seed})

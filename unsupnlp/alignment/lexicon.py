@@ -11,8 +11,8 @@ from unsupnlp.alignment.options import DIRECTIONS
 from unsupnlp.alignment.sides import Pair, batch_of
 from unsupnlp.alignment.translation import TABLE_PARTS
 from unsupnlp.errors import InputError
+from unsupnlp.formats.alignment_writers import LEAST_PROBABILITY, shortlist_line
 
-LEAST_PROBABILITY = 1e-3
 _SHOWN_WORDS = 15
 _SHOWN_TRANSLATIONS = 6
 _SHADES = "·░▒▓█"
@@ -54,7 +54,7 @@ class Lexicon:
             forms[word].append((spelling, weight))
         for given, word in zip(self._given.spellings, self._given.spelling_words, strict=True):
             yield "".join(
-                f"{spelling} {given} {share * weight:.6g}\n"
+                shortlist_line(given, spelling, share * weight)
                 for row, share in zip(*self._entries(word), strict=True)
                 for spelling, weight in forms[row]
             )
@@ -65,11 +65,16 @@ def describe(aligner: Aligner) -> Iterator[str]:
     model = aligner.model + " (textbook)" * aligner.options["textbook"]
     yield f"An aligner: {model}, from {len(source.words):,} words to {len(target.words):,}"
     yield ""
-    lexicon = Lexicon(aligner)
-    for word in np.argsort(-source.frequencies, kind="stable")[:_SHOWN_WORDS].tolist():
-        found = lexicon.translations(source.words[word])[:_SHOWN_TRANSLATIONS]
-        listed = "  ".join(f"{made} ({share:.0%})" for made, share in found if share >= 0.01)
-        yield f"{source.words[word]:12}  {listed}"
+    for word, found in commonest(aligner, _SHOWN_WORDS):
+        yield f"{word:12}  {'  '.join(found)}"
+
+
+def commonest(aligner: Aligner, count: int) -> Iterator[tuple[str, list[str]]]:
+    """The commonest source words, each with its likeliest translations and their shares."""
+    source, lexicon = aligner.vocabularies[0], Lexicon(aligner)
+    for number in np.argsort(-source.frequencies, kind="stable")[:count].tolist():
+        found = lexicon.translations(word := source.words[number])[:_SHOWN_TRANSLATIONS]
+        yield word, [f"{made} ({share:.0%})" for made, share in found if share >= 0.01]
 
 
 def describe_word(aligner: Aligner, word: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from unsupnlp.alignment.options import MAX_LENGTH
 from unsupnlp.alignment.sides import Side
 from unsupnlp.errors import InputError
+from unsupnlp.histogram import places_in
 
 MAX_POSITIONS = 100_000_000
 
@@ -41,8 +42,8 @@ class PositionTable:
         """Where each pair's matrix starts, or -1 if training had no pair of its lengths."""
         keys = self.shapes[:, 0] * (MAX_LENGTH + 1) + self.shapes[:, 1]
         wanted = np.diff(given.offsets) * (MAX_LENGTH + 1) + np.diff(made.offsets)
-        places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-        return np.where(keys[places] == wanted, self._offsets[places], -1)
+        places = places_in(keys, wanted)
+        return np.where(places < 0, -1, self._offsets[places])
 
     def normalized(self, counts: NDArray[np.float64], axis: int) -> NDArray[np.float32]:
         """Each matrix, made to sum to one along `axis`, with no zero in it."""

@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.grid import agree
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import ShardCounts, Total, add_up
+from unsupnlp.alignment.counting import ShardCounter, Total, add_up
 from unsupnlp.alignment.fertility import WORD_CLASSES, FertilityModel
 from unsupnlp.alignment.models import Model, Setting
 from unsupnlp.alignment.options import STARTS
 from unsupnlp.alignment.starts import MOORE_SMOOTHING, first_states
 from unsupnlp.alignment.translation import LEAST_SMOOTHING
 from unsupnlp.corpus import Corpus
+from unsupnlp.spool import Spool
 from unsupnlp.training import Measures, Stage, State, Step
 
 # Gives each word of a corpus one of so many classes.
@@ -24,12 +24,21 @@ _TOKENS_FOR_CLASSES = 2_000_000
 
 
 class AlignmentStage(Stage):
-    def __init__(self, name: str, bitext: Bitext, classify: Classify | None, is_last: bool) -> None:
+    travels = False
+
+    def __init__(
+        self,
+        name: str,
+        bitext: Bitext,
+        counter: ShardCounter,
+        classify: Classify | None,
+        is_last: bool,
+    ) -> None:
         self.name, options = name, bitext.options
         self._bitext, self._options, self._classify = bitext, options, classify
         self._is_last = is_last
         self._model = direction.model_named(name, options.textbook)
-        self._translations = direction.translations(bitext.vocabularies, options.textbook)
+        self._counter, self._translations = counter, counter.translations
 
     def start(self, below: State | None, step: Step) -> State:
         if below is None:
@@ -74,30 +83,15 @@ class AlignmentStage(Stage):
             Total(translation, model.zeros(state))
             for translation, state in zip(self._translations, states, strict=True)
         ]
-        add_up(totals, step.map(self._count_shard, self._bitext.shards, model, states), step)
+        add_up(totals, step.spread(self._counter, self._bitext, model, states), step)
         return totals
-
-    def _count_shard(self, shard: slice, model: Model, states: list[State]) -> ShardCounts:
-        sides = self._bitext.sides(shard)
-        grids, tallies = [], []
-        for d, translation in enumerate(self._translations):
-            grids.append(translation.grid(states[d], sides[d], sides[1 - d]))
-            likelihoods, tally = model.expect(states[d], grids[d], sides[d], sides[1 - d])
-            tallies.append(tally | {"likelihood": (..., likelihoods.sum(keepdims=True))})
-        if not self._options.textbook:
-            agree(*grids)
-        counts = []
-        for d, translation in enumerate(self._translations):
-            table, nulls = translation.count(grids[d], sides[d], sides[1 - d])
-            counts.append((table, tallies[d] | {"nulls": (sides[1 - d].numbers, nulls)}))
-        return counts
 
     def _word_classes(self, side: int) -> NDArray[np.int32]:
         """Learned from shards spread over the text. A word that is in none of them has class 0."""
         assert self._classify is not None
         bitext, vocabulary = self._bitext, self._bitext.vocabularies[side]
         stride = 1 + int(vocabulary.frequencies.sum()) // _TOKENS_FOR_CLASSES
-        parts = [bitext.sides(shard)[side] for shard in bitext.shards[::stride]]
+        parts = [bitext[shard][side] for shard in range(0, len(bitext), stride)]
         tokens = np.concatenate([part.numbers[part.tokens] for part in parts])
         offsets = np.append(0, np.concatenate([np.diff(part.offsets) for part in parts]).cumsum())
         frequencies = np.bincount(tokens, minlength=len(vocabulary.words))
@@ -105,6 +99,6 @@ class AlignmentStage(Stage):
         ranks, seen = np.argsort(order).astype(np.int32), order[: np.count_nonzero(frequencies)]
         words = [vocabulary.words[word] for word in seen.tolist()]
         classes = np.zeros(len(vocabulary.words) + 1, np.int32)
-        corpus = Corpus(words, ranks[tokens], offsets, frequencies[seen])
+        corpus = Corpus(words, Spool(np.int32, [ranks[tokens]]), offsets, frequencies[seen])
         classes[seen] = 1 + self._classify(corpus, WORD_CLASSES)
         return classes

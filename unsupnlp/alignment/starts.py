@@ -7,6 +7,7 @@ from unsupnlp._ext.grid import Grid
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.counting import ShardCounts, Total, add_up
 from unsupnlp.alignment.models import Vector
+from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.translation import Table, Translation, empty_table
 from unsupnlp.training import State, Step
 
@@ -21,8 +22,8 @@ def first_states(
     if start == "uniform":
         return [_uniform(translation) for translation in translations]
 
-    def meetings(shard: slice) -> ShardCounts:
-        sides, counts = bitext.sides(shard), []
+    def meetings(sides: list[Side]) -> ShardCounts:
+        counts = []
         for translation, (given, made) in zip(translations, (sides, sides[::-1]), strict=True):
             grid = Grid(given, made)
             grid.mark_first_meetings()
@@ -32,7 +33,7 @@ def first_states(
         return counts
 
     totals = [Total(translation, {"pairs": np.zeros(1)}) for translation in translations]
-    add_up(totals, step.map(meetings, bitext.shards), step)
+    add_up(totals, step.spread(meetings, bitext), step)
     if start == "random":
         return [_random(total, step.random(number)) for number, total in enumerate(totals)]
     return [_moore(totals[d], totals[1 - d].others["nulls"]) for d in (0, 1)]

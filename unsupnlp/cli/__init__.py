@@ -12,13 +12,26 @@ from unsupnlp.cli.parse import parse
 from unsupnlp.cli.process import Program
 from unsupnlp.cli.score import score
 from unsupnlp.cli.show import show
+from unsupnlp.cli.subwords import subwords
 from unsupnlp.cli.symmetrize import symmetrize
 from unsupnlp.cli.tag import tag
 
 
 @click.group(
     cls=Program,
-    commands=[tag, cluster, align, symmetrize, grammar, parse, depparse, score, convert, show],
+    commands=[
+        tag,
+        cluster,
+        align,
+        symmetrize,
+        subwords,
+        grammar,
+        parse,
+        depparse,
+        score,
+        convert,
+        show,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="unsupnlp")

@@ -79,27 +79,26 @@ def align(target: str | None, scores: str | None, lexicon: str | None, **values:
     decoding = shared.bundle(Decoding, values)
     job.refuse_training_with_load(Options)
     job.check_files({"--scores": scores, "--lexicon": lexicon}, {"TARGET": target})
+    job.check_scheduler(spreads_shards=True)
 
     from unsupnlp.alignment import saved
     from unsupnlp.alignment.lexicon import Lexicon
     from unsupnlp.alignment.sides import batch_of
     from unsupnlp.formats.bitext import BitextReader
     from unsupnlp.formats.output import text_output
-    from unsupnlp.training import Workers
 
     def work(batch: "Batch") -> tuple["Batch", "Alignment"]:
         return batch, aligner.align_batch(batch, decoding)
 
     reader = BitextReader(job.path, *([] if target is None else [target]), encoding=job.encoding)
     with ExitStack() as stack:
-        workers = stack.enter_context(Workers(job.threads))
         if job.load is None:
-            bitext, aligner = _train(job, options, decoding, reader, stack)
-            results = workers.map(lambda part: work(bitext.batch(part)), bitext.parts)
+            bitext, aligner = _train(job, options, decoding, reader)
+            batches = map(bitext.batch, bitext.parts)
         else:
             aligner = saved.load(job.load)
             batches = map(batch_of, reader.batches(aligner.batch_cells))
-            results = workers.stream(work, batches, reader.would_wait)
+        results = stack.enter_context(job.run().workers()).stream(work, batches, reader.would_wait)
         if job.save is not None:
             saved.save(aligner, job.save)
         if lexicon is not None:
@@ -110,7 +109,7 @@ def align(target: str | None, scores: str | None, lexicon: str | None, **values:
 
 
 def _train(
-    job: shared.Job, options: Options, decoding: Decoding, reader: "BitextReader", stack: ExitStack
+    job: shared.Job, options: Options, decoding: Decoding, reader: "BitextReader"
 ) -> tuple["Bitext", "Aligner"]:
     from unsupnlp.alignment.bitext import Bitext
     from unsupnlp.alignment.ladder import plan, train_on
@@ -137,7 +136,7 @@ def _train(
             counts.add(links, guess)
         return {"score": counts.scores()["aer"]}
 
-    bitext = stack.enter_context(Bitext(itertools.chain(gold_pairs, pairs), options, reader.name))
+    bitext = Bitext(itertools.chain(gold_pairs, pairs), options, reader.name)
     return bitext, train_on(bitext, run, word_classes, score if gold else None)
 
 

@@ -41,6 +41,7 @@ def cluster(**values: Any) -> None:
     job, options = shared.bundle(shared.Job, values), shared.bundle(ClusterOptions, values)
     job.refuse_training_with_load(ClusterOptions)
     job.check_files()
+    job.check_scheduler()
 
     from unsupnlp.corpus import MAX_TOKENS
     from unsupnlp.formats.output import text_output

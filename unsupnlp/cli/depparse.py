@@ -56,6 +56,7 @@ def depparse(tags: int | None, rules: str | None, **values: Any) -> None:
     job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
     job.refuse_training_with_load(Options, "tags", "rules")
     job.check_files(inputs={"--rules": rules})
+    job.check_scheduler()
 
     from unsupnlp.dependency.parser import DependencyParser
 
@@ -66,14 +67,6 @@ def depparse(tags: int | None, rules: str | None, **values: Any) -> None:
         if job.save is not None:
             parser.save(job.save)
     _apply(job, parser, reader)
-
-
-def _classes(sentence: "Sentence", use: str, name: str) -> Sequence[str]:
-    if sentence.words and use.upper() not in sentence.columns:
-        raise InputError.at(
-            name, sentence.line, f"there is no {use.upper()} column for the model to use"
-        )
-    return sentence.columns.get(use.upper(), ())
 
 
 def _train(
@@ -109,12 +102,12 @@ def _train(
     first = list(itertools.islice(sentences, 0 if scored else 1))
     for sentence in (scored + first)[:1]:  # if it has no place for a tree, fail before training
         with_heads(sentence, job.output_format or "conllu", [], None)
-    columns = {name: Encoder() for name in ("FORM", "UPOS", "XPOS")}
+    columns = {column: Encoder() for column in ("FORM", "UPOS", "XPOS")}
     for sentence in shared.trained(
         itertools.chain(scored, first, sentences), options.max_length, reader.name
     ):
-        for name, encoder in columns.items():
-            encoder.add(sentence.columns.get(name, ()))
+        for column, encoder in columns.items():
+            encoder.add(sentence.columns.get(column, ()))
     words, upos, xpos = (encoder.corpus() for encoder in columns.values())
     present = {use: c for use, c in (("upos", upos), ("xpos", xpos)) if set(c.words) - {"_"}}
     use = options.use or next(iter(present), "words")
@@ -133,11 +126,12 @@ def _train(
     elif use not in present:
         raise InputError(f"{reader.name}: it has no {use.upper()}; --use words needs none")
 
+    name = reader.name  # what goes to a cluster must not hold an open file
+
     def score(parser: "DependencyParser") -> dict[str, float]:
-        counts = HeadCounts()
-        for each in zip(
-            gold, gold_heads, _parsed(parser, tagger, scored, reader.name)[1], strict=True
-        ):
+        counts, classes = HeadCounts(), classes_of(parser, tagger, scored, name)
+        heads = parser.parse([sentence.words for sentence in scored], classes)
+        for each in zip(gold, gold_heads, heads, strict=True):
             counts.add(*each)
         return {"score": counts.scores()["uas"]}
 
@@ -146,30 +140,37 @@ def _train(
     return dataclasses.replace(parser, classifier=tagger.as_file() if tagger else None)
 
 
-def _parsed(
+def tagger_of(parser: "DependencyParser") -> "Tagger | None":
+    from unsupnlp.tagging.tagger import Tagger
+
+    return Tagger.from_file(parser.classifier) if parser.classifier else None
+
+
+def classes_of(
     parser: "DependencyParser", tagger: "Tagger | None", batch: list["Sentence"], name: str
-) -> tuple[Sequence[Sequence[str]], list[list[int]]]:
-    words, use = [sentence.words for sentence in batch], parser.options["use"] or "xpos"
-    classes = tagger.tag(words) if tagger else [_classes(sentence, use, name) for sentence in batch]
-    return classes, parser.parse(words, classes)
+) -> Sequence[Sequence[str]]:
+    if tagger is not None:
+        return tagger.tag([sentence.words for sentence in batch])
+    column = (parser.options["use"] or "xpos").upper()
+    for sentence in filter(lambda sentence: sentence.words, batch):
+        if column not in sentence.columns or not (
+            sentence.has(column) or "_" in parser.units.classes
+        ):
+            cause = f"the model uses {column}, and this sentence has none"
+            raise InputError.at(name, sentence.line, cause)
+    return [sentence.columns.get(column, ()) for sentence in batch]
 
 
 def _apply(job: shared.Job, parser: "DependencyParser", reader: "SentenceReader") -> None:
     from unsupnlp.formats.output import text_output
     from unsupnlp.formats.writer import SentenceWriter, with_heads
-    from unsupnlp.tagging.tagger import Tagger
     from unsupnlp.training import Workers
 
-    tagger = Tagger.from_file(parser.classifier) if parser.classifier else None
+    tagger = tagger_of(parser)
 
     def work(batch: list["Sentence"]) -> list["Sentence"]:
-        classes, heads = _parsed(parser, tagger, batch, reader.name)
-        for sentence, own in zip(batch, classes, strict=True):
-            if set(own) == {"_"} and "_" not in parser.units.classes:
-                cause = (
-                    f"the model uses {parser.options['use'].upper()}, and this sentence has none"
-                )
-                raise InputError.at(reader.name, sentence.line, cause)
+        classes = classes_of(parser, tagger, batch, reader.name)
+        heads = parser.parse([sentence.words for sentence in batch], classes)
         formats = itertools.repeat(job.output_format or "conllu")
         return list(
             map(with_heads, batch, formats, heads, classes if tagger else itertools.repeat(None))

@@ -51,6 +51,7 @@ def grammar(dev: str | None, **values: Any) -> None:
     if (job.save and job.output) or model == "-" or not (model or job.trace):
         raise OptionError("name one file for the grammar, with --save or -o")
     job.check_files(inputs={"--dev": dev})
+    job.check_scheduler(spreads_shards=True)
 
     from unsupnlp.grammar import saved
     from unsupnlp.grammar.ladder import plan, train_on

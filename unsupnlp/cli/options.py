@@ -118,6 +118,9 @@ training_options = together(
         "--chains", type=int, metavar="N", help="Train so many times; keep the likeliest."
     ),
     threads_option,
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Of a dask cluster to share the work with."
+    ),
     click.option("--save", type=FILE, metavar="MODEL", help="Keep the model."),
     click.option("--trace", type=FILE, help="Write one JSON line per iteration."),
     click.option(
@@ -176,6 +179,7 @@ class Job:
     gold: str | None = None
     gold_column: str | None = None
     checkpoint: str | None = None
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         if self.gold_column is not None and self.gold is None:
@@ -209,10 +213,24 @@ class Job:
                 raise OptionError(f"{option} needs a file, not -")
         check_outputs({"-o": self.output, **kept}, read)
 
+    def check_scheduler(self, *, spreads_shards: bool = False) -> None:
+        """Fail now, and not after reading the corpus, if the cluster cannot do the job."""
+        if self.scheduler is None:
+            return
+        if self.chains == 1 and not spreads_shards:
+            raise OptionError(
+                "this command gives a cluster whole chains; --scheduler needs --chains"
+            )
+        with self.run().workers() as workers:
+            assert workers.cluster is not None
+            workers.cluster.check_builds()
+
     def run(self) -> "Run":
         from unsupnlp.training import Run
 
-        return Run(self.seed, self.threads, self.trace, self.checkpoint, self.chains)
+        return Run(
+            self.seed, self.threads, self.trace, self.checkpoint, self.chains, self.scheduler
+        )
 
     def reader(self, *, replay: bool = False) -> "SentenceReader":
         from unsupnlp.formats.reader import SentenceReader

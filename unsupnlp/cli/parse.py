@@ -73,6 +73,7 @@ def parse(gold_tags: bool, scores: str | None, draw: bool, **values: Any) -> Non
         raise OptionError("--gold-tags needs --load: an induced grammar has tags of its own")
     job.refuse_training_with_load(Options, "tags")
     job.check_files({"--scores": scores})
+    job.check_scheduler(spreads_shards=True)
     if values["cycles"] is None and values["schedule"] is None:
         values["cycles"] = INDUCED_CYCLES
     options = shared.bundle(Options, values)
@@ -135,10 +136,11 @@ def _apply(
     from unsupnlp.formats.nltk_trees import drawing
     from unsupnlp.formats.output import text_output
     from unsupnlp.formats.writer import ColumnFiller, SentenceWriter
-    from unsupnlp.training import Workers
+
+    name = reader.name  # what goes to a cluster must not hold an open file
 
     def work(batch: list["Sentence"]) -> tuple[list["Sentence"], list["Parse"]]:
-        tags = [_tags_of(sentence, reader.name) for sentence in batch] if gold_tags else None
+        tags = [_tags_of(sentence, name) for sentence in batch] if gold_tags else None
         return batch, parser.parse([sentence.words for sentence in batch], decoding, tags)
 
     filler = ColumnFiller(reader, job.output_format, ["XPOS"])
@@ -146,7 +148,7 @@ def _apply(
     with ExitStack() as stack:
         output = stack.enter_context(text_output(job.output))
         score_file = None if scores is None else stack.enter_context(text_output(scores))
-        workers, writer = stack.enter_context(Workers(job.threads)), SentenceWriter(output)
+        workers, writer = stack.enter_context(job.run().workers()), SentenceWriter(output)
         for batch, parses in workers.stream(work, reader.batches(_BATCH_TOKENS), reader.would_wait):
             if score_file is not None:
                 score_file.write_lines(f"{each.log_probability:.4f}" for each in parses)

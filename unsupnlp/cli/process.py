@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from typing import Any
 
 import click
@@ -34,6 +35,8 @@ class Program(click.Group):
         log = logging.getLogger("unsupnlp")
         log.handlers, log.propagate = [_Messages()], False
         log.setLevel(logging.INFO)
+        # dask reports each lost worker at length, and we say what matters.
+        os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
         sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115 (a closed one is empty)
         previous = signal.signal(signal.SIGTERM, _terminate)
         try:
@@ -49,6 +52,9 @@ class Program(click.Group):
         except MemoryError as error:
             raise click.ClickException("there is not enough memory for this job") from error
         except KeyboardInterrupt as stop:
-            context.exit(128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT))
+            status = 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+            if threading.active_count() > 1:  # Python would free arrays that kernels still use
+                os._exit(status)
+            context.exit(status)
         finally:
             signal.signal(signal.SIGTERM, previous)

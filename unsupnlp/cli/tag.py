@@ -95,6 +95,7 @@ def tag(
     job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
     job.refuse_training_with_load(Options, "unlabelled", "dictionary")
     job.check_files(inputs={"--unlabelled": unlabelled, "--dictionary": dictionary})
+    job.check_scheduler()
 
     from unsupnlp.formats.dictionary import UPOS, read_dictionary
     from unsupnlp.formats.lines import Lines

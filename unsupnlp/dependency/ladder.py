@@ -14,6 +14,7 @@ from unsupnlp.dependency.rules import Rule, rule_weights, universal_rules
 from unsupnlp.dependency.stages import Model1Stage, ValenceStage, counts_of
 from unsupnlp.dependency.units import COMMON_WORDS, Shard, Tagged, Units
 from unsupnlp.errors import InputError
+from unsupnlp.spool import Shelf
 from unsupnlp.training import Measures, Run, Rung, State, Step, climb, parse_schedule
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,31 @@ def train(
     if len(text.classes.words) > MAX_CLASSES:
         cause = f"{len(text.classes.words):,} classes pass the limit of {MAX_CLASSES}"
         raise InputError(f"{cause}; say --use upos or --use words")
+    model, ladder = _model(text, options, rules), []
+    for name, iterations in plan(options):
+        longest = min(options.max_length, SHORT_SENTENCE) if name == "short" else options.max_length
+        shards = Shelf(Shard.cut(text, options.use, model.units, longest))
+        stage = Model1Stage if name == "model1" else ValenceStage
+        ladder.append(Rung(stage(name, model, shards, options.init), iterations))
+    saved_options = {**dataclasses.asdict(options), "seed": run.seed}
+
+    def parser(state: State) -> DependencyParser:
+        return DependencyParser(
+            model.units, model.weights(counts_of(state)), model.bias, saved_options
+        )
+
+    def evaluate(state: State, step: Step) -> Measures:
+        assert score is not None
+        return score(parser(state))
+
+    digests = text.words.digest(), text.classes.digest()
+    identity = {"command": "depparse", "text": digests, "rules": repr(rules), **saved_options}
+    return parser(climb(ladder, run, identity, evaluate if score else None))
+
+
+def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Model:
+    """The common words and the classes' habits come from a sample of a large text."""
+    text = whole.sample()
     bare = text.bare(options.use)
     if not len(bare.places):
         raise InputError("there are no words to learn from, but for punctuation")
@@ -63,23 +89,5 @@ def train(
         arcs, roots = rule_weights(usual if rules is None else rules, units.classes)
         preferences = arcs[:, own][:, :, own], roots[own]
     frequencies = np.bincount(tokens, minlength=len(units)).astype(np.float64)
-    model = Model(units, frequencies, preferences, options.textbook, options.sampler)
-    ladder = []
-    for name, iterations in plan(options):
-        longest = min(options.max_length, SHORT_SENTENCE) if name == "short" else options.max_length
-        stage = Model1Stage if name == "model1" else ValenceStage
-        ladder.append(
-            Rung(stage(name, model, Shard.cut(tokens, bare, longest), options.init), iterations)
-        )
-    saved_options = {**dataclasses.asdict(options), "seed": run.seed}
-
-    def parser(state: State) -> DependencyParser:
-        return DependencyParser(units, model.weights(counts_of(state)), model.bias, saved_options)
-
-    def evaluate(state: State, step: Step) -> Measures:
-        assert score is not None
-        return score(parser(state))
-
-    digests = text.words.digest(), text.classes.digest()
-    identity = {"command": "depparse", "text": digests, "rules": repr(rules), **saved_options}
-    return parser(climb(ladder, run, identity, evaluate if score else None))
+    frequencies *= whole.words.size / text.words.size
+    return Model(units, frequencies, preferences, options.textbook, options.sampler)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.dependency.marks import with_marks
 from unsupnlp.dependency.options import MAX_LENGTH, USES
@@ -98,6 +99,13 @@ class DependencyParser:
                 file.name, file.field("classifier", dict), file.part("classifier ").arrays
             )
         return cls(units, weights, Bias(lengths, float(crossing[0])), options, classifier)
+
+    def first_children(self, side: int) -> NDArray[np.float64]:
+        """By the classes of a head and a child, the chance that it is the nearest on that side."""
+        arcs, stops = (table[side, 0] for table in self.weights[:2])
+        count = len(self.units.classes)
+        shares = np.array([np.bincount(self.units.class_of, row) for row in arcs[:count]])
+        return np.asarray(shares * ((1 - stops[:count]).clip(0) / shares.sum(axis=1))[:, None])
 
     def describe(self) -> Iterator[str]:
         """For each class: how often it takes a child on each side, and the likeliest first ones."""

@@ -1,11 +1,10 @@
 """The stages of dependency induction. Their state is the expected counts of the model's tables."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from unsupnlp.dependency.model import HARMONIC, NO_BIAS, Model, Table
 from unsupnlp.dependency.units import Bias, Shard, Tables
+from unsupnlp.spool import Shelf
 from unsupnlp.training import Measures, Stage, State, Step
 
 TABLES = ("arcs", "stops", "roots")
@@ -18,7 +17,7 @@ def counts_of(state: State) -> list[Table]:
 class ValenceStage(Stage):
     """EM or variational Bayes over the trees of some sentences."""
 
-    def __init__(self, name: str, model: Model, shards: Sequence[Shard], start: str) -> None:
+    def __init__(self, name: str, model: Model, shards: Shelf[Shard], start: str) -> None:
         self.name = name
         self._model, self._shards, self._start = model, shards, start
 

@@ -1,7 +1,7 @@
 """What the model knows a token as: its class, or if it is common, its word in that class."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,6 +33,12 @@ class Tagged:
     @classmethod
     def of(cls, words: Iterable[Sequence[str]], classes: Iterable[Sequence[str]]) -> "Tagged":
         return cls(Corpus.encode(words), Corpus.encode(classes))
+
+    def pieces(self) -> Iterator["Tagged"]:
+        return map(Tagged, self.words.pieces(), self.classes.pieces())
+
+    def sample(self) -> "Tagged":
+        return Tagged(self.words.sample(), self.classes.sample())
 
     def bare(self, use: str | None) -> Bare:
         if use != "upos":
@@ -101,21 +107,19 @@ class Shard:
     offsets: NDArray[np.int64]
 
     @classmethod
-    def cut(cls, units: NDArray[np.int32], bare: Bare, longest: int) -> list["Shard"]:
+    def cut(cls, text: Tagged, use: str | None, units: Units, longest: int) -> Iterator["Shard"]:
         """The sentences of up to `longest` words, in runs that take about equally long."""
-        lengths = np.diff(bare.offsets)
-        kept = np.repeat(lengths <= longest, lengths)
-        units, stretches, lengths = units[kept], bare.stretches[kept], lengths[lengths <= longest]
-        offsets, work = (
-            np.append(0, part).cumsum() for part in (lengths, lengths**2 * (lengths + 40) // 8)
-        )
-        shards = []
-        for part in even_ranges(work, _SHARD_WORK):
-            span = slice(offsets[part.start], offsets[part.stop])
-            shards.append(
-                cls(units[span], stretches[span], offsets[part.start : part.stop + 1] - span.start)
-            )
-        return shards
+        for piece in text.pieces():
+            bare = piece.bare(use)
+            lengths = np.diff(bare.offsets)
+            kept, lengths = np.repeat(lengths <= longest, lengths), lengths[lengths <= longest]
+            tokens, stretches = units.number(piece, bare)[kept], bare.stretches[kept]
+            offsets = np.append(0, lengths).cumsum()
+            work = np.append(0, lengths**2 * (lengths + 40) // 8).cumsum()
+            for part in even_ranges(work, _SHARD_WORK):
+                own = offsets[part.start : part.stop + 1]
+                span = slice(own[0], own[-1])
+                yield cls(tokens[span].copy(), stretches[span].copy(), own - own[0])
 
     def weighed(self, tables: Tables, bias: Bias) -> Dependencies:
         return Dependencies(

@@ -1,4 +1,4 @@
-"""Links with more than `i-j` can hold: GIZA++'s A3, NAACL, and JSON lines."""
+"""Links with more than `i-j` can hold: GIZA++'s A3, NAACL, JSON lines, Marian's shortlist."""
 
 import json
 import math
@@ -6,6 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from unsupnlp.formats.bitext import Pair
 from unsupnlp.formats.links import Link
+
+LEAST_PROBABILITY = 1e-3
+
+
+def shortlist_line(source: str, target: str, probability: float) -> str:
+    return f"{target} {source} {probability:.6g}\n"
 
 
 def giza(number: int, pair: Pair, links: Sequence[Link], log_probability: float) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Links between words: `i-j` lines (Pharaoh), and NAACL's `sentence i j S`."""
 
+import functools
 import itertools
 import re
 from collections import defaultdict
@@ -73,6 +74,12 @@ class PairLinks:
                 raise InputError.at(name, line, cause)
 
 
+@functools.lru_cache(maxsize=1 << 16)
+def _link(token: str) -> tuple[Link, bool] | None:
+    match = _LINK.fullmatch(token)
+    return ((int(match[1]), int(match[3])), match[2] == "-") if match else None
+
+
 class LinkReader:
     """Each pair's links in turn. NAACL, which is told by its first line, is read whole."""
 
@@ -101,12 +108,12 @@ class LinkReader:
     def _pharaoh(self, number: int, line: str) -> PairLinks:
         links = PairLinks({}, set())
         for token in split_tokens(line):
-            if not (match := _LINK.fullmatch(token)):
+            if (parsed := _link(token)) is None:
                 cause = f"{token[:80]!r} is not a link such as 0-1 or 0?1, up to {MAX_INDEX:,}"
                 raise InputError.at(self.name, number, cause)
-            link = int(match[1]), int(match[3])
+            link, is_sure = parsed
             links.possible[link] = number
-            if match[2] == "-":
+            if is_sure:
                 links.sure.add(link)
         return links
 

@@ -7,13 +7,14 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.output import whole_file
+from unsupnlp.spool import Flat, Spool, chunks
 
 _HEADER = "header"
 # What zipfile, numpy and json raise between them on bytes that they did not write.
@@ -37,7 +38,7 @@ def write_model_file(
     kind: str,
     version: int,
     header: Mapping[str, Any],
-    arrays: Mapping[str, NDArray[Any]],
+    arrays: Mapping[str, Flat],
     *,
     compress: bool = True,
 ) -> None:
@@ -49,7 +50,15 @@ def write_model_file(
             member = zipfile.ZipInfo(f"{name}.npy")  # dated 1980, not now
             member.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
             with archive.open(member, "w", force_zip64=True) as stream:
-                np.lib.format.write_array(stream, np.ascontiguousarray(array), allow_pickle=False)
+                _write_array(stream, array)
+
+
+def _write_array(stream: IO[bytes], array: Flat) -> None:
+    if not isinstance(array, Spool):
+        return np.lib.format.write_array(stream, np.ascontiguousarray(array), allow_pickle=False)
+    header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    np.lib.format.write_array_header_1_0(stream, header)
+    stream.writelines(part.data for part in chunks(array))
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Files that appear whole or not at all, and the checks that come before any training."""
 
 import errno
+import hashlib
 import io
 import os
-import secrets
 import shutil
 import sys
 import tempfile
@@ -81,19 +81,27 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             with open(path, "ab") as stream:
                 yield stream
             return
-        target = os.path.realpath(path)
-        temporary = os.path.join(os.path.dirname(target), f".unsupnlp-{secrets.token_hex(8)}")
-        try:
-            with open(temporary, "xb") as file:
+        folder, name = os.path.split(target := os.path.realpath(path))
+        # Its name follows from the target's, so a run clears away what a killed one has left.
+        draft = os.path.join(
+            folder, f".unsupnlp-{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}"
+        )
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+        with open(draft, "xb") as file:
+            own = _identity(draft)
+            try:
                 with suppress(FileNotFoundError):
-                    shutil.copymode(target, temporary)
+                    shutil.copymode(target, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(temporary, target)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(temporary)
+                if _identity(draft) != own:
+                    raise OSError(errno.EBUSY, "another command is writing it too")
+                os.replace(draft, target)
+            finally:
+                if _identity(draft) == own:
+                    os.unlink(draft)
 
 
 class Output:

@@ -95,6 +95,8 @@ def read_penn(
             else:
                 raise _misplaced(other or words[-1], name, number, bool(open_nodes))
             if not open_nodes:
+                if len(words) + len(brackets) > MAX_TREE_NODES:
+                    raise _too_large(name, first_line)
                 if (tree := _tree(first_line, words, tags, brackets)) is not None:
                     yield tree
                 words, tags, brackets = [], [], []

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import Corpus
 from unsupnlp.formats.sentence import Bracket, Sentence
 from unsupnlp.punctuation import Bare, rarities, relative_means
+from unsupnlp.spool import Flat
 
 Flags = NDArray[np.bool_]
 
@@ -32,17 +33,22 @@ _NOMINAL_AFTER_BINDER = 1.4
 
 @dataclass(frozen=True)
 class Phrasing:
-    """Arrays by bare token, in the order of branching: reversed, unless it is `rightward`."""
+    """Arrays by bare token, in the order of branching: reversed, unless that is rightward."""
 
-    rightward: bool
     ends_stretch: Flags
     joins_next: Flags
 
 
-def phrasing(corpus: Corpus, classes: NDArray[np.uint16], bare: Bare, chunks: bool) -> Phrasing:
+def branches_right(corpus: Corpus, bare: Bare) -> bool:
+    rarity = np.log(rarities(corpus, bare))
+    return bool(rarity[bare.is_first].sum() <= rarity[bare.is_last].sum())
+
+
+def phrasing(
+    corpus: Corpus, classes: NDArray[np.uint16], bare: Bare, rightward: bool, chunks: bool
+) -> Phrasing:
     own, count = classes[bare.places].astype(np.intp), int(classes.max()) + 1
     rarity = rarities(corpus, bare)
-    rightward = bool(np.log(rarity[bare.is_first]).sum() <= np.log(rarity[bare.is_last]).sum())
     order = slice(None, None, 1 if rightward else -1)
     is_last = (bare.is_last if rightward else bare.is_first)[order]
     own, words = own[order], corpus.tokens[bare.places][order].astype(np.int64)
@@ -59,7 +65,7 @@ def phrasing(corpus: Corpus, classes: NDArray[np.uint16], bare: Bare, chunks: bo
     binds = binds[entries]
     nominal = ~is_function & (by_class(np.roll(binds & ~is_last, 1)) > _NOMINAL_AFTER_BINDER)
     joins_next = ~is_last & (binds | nominal) & np.roll(nominal, -1) & chunks
-    return Phrasing(rightward, is_last, joins_next)
+    return Phrasing(is_last, joins_next)
 
 
 def runs(joins_next: Sequence[bool]) -> list[tuple[int, int]]:
@@ -78,17 +84,27 @@ def phrases(ends_stretch: Flags, joins_next: Flags) -> Iterator[tuple[str, int, 
             yield "P", end - 1, start, stretch_end
 
 
-def induced_trees(
-    corpus: Corpus, classes: NDArray[np.uint16], chunks: bool = True
+def induced_trees(corpus: Corpus, classes: Flat, chunks: bool = True) -> Iterator[Sentence]:
+    """A tree for each sentence. A label is N for a chunk or else P, and its head's class.
+
+    A large corpus is taken a piece at a time, and all pieces branch the same way.
+    """
+    sample, done = corpus.sample(), 0
+    rightward = branches_right(sample, Bare.of(sample))
+    for piece in corpus.pieces():
+        yield from _trees(piece, classes[done : (done := done + piece.size)], rightward, chunks)
+
+
+def _trees(
+    corpus: Corpus, classes: NDArray[np.uint16], rightward: bool, chunks: bool
 ) -> Iterator[Sentence]:
-    """A tree for each sentence. A label is N for a chunk or else P, and its head's class."""
-    bare = Bare.of(corpus)
-    found = phrasing(corpus, classes, bare, chunks)
+    bare, tokens = Bare.of(corpus), corpus.tokens
+    found = phrasing(corpus, classes, bare, rightward, chunks)
     bounds = np.searchsorted(bare.places, corpus.offsets).tolist()
     for number, (first, stop) in enumerate(itertools.pairwise(corpus.offsets.tolist())):
         start, end = bounds[number : number + 2]
         places = (bare.places[start:end] - first).tolist()
-        if not found.rightward:
+        if not rightward:
             start, end, places = len(bare.places) - end, len(bare.places) - start, places[::-1]
         tags = list(map(str, classes[first:stop].tolist()))
         brackets: list[Bracket] = []
@@ -96,5 +112,5 @@ def induced_trees(
             left, right = sorted((places[i], places[j - 1]))
             brackets.append((kind + tags[places[head]], left, right + 1))
         brackets.sort(key=lambda bracket: (bracket[2], -bracket[1]))
-        words = [corpus.words[token] for token in corpus.tokens[first:stop].tolist()]
+        words = [corpus.words[token] for token in tokens[first:stop].tolist()]
         yield Sentence(number + 1, {"FORM": words, "XPOS": tags}, "penn", brackets=brackets)

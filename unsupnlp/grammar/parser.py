@@ -6,7 +6,7 @@ projection weighs and prunes in turn, until the grammars themselves weigh what i
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,6 +60,10 @@ class Parser:
     lexicon: Lexicon
     grammars: Sequence[Grammar]
     options: Mapping[str, Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what is cached, which holds kernels."""
+        return Parser, (self.rules, self.lexicon, list(map(replace, self.grammars)), self.options)
 
     @cached_property
     def _plain(self) -> PlainGrammar:

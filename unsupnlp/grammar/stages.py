@@ -44,8 +44,17 @@ class Weighted:
         table = self.layout.table(self.rules)
         return Scores(forest, table, self.words.ravel(), starts, 0 * self.layout.sizes)
 
-    def expected_counts(self, forest: Forest) -> tuple[NDArray[np.float64], Values, Values]:
-        return self.scores(forest).expected_counts()
+
+def _expected_counts(
+    shard: Forest, grammar: Weighted
+) -> tuple[NDArray[np.float64], Values, Values]:
+    return grammar.scores(shard).expected_counts()
+
+
+def _merge_losses(
+    shard: Forest, grammar: Weighted, shares: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    return grammar.scores(shard).merge_losses(shares)
 
 
 class GrammarStage(Stage):
@@ -78,7 +87,7 @@ class GrammarStage(Stage):
 
     def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
         grammar = self._weighted(state, step, self.ties)
-        results = step.map(grammar.expected_counts, self._treebank.shards)
+        results = step.spread(_expected_counts, self._treebank.shards, grammar)
         likelihoods, rules, words = next(results)
         likelihood = (
             likelihoods.sum() + grammar.log_prior + self.ties * self._entries.tied_log_shares
@@ -183,9 +192,7 @@ class MergeStage(GrammarStage):
         grammar = self._weighted(state, step, tied=True)
         totals = frequencies(self._entries, grammar.layout, state).reshape(-1, 2) + 1e-20
         shares = (totals / totals.sum(axis=1, keepdims=True)).ravel()
-        parts = step.map(
-            lambda shard: grammar.scores(shard).merge_losses(shares), self._treebank.shards
-        )
+        parts = step.spread(_merge_losses, self._treebank.shards, grammar, shares)
         return np.asarray(sum(parts))[FIRST_TAG::2]
 
     def start(self, below: State | None, step: Step) -> State:

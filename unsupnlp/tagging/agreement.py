@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from unsupnlp.spool import Flat, chunks
 from unsupnlp.tagging.text import Text, TextStage
 from unsupnlp.tagging.word_stages import LexiconStage
 from unsupnlp.training import State, Step
@@ -14,27 +15,28 @@ from unsupnlp.training import State, Step
 Labels = NDArray[np.uint16]
 
 
-def matched(labels: Labels, model: Labels) -> Labels:
-    """`labels`, renumbered one to one so as to agree with `model` on the most tokens."""
-    tags = int(max(labels.max(), model.max())) + 1
-    counts = np.bincount(labels.astype(np.int64) * tags + model, minlength=tags * tags)
-    numbers = linear_sum_assignment(counts.reshape(tags, tags), maximize=True)[1]
-    return np.asarray(numbers.astype(np.uint16)[labels])
+def matching(labels: Flat, model: Flat) -> tuple[Labels, float]:
+    """The one-to-one renumbering of `labels` under which most agree with `model`, and the share."""
+    tags = 1 + max(int(part.max()) for each in (labels, model) for part in chunks(each))
+    counts = np.zeros((tags, tags), np.int64)
+    for pair in zip(chunks(labels), chunks(model), strict=True):
+        np.add.at(counts, pair, 1)
+    rows, numbers = linear_sum_assignment(counts, maximize=True)
+    return numbers.astype(np.uint16), float(counts[rows, numbers].sum() / len(labels))
 
 
-def agreement(taggings: Sequence[Labels]) -> float:
+def agreement(taggings: Sequence[Flat]) -> float:
     """The share of tokens on which two chains agree once their tags are matched, over all pairs."""
-    pairs = itertools.combinations(taggings, 2)
-    return float(np.mean([np.mean(matched(one, other) == other) for one, other in pairs]))
+    return float(np.mean([matching(*pair)[1] for pair in itertools.combinations(taggings, 2)]))
 
 
-def consensus(text: Text, taggings: Sequence[Labels], best: Labels) -> Labels:
+def consensus(text: Text, taggings: Sequence[Flat], best: Flat) -> Labels:
     """Each word's commonest tag over all chains, as `best` numbers them. That one breaks ties."""
     votes = np.zeros((len(text.corpus.words), text.tags), np.int64)
-    np.add.at(votes, (text.corpus.tokens, best), 1)
     for labels in taggings:
-        own = labels if text.listed is not None else matched(labels, best)
-        np.add.at(votes, (text.corpus.tokens, own), 2 * len(taggings))
+        numbers = np.arange(text.tags) if text.listed is not None else matching(labels, best)[0]
+        for tokens, own in zip(chunks(text.corpus.spool), chunks(labels), strict=True):
+            np.add.at(votes, (tokens, numbers[own]), 2 * len(taggings) + (labels is best))
     return np.asarray(votes.argmax(axis=1), np.uint16)
 
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus, even_ranges
-
-_TOKENS_AT_A_TIME = 1 << 20
+from unsupnlp.corpus import Corpus, Part
+from unsupnlp.histogram import Histogram
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Bigrams:
     @classmethod
     def count(cls, corpus: Corpus) -> "Bigrams":
         boundary = len(corpus.words)
-        keys, counts = _distinct_pairs(corpus)
+        keys, counts = Histogram(_pairs(part, boundary) for part in corpus.parts()).counted()
         first, second = np.divmod(keys, boundary + 1)
         repeated = first == second
         repeats = np.zeros(boundary, np.int64)
@@ -61,26 +60,7 @@ def _sum_of_x_log_x(counts: NDArray[Any]) -> float:
     return float((positive * np.log(positive)).sum())
 
 
-def _distinct_pairs(corpus: Corpus) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each pair of neighbours as one number, and its count."""
-    boundary = len(corpus.words)
-    found = []
-    for part in even_ranges(corpus.offsets, _TOKENS_AT_A_TIME):
-        offsets = corpus.offsets[part.start : part.stop + 1]
-        tokens = corpus.tokens[offsets[0] : offsets[-1]].astype(np.int64)
-        tokens = np.insert(tokens, offsets - offsets[0], boundary)
-        found.append(np.unique(tokens[:-1] * (boundary + 1) + tokens[1:], return_counts=True))
-        # Merging lists of like size keeps both time and memory near those of the result.
-        while len(found) > 1 and 2 * len(found[-1][0]) > len(found[-2][0]):
-            found.append(_merged(found.pop(), found.pop()))
-    return _merged(*found)
-
-
-def _merged(
-    *lists: tuple[NDArray[np.int64], NDArray[np.int64]],
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    keys, counts = (np.concatenate(column) for column in zip(*lists, strict=True))
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    return keys[starts], np.add.reduceat(counts[order], starts)
+def _pairs(part: Part, boundary: int) -> NDArray[np.int64]:
+    """Each pair of neighbours as one number."""
+    tokens = np.insert(part.tokens.astype(np.int64), part.offsets, boundary)
+    return tokens[:-1] * (boundary + 1) + tokens[1:]

@@ -57,13 +57,17 @@ class Clustering:
         file.require(options.get("method") in METHODS, "its method is unknown")
         return cls(words, file.indices("classes", (len(words),), len(names)), names, options)
 
+    def members(self) -> Iterator[tuple[str, int, list[str]]]:
+        """Each class's name, its number of words, and the commonest of them."""
+        for number, name in enumerate(self.names):
+            own = np.flatnonzero(self.classes == number)
+            yield name, len(own), [self.words[word] for word in own[:_SHOWN]]
+
     def describe(self) -> Iterator[str]:
         yield f"A clustering: {len(self.names)} classes, {len(self.words):,} words"
         yield ""
-        for number, name in enumerate(self.names):
-            members = np.flatnonzero(self.classes == number).tolist()
-            commonest = "  ".join(self.words[word] for word in members[:_SHOWN])
-            yield f"{name} ({len(members):,})  {commonest}"
+        for name, count, commonest in self.members():
+            yield f"{name} ({count:,})  {'  '.join(commonest)}"
 
 
 def plan(options: ClusterOptions) -> list[tuple[str, int, bool]]:
@@ -92,7 +96,7 @@ def train(
 ) -> Clustering:
     """After each iteration, `score` gets each token's class; its result goes in the trace."""
     options, run = options or ClusterOptions(), run or Run()
-    corpus.check_for_training(len(corpus.tokens))
+    corpus.check_for_training()
     bigrams, count = Bigrams.count(corpus), min(options.classes, len(corpus.words))
     stages = {
         "exchange": ExchangeStage(bigrams, count, options.init == "random"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from unsupnlp._ext.dirichlet import add_rows
 from unsupnlp.tagging.counts import Counts
-from unsupnlp.tagging.text import Shard, Weights
+from unsupnlp.tagging.text import Weights
 from unsupnlp.tagging.token_stage import TokenStage
 from unsupnlp.tagging.token_start import (
     counts_from,
@@ -22,14 +22,13 @@ _CONVERGED_GAIN_PER_TOKEN = 1e-5
 
 def expect(counts: Counts, weights: Weights, step: Step) -> tuple[float, Counts]:
     """The log of the weights' sum over all taggings, and the counts that they expect."""
-    shards = counts.text.shards
-    results = step.map(Shard.expected_counts, shards, weights)
+    results = step.map(lambda one: (one.words, *one.expected_counts(weights)), counts.text.shards)
     likelihood, transitions = 0.0, np.zeros(counts.transitions.shape)
     emissions = np.zeros(counts.emissions.shape, np.float32)
-    for shard, (part, steps, words) in zip(shards, results, strict=True):
+    for rows, part, steps, words in results:
         likelihood += part
         transitions += steps
-        add_rows(emissions, shard.words, words)
+        add_rows(emissions, rows, words)
     return likelihood, replace(counts, transitions=transitions, emissions=emissions)
 
 
@@ -55,7 +54,7 @@ class ExpectationStage(TokenStage):
         if len(history) < 2 or self._temperature(step) != 1 or step.rung == 0:
             return False
         gain = history[-1]["log_likelihood"] - history[-2]["log_likelihood"]
-        return abs(gain) < _CONVERGED_GAIN_PER_TOKEN * len(self.text.corpus.tokens)
+        return abs(gain) < _CONVERGED_GAIN_PER_TOKEN * self.text.corpus.size
 
 
 class EmStage(ExpectationStage):

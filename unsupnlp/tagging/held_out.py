@@ -1,13 +1,15 @@
 """`--tags 10,17,30`: chooses among numbers of tags by the likelihood of held-out sentences."""
 
+import itertools
 import logging
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus
+from unsupnlp.corpus import Corpus, Part
 from unsupnlp.errors import InputError
+from unsupnlp.spool import Spool, chunks
 from unsupnlp.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -19,20 +21,18 @@ def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
     """The sentences to learn from, and every tenth one, or the last if there are fewer."""
     if len(corpus) < 2:
         raise InputError("to choose among --tags, the text needs two sentences: one is held out")
-    held = np.arange(len(corpus)) % _ONE_IN == min(_ONE_IN, len(corpus)) - 1
-    return _sentences(corpus, ~held), _sentences(corpus, held)
 
+    def is_held(part: Part) -> NDArray[np.bool_]:
+        numbers = np.searchsorted(corpus.offsets, part.span.start + part.offsets[:-1])
+        held = numbers % _ONE_IN == min(_ONE_IN, len(corpus)) - 1
+        return np.asarray(held.repeat(np.diff(part.offsets)))
 
-def _sentences(corpus: Corpus, kept: NDArray[np.bool_]) -> Corpus:
-    lengths = np.diff(corpus.offsets)
-    used, tokens = np.unique(corpus.tokens[kept.repeat(lengths)], return_inverse=True)
-    words = [corpus.words[word] for word in used.tolist()]
-    return Corpus.numbered(words, tokens, np.append(0, lengths[kept]).cumsum())
+    return corpus.filtered(lambda part: ~is_held(part)), corpus.filtered(is_held)
 
 
 def best_size(corpus: Corpus, sizes: Sequence[int], train: Callable[[Corpus, int], Tagger]) -> int:
     kept, held = split(corpus)
-    scores = {size: train(kept, size).log_likelihood(held) / len(held.tokens) for size in sizes}
+    scores = {size: train(kept, size).log_likelihood(held) / held.size for size in sizes}
     best = max(scores, key=scores.__getitem__)
     log.info("tags  held-out log-likelihood a token")
     for size, score in scores.items():

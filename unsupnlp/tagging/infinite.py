@@ -50,7 +50,7 @@ def without_passing_tags(counts: Counts, step: Step) -> Counts:
     """A sample always has a few tags that a handful of tokens use. A model is better without."""
     weights, _ = counts.smoothed(step)
     weights.scale[np.setdiff1d(range(counts.text.tags), lasting_tags(counts))] = 1e-12
-    labels = np.concatenate(list(step.map(Shard.best_tags, counts.text.shards, weights)))
+    labels = counts.text.best_tags(weights, step)[:]
     used, _, lasting = recounted(counts, labels)
     return replace(lasting, alpha=counts.alpha, beta=counts.beta[used])
 
@@ -63,7 +63,7 @@ class BeamStage(TextStage):
         return BETAS if self._options.beta is None else np.array([self._options.beta], float)
 
     def start(self, below: State | None, step: Step) -> State:
-        labels = labels_from(self.text, below, step)
+        labels = labels_from(self.text, below, step)[:]
         _, labels, counts = recounted(counts_from(self.text, below, labels), labels)
         sticks = np.full(counts.text.tags + 2, 1 / (counts.text.tags + 2))
         alpha, gamma = _FIRST_CONCENTRATIONS
@@ -92,7 +92,7 @@ class BeamStage(TextStage):
         """With the sticks, the concentrations and each tag's beta drawn given the labels."""
         random, tags = step.random(0), counts.text.tags
         steps = counts.transitions[: tags + 1, : tags + 1]
-        tables, seating = table_counts(steps, sticks, alpha, random)
+        tables, seating = table_counts((*steps.nonzero(), steps[steps > 0]), sticks[: tags + 1], alpha, random)
         if self._options.alpha is None:
             alpha = seating.resampled(0, alpha, random)[1]
         gamma = sample_scale(
@@ -131,7 +131,7 @@ class BeamStage(TextStage):
 
         def sample(shard: Shard, first: int) -> None:
             own = slices[shard.span.start + first :][: len(shard.tokens) + len(shard.offsets) - 1]
-            sentences = corpus.tokens[shard.span], shard.offsets
+            sentences = corpus.spool[shard.span], shard.offsets
             own_random = step.random(2, shard.number)
             sample_beam(steps, emissions, scale, *sentences, own, labels[shard.span], own_random)
 

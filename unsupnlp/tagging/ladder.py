@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError
+from unsupnlp.spool import Spool
 from unsupnlp.tagging import expectation, samplers, word_stages
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.dictionary import Dictionary, NamesStage
@@ -29,7 +30,7 @@ from unsupnlp.tagging.options import (
 from unsupnlp.tagging.plan import plan
 from unsupnlp.tagging.spelling import fold_case
 from unsupnlp.tagging.tagger import Tagger
-from unsupnlp.tagging.text import Shard, Text, TextStage
+from unsupnlp.tagging.text import Text, TextStage
 from unsupnlp.tagging.token_start import count_labels, flat_counts, labels_from
 from unsupnlp.tagging.type_stage import TypeStage
 from unsupnlp.training import (
@@ -113,7 +114,7 @@ def _texts(corpus: Corpus, options: Options, names: Dictionary | None) -> tuple[
     if options.sizes:
         size = options.sizes[0]
     elif options.tags == AUTO:
-        size = first_size(len(corpus.tokens), words)
+        size = first_size(corpus.size, words)
     else:
         size = (
             min(2 * max(DEFAULT_TAGS, len(names.names)), MAX_TRIGRAM_TAGS)
@@ -137,7 +138,7 @@ def _climbed(
 
 
 def _evaluate(ladder: Sequence[Rung], score: Score, state: State, step: Step) -> Measures:
-    return score(_decoded(_text_of(ladder[step.rung]), state, step))
+    return score(_decoded(_text_of(ladder[step.rung]), state, step)[:])
 
 
 def _text_of(rung: Rung) -> Text:
@@ -171,9 +172,8 @@ def _consensus(
     return _climbed([Rung(start, sweeps), ladder[-1]], run.sequel("consensus"), identity, score)
 
 
-def _decoded(text: Text, state: State, step: Step) -> NDArray[np.uint16]:
-    weights, _ = _final_counts(text, state, step).smoothed(step)
-    return np.concatenate(list(step.map(Shard.best_tags, text.shards, weights)))
+def _decoded(text: Text, state: State, step: Step) -> Spool:
+    return text.best_tags(_final_counts(text, state, step).smoothed(step)[0], step)
 
 
 def _final_counts(text: Text, state: State, step: Step) -> Counts:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.dirichlet import update_mean
 from unsupnlp._ext.gibbs import CollapsedSampler, recount, sample_tokens
+from unsupnlp.corpus import Part
+from unsupnlp.spool import Flat, Spool, share_changed
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.text import Shard, Weights
 from unsupnlp.tagging.token_stage import TokenStage
@@ -19,12 +21,11 @@ from unsupnlp.tagging.token_start import counts_from, labels_from
 from unsupnlp.training import Measures, State, Step
 
 Labels = NDArray[np.uint16]
-Part = tuple[NDArray[np.int32], NDArray[np.int64], Labels]
 
 
 class SamplerStage(TokenStage):
     @abstractmethod
-    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
+    def _sweep(self, counts: Counts, labels: Flat, step: Step) -> tuple[Counts, Spool, Measures]:
         """New labels and their counts."""
 
     def start(self, below: State | None, step: Step) -> State:
@@ -36,7 +37,7 @@ class SamplerStage(TokenStage):
         counts = Counts.from_state(self.text, state)
         counts, labels, measures = self._sweep(counts, state["labels"], step)
         means, averaging = self._means(state, counts, step)
-        changed = int(np.count_nonzero(labels != state["labels"])) / len(labels)
+        changed = share_changed(state["labels"], labels)
         counts, likelihood = self._move_priors(counts, step, greedy=False)
         list(averaging)
         measures = {"log_likelihood": likelihood, "changed": changed, **measures}
@@ -61,55 +62,62 @@ class SamplerStage(TokenStage):
 class CollapsedStage(SamplerStage):
     name = "collapsed"
 
-    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
-        counts, labels, tokens = counts.copied(), labels.copy(), self.text.corpus.tokens
+    def _sweep(self, counts: Counts, labels: Flat, step: Step) -> tuple[Counts, Spool, Measures]:
+        counts, new, refused = counts.copied(), Spool(np.uint16), 0
         tables = counts.transitions, counts.emissions, counts.base
         sharpness = 1 / self._temperature(step)
         sampler = CollapsedSampler(
             self.text.tags, *tables, counts.alpha, counts.beta, sharpness, step.random(1)
         )
-        parts = [(tokens[part.span], part.offsets, labels[part.span]) for part in self.text.shards]
-        return counts, labels, self._move(sampler, parts)
+        for part in self.text.parts():
+            own = labels[part.span].copy()
+            refused += self._move(sampler, part, own)
+            new.append(own)
+        return counts, new, self._measures(refused)
 
-    def _move(self, sampler: CollapsedSampler, parts: list[Part]) -> Measures:
-        for part in parts:
-            sampler.move_tokens(*part)
+    def _move(self, sampler: CollapsedSampler, part: Part, labels: Labels) -> int:
+        """Return how many proposals were refused."""
+        sampler.move_tokens(part.tokens, part.offsets, labels)
+        return 0
+
+    def _measures(self, refused: int) -> Measures:
         return {}
 
 
 class CollapsedBlockedStage(CollapsedStage):
     name = "collapsed-blocked"
 
-    def _move(self, sampler: CollapsedSampler, parts: list[Part]) -> Measures:
-        refused = sum(sampler.move_sentences(*part) for part in parts)
+    def _move(self, sampler: CollapsedSampler, part: Part, labels: Labels) -> int:
+        return sampler.move_sentences(part.tokens, part.offsets, labels)
+
+    def _measures(self, refused: int) -> Measures:
         return {"accepted": 1 - refused / len(self.text.corpus)}
 
 
 class BlockedStage(SamplerStage):
     name = "blocked"
 
-    def _sample(self, shard: Shard, weights: Weights, old: Labels, step: Step) -> Labels:
+    def _sample(self, shard: Shard, weights: Weights, old: Flat, step: Step) -> Labels:
         return shard.trellis(weights).sample_tags(step.random(1, shard.number))
 
-    def _sweep(self, counts: Counts, labels: Labels, step: Step) -> tuple[Counts, Labels, Measures]:
+    def _sweep(self, counts: Counts, labels: Flat, step: Step) -> tuple[Counts, Spool, Measures]:
         text = self.text
         weights = counts.drawn(step).flattened(self._temperature(step))
         samples = step.map(self._sample, text.shards, weights, labels, step)
-        counts, new = counts.copied(), np.empty_like(labels)
-        for shard, sample in zip(text.shards, samples, strict=True):
-            new[shard.span] = sample
-            sentences = text.corpus.tokens[shard.span], shard.offsets
+        counts, new = counts.copied(), Spool(np.uint16)
+        for (span, tokens, offsets), sample in zip(text.parts(), samples, strict=True):
+            new.append(sample)
             tables = counts.transitions, counts.emissions
-            recount(text.tags, *sentences, labels[shard.span], sample, *tables)
+            recount(text.tags, tokens, offsets, labels[span], sample, *tables)
         return counts, new, {}
 
 
 class UncollapsedStage(BlockedStage):
     name = "uncollapsed"
 
-    def _sample(self, shard: Shard, weights: Weights, old: Labels, step: Step) -> Labels:
+    def _sample(self, shard: Shard, weights: Weights, old: Flat, step: Step) -> Labels:
         labels = old[shard.span].copy()
         tables = weights.transitions, weights.emissions, weights.scale
-        sentences = self.text.corpus.tokens[shard.span], shard.offsets
+        sentences = self.text.corpus.spool[shard.span], shard.offsets
         sample_tokens(weights.tags, *tables, *sentences, labels, step.random(1, shard.number))
         return labels

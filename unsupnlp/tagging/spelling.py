@@ -44,10 +44,11 @@ def fold_case(corpus: Corpus, kept: Container[str] = ()) -> Corpus:
     The words of `kept` stay as they are.
     """
     is_word = np.array([any(map(str.isalnum, word)) for word in corpus.words], bool)
-    follows_word = np.roll(is_word[corpus.tokens], 1)
-    follows_word[corpus.offsets[:-1]] = False
     inside = np.zeros(len(corpus.words), np.int64)
-    np.add.at(inside, corpus.tokens[follows_word], 1)
+    for _, tokens, offsets in corpus.parts():
+        follows_word = np.roll(is_word[tokens], 1)
+        follows_word[offsets[:-1]] = False
+        np.add.at(inside, tokens[follows_word], 1)
     counts = dict(zip(corpus.words, corpus.frequencies.tolist(), strict=True))
     return corpus.respelled(
         [

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from unsupnlp._ext.build import padded_width
 from unsupnlp.corpus import Corpus, lower_case
 from unsupnlp.formats.model_file import ModelFile, write_model_file
+from unsupnlp.spool import Spool
 from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS
 from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller
 from unsupnlp.tagging.text import Shard, Weights
@@ -98,16 +99,17 @@ class Tagger:
         corpus = Corpus.encode(
             words[at : at + longest] for words in sentences for at in range(0, len(words), longest)
         )
-        labels, confidences = self._decoded(corpus)
-        names, shares = map(self.tags.__getitem__, labels.tolist()), iter(confidences.tolist())
+        decoded = list(self._decoded(corpus))
+        names = (self.tags[label] for labels, _ in decoded for label in labels.tolist())
+        shares = itertools.chain.from_iterable(part.tolist() for _, part in decoded)
         return (
             [list(itertools.islice(names, len(words))) for words in sentences],
             [list(itertools.islice(shares, len(words))) for words in sentences],
         )
 
-    def label(self, corpus: Corpus) -> NDArray[np.uint16]:
+    def label(self, corpus: Corpus) -> Spool:
         """Each token's likeliest tag, by its place in `tags`."""
-        return self._decoded(corpus)[0]
+        return Spool(np.uint16, (labels for labels, _ in self._decoded(corpus)))
 
     def log_likelihood(self, corpus: Corpus) -> float:
         """ln P(text), in which all unseen words are one word. A tag gives that as often as it gave
@@ -117,17 +119,13 @@ class Tagger:
         unseen = (once + 0.5) / (self.sizes + 1)
         table = np.vstack([np.maximum(self.emissions, _LEAST_EMISSION) * (1 - unseen), unseen])
         table = table[[self._row(word) for word in corpus.words]]
-        weights, shards = self._padded(table), Shard.cut(corpus.tokens, corpus.offsets)
+        weights, shards = self._padded(table), Shard.cut(corpus)
         scaled = sum(shard.trellis(weights).log_likelihood() for shard in shards)
         return scaled + float((corpus.frequencies * np.log(table.max(axis=1))).sum())
 
-    def _decoded(self, corpus: Corpus) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
+    def _decoded(self, corpus: Corpus) -> Iterator[tuple[NDArray[np.uint16], NDArray[np.float32]]]:
         weights = self._weights(corpus.words)
-        labels = np.empty(len(corpus.tokens), np.uint16)
-        confidences = np.empty(len(corpus.tokens), np.float32)
-        for shard in Shard.cut(corpus.tokens, corpus.offsets):
-            labels[shard.span], confidences[shard.span] = shard.trellis(weights).best_tags()
-        return labels, confidences
+        return (shard.trellis(weights).best_tags() for shard in Shard.cut(corpus))
 
     def _weights(self, words: Sequence[str]) -> Weights:
         rows = np.array([self._row(word) for word in words], np.intp)

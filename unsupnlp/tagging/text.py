@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.build import padded_width
 from unsupnlp._ext.hmm import Trellis
-from unsupnlp.corpus import Corpus, even_ranges
+from unsupnlp.corpus import Corpus, Part
+from unsupnlp.spool import Shelf, Spool
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.options import Options
 from unsupnlp.tagging.spelling import Spelling
@@ -50,13 +51,11 @@ class Shard:
     """As indices of `words`."""
 
     @classmethod
-    def cut(cls, tokens: NDArray[np.int32], offsets: NDArray[np.int64]) -> Iterator["Shard"]:
-        for number, part in enumerate(even_ranges(offsets, _SHARD_TOKENS)):
-            span = slice(int(offsets[part.start]), int(offsets[part.stop]))
-            own_offsets = offsets[part.start : part.stop + 1] - span.start
-            order = np.argsort(-np.diff(own_offsets), kind="stable")
-            words, own_tokens = np.unique(tokens[span], return_inverse=True)
-            yield cls(number, span, own_offsets, order, words, own_tokens.astype(np.int32))
+    def cut(cls, corpus: Corpus) -> Iterator["Shard"]:
+        for number, (span, tokens, offsets) in enumerate(corpus.parts(_SHARD_TOKENS)):
+            order = np.argsort(-np.diff(offsets), kind="stable")
+            words, own_tokens = np.unique(tokens, return_inverse=True)
+            yield cls(number, span, offsets, order, words, own_tokens.astype(np.int32))
 
     def trellis(self, weights: Weights) -> Trellis:
         return Trellis(
@@ -99,8 +98,8 @@ class _Forms:
         return np.sqrt(self.corpus.frequencies, dtype=np.float32)
 
     @cached_property
-    def shards(self) -> list[Shard]:
-        return list(Shard.cut(self.corpus.tokens, self.corpus.offsets))
+    def shards(self) -> Shelf[Shard]:
+        return Shelf(Shard.cut(self.corpus))
 
 
 class Text:
@@ -144,8 +143,15 @@ class Text:
         return self._forms.emphasis
 
     @property
-    def shards(self) -> list[Shard]:
+    def shards(self) -> Shelf[Shard]:
         return self._forms.shards
+
+    def parts(self) -> Iterator[Part]:
+        """The sentences of each of `shards`, with the corpus's own numbers for words."""
+        return self.corpus.parts(_SHARD_TOKENS)
+
+    def best_tags(self, weights: Weights, step: Step) -> Spool:
+        return Spool(np.uint16, step.map(Shard.best_tags, self.shards, weights))
 
     @property
     def blocks(self) -> list[slice]:

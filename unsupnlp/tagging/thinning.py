@@ -104,7 +104,7 @@ class Thinner:
         guide = np.zeros(emissions.shape, np.float32)
         guide[:, heirs] = 1
         trial = replace(counts, emissions=emissions)
-        count = np.clip(_TOKENS_PER_TRIAL // len(text.corpus.tokens), *_ITERATIONS_PER_TRIAL)
+        count = np.clip(_TOKENS_PER_TRIAL // text.corpus.size, *_ITERATIONS_PER_TRIAL)
         for _ in range(count):
             loose = replace(trial, beta=np.maximum(counts.beta, _LOOSE_BETA))
             trial = expect(trial, loose.smoothed(step, guide)[0], step)[1]

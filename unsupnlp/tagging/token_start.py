@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.gibbs import recount
+from unsupnlp.spool import Flat, Spool, chunks
 from unsupnlp.tagging.counts import Counts
-from unsupnlp.tagging.text import Shard, Text
+from unsupnlp.tagging.text import Text
 from unsupnlp.training import State, Step
 
 _COLD_ALPHA = 1.0
@@ -22,12 +23,12 @@ _LISTED_SPELLING = 0.5
 _LEAST_BELIEF = 1e-12
 
 
-def count_labels(text: Text, labels: NDArray[np.uint16]) -> tuple[NDArray[Any], NDArray[Any]]:
+def count_labels(text: Text, labels: Flat) -> tuple[NDArray[Any], NDArray[Any]]:
     """The transitions and emissions of one tagging."""
     transitions = np.zeros((text.width, text.width), np.int32)
     emissions = np.zeros((len(text.corpus.words), text.width), np.int32)
-    corpus = text.corpus
-    recount(text.tags, corpus.tokens, corpus.offsets, None, labels, transitions, emissions)
+    for span, tokens, offsets in text.parts():
+        recount(text.tags, tokens, offsets, None, labels[span], transitions, emissions)
     return transitions, emissions
 
 
@@ -54,22 +55,28 @@ def random_expectations(text: Text, step: Step) -> Counts:
     return flat_counts(text, transitions, emissions)
 
 
-def labels_from(text: Text, below: State | None, step: Step) -> NDArray[np.uint16]:
-    if below is None and text.listed is not None:
-        allowed, tokens = text.allowed, text.corpus.tokens
-        choices = step.random().integers(allowed.sum(axis=1)[tokens])
-        return np.asarray(np.argsort(~allowed, axis=1, kind="stable")[tokens, choices], np.uint16)
+def labels_from(text: Text, below: State | None, step: Step) -> Flat:
     if below is None:
-        return step.random().integers(text.tags, size=len(text.corpus.tokens), dtype=np.uint16)
+        random = step.random()
+        parts = (_random_labels(text, tokens, random) for tokens in chunks(text.corpus.spool))
+        return Spool(np.uint16, parts)
     if "classes" in below:
-        return np.asarray(below["classes"][text.corpus.tokens])
+        return Spool(np.uint16, map(below["classes"].__getitem__, chunks(text.corpus.spool)))
     if "labels" in below:
-        return below["labels"]
-    weights, _ = Counts.from_state(text, below).smoothed(step)
-    return np.concatenate(list(step.map(Shard.best_tags, text.shards, weights)))
+        labels: Flat = below["labels"]
+        return labels
+    return text.best_tags(Counts.from_state(text, below).smoothed(step)[0], step)
 
 
-def counts_from(text: Text, below: State | None, labels: NDArray[np.uint16]) -> Counts:
+def _random_labels(text: Text, tokens: NDArray[np.int32], random: np.random.Generator) -> Flat:
+    if text.listed is None:
+        return random.integers(text.tags, size=len(tokens), dtype=np.uint16)
+    allowed = text.allowed
+    choices = random.integers(allowed.sum(axis=1)[tokens])
+    return np.asarray(np.argsort(~allowed, axis=1, kind="stable")[tokens, choices])
+
+
+def counts_from(text: Text, below: State | None, labels: Flat) -> Counts:
     """The counts of `labels`, under the prior that the stage below hands on."""
     transitions, emissions = count_labels(text, labels)
     if below is None:

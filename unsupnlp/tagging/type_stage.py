@@ -44,7 +44,7 @@ class SpelledText:
     @classmethod
     def of(cls, corpus: Corpus, tags: int) -> "SpelledText":
         tokens = np.insert(corpus.tokens, corpus.offsets.repeat(2)[:-1], len(corpus.words))
-        places = np.argsort(tokens, kind="stable")[: len(corpus.tokens)]
+        places = np.argsort(tokens, kind="stable")[: corpus.size]
         ends = np.cumsum([0, *map(len, corpus.words)])
         codes = np.fromiter(map(ord, "".join(corpus.words)), np.int64)
         alphabet, marked = np.unique(np.insert(codes, ends, -1), return_inverse=True)

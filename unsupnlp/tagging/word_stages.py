@@ -92,4 +92,4 @@ def word_classes(corpus: Corpus, count: int) -> NDArray[np.uint16]:
     state = stage.start(None, step)
     for _ in range(EXCHANGE_SWEEPS):
         state = stage.iterate(state, step)[0]
-    return state["classes"]
+    return np.asarray(state["classes"])

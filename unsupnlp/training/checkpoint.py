@@ -4,21 +4,20 @@ import hashlib
 import json
 import logging
 import os
-import platform
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from unsupnlp import __version__
-from unsupnlp._ext.build import instruction_set
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
+from unsupnlp.spool import chunks
+from unsupnlp.training.build import build
+from unsupnlp.training.climbing import Position
 from unsupnlp.training.stage import State
-from unsupnlp.training.trace import Record
 
 log = logging.getLogger(__name__)
 
@@ -28,32 +27,13 @@ _VERSION = 1
 _WORK_PER_SAVE = 25
 
 
-@dataclass(frozen=True)
-class Position:
-    """A chain after a finished iteration. The first `length` records of `log` lead up to it."""
-
-    rung: int
-    iteration: int
-    state: State
-    log: list[Record]
-    length: int
-
-    @property
-    def records(self) -> list[Record]:
-        return self.log[: self.length]
-
-
-def _build() -> str:
-    return f"numpy {np.__version__} on {platform.machine()} ({instruction_set()})"
-
-
 class Checkpoint:
     """The checkpoint file of one run. `identity` is all that decides the run's result."""
 
     def __init__(self, path: str | os.PathLike[str], identity: Mapping[str, Any]) -> None:
         self._path = path
         self._identity = json.loads(json.dumps({**identity, "unsupnlp version": __version__}))
-        self._due = 0.0
+        self._due, self._closed = 0.0, False
         self._saved: list[tuple[int, int] | None] = []
         self._lock = threading.Lock()
 
@@ -73,8 +53,8 @@ class Checkpoint:
         file.require(
             file.field("digest", str) == _digest(chains, file.arrays), "it has been changed"
         )
-        if (build := file.field("build", str)) != _build():
-            log.warning("%s: made with %s, so an unbroken run here may differ", file.name, build)
+        if (made := file.field("build", str)) != build():
+            log.warning("%s: made with %s, so an unbroken run here may differ", file.name, made)
         states: list[State] = [{} for _ in chains]
         for name, array in file.arrays.items():
             chain, _, own_name = name.partition(" ")
@@ -89,11 +69,13 @@ class Checkpoint:
         if time.monotonic() >= self._due and not self._lock.locked():
             self.save(positions)
 
-    def save(self, positions: Sequence[Position | None]) -> None:
+    def save(self, positions: Sequence[Position | None], *, last: bool = False) -> None:
+        """After the `last` save, chains that are still running save nothing."""
         with self._lock:
             positions = list(positions)
             places = [(each.rung, each.iteration) if each else None for each in positions]
-            if places == self._saved:
+            was_closed, self._closed = self._closed, self._closed or last
+            if was_closed or places == self._saved or not any(places):
                 return
             began = time.monotonic()
             chains = [each and [each.rung, each.iteration, each.records] for each in positions]
@@ -102,7 +84,7 @@ class Checkpoint:
                 for chain, position in enumerate(positions)
                 for name, array in (position.state if position else {}).items()
             }
-            header = {"identity": self._identity, "build": _build(), "chains": chains}
+            header = {"identity": self._identity, "build": build(), "chains": chains}
             header["digest"] = _digest(chains, arrays)
             write_model_file(self._path, _KIND, _VERSION, header, arrays, compress=False)
             self._saved, ended = places, time.monotonic()
@@ -113,5 +95,6 @@ def _digest(chains: object, arrays: State) -> str:
     digest = hashlib.sha256(json.dumps(chains).encode())
     for name, array in sorted(arrays.items()):
         digest.update(repr((name, array.dtype.str, array.shape)).encode())
-        digest.update(np.ascontiguousarray(array).data)
+        for part in chunks(array):
+            digest.update(np.ascontiguousarray(part).data)
     return digest.hexdigest()

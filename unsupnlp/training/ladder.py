@@ -4,23 +4,21 @@ import logging
 import math
 import os
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import InputError, OptionError
 from unsupnlp.training.chains import MAX_CHAINS, End, likeliest
-from unsupnlp.training.checkpoint import Checkpoint, Position
-from unsupnlp.training.progress import progress_bar, report_stage
-from unsupnlp.training.stage import Measures, Rung, State, Step
-from unsupnlp.training.trace import Record, Trace
+from unsupnlp.training.checkpoint import Checkpoint
+from unsupnlp.training.climbing import Evaluate, Position, Route
+from unsupnlp.training.progress import Progress
+from unsupnlp.training.stage import Rung, State, Step
+from unsupnlp.training.trace import Trace
 from unsupnlp.training.workers import MAX_THREADS, Workers
 
 log = logging.getLogger(__name__)
-
-Evaluate = Callable[[State, Step], Measures]
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class Run:
     trace: str | os.PathLike[str] | None = None
     checkpoint: str | os.PathLike[str] | None = None
     chains: int = 1
+    scheduler: str | None = None
+    """The address of a dask scheduler."""
     continues_trace: bool = False
 
     def __post_init__(self) -> None:
@@ -51,6 +51,9 @@ class Run:
 
     def _beside(self, name: str) -> str | None:
         return None if self.checkpoint is None else f"{os.fspath(self.checkpoint)}.{name}"
+
+    def workers(self) -> Workers:
+        return Workers(self.threads, self.scheduler)
 
     @contextmanager
     def step(self, rung: int = 0) -> Iterator[Step]:
@@ -88,21 +91,18 @@ def climb_chains(
         stage = ladder[position.rung].stage.name
         log.info("%s: going on after %s iteration %d", run.checkpoint, stage, position.iteration)
     earlier = [record for position in filter(None, positions) for record in position.records]
-    with Trace(run.trace, earlier, run.continues_trace) as trace, Workers(run.threads) as workers:
-        climber = _Climber(ladder, run.seed, workers, trace, checkpoint, evaluate, positions)
+    route = Route(ladder, run.seed, evaluate, chains > 1)
+    with Trace(run.trace, earlier, run.continues_trace) as trace, run.workers() as workers:
+        climber = _Climber(route, workers, trace, checkpoint, positions)
         try:
-            # One chain stays with the caller, so that an interrupt stops it at once.
-            ends = (
-                [climber.climb(0)]
-                if chains == 1
-                else list(workers.map(climber.climb, range(chains)))
-            )
-        except KeyboardInterrupt:
-            climber.save()
-            raise
-        finally:
+            ends = climber.climb_all()
+        except BaseException as error:
             climber.stopped.set()
-        climber.save()
+            if checkpoint and isinstance(error, KeyboardInterrupt | InputError):
+                checkpoint.save(positions, last=True)
+            raise
+        if checkpoint:
+            checkpoint.save(positions, last=True)
     return ends
 
 
@@ -112,72 +112,49 @@ class _Stopped(Exception):
 
 @dataclass
 class _Climber:
-    ladder: Sequence[Rung]
-    seed: int
+    route: Route
     workers: Workers
     trace: Trace
     checkpoint: Checkpoint | None
-    evaluate: Evaluate | None
     positions: list[Position | None]
     """By chain. Each is replaced in one assignment, so an interrupt finds it whole."""
 
     def __post_init__(self) -> None:
         self.stopped = threading.Event()
+        travels = self.route.has_chains and all(rung.stage.travels for rung in self.route.ladder)
+        self._cluster = self.workers.cluster if travels else None
 
-    def save(self) -> None:
-        if self.checkpoint and any(self.positions):
-            self.checkpoint.save(self.positions)
+    def climb_all(self) -> list[End]:
+        chains = range(len(self.positions))
+        if len(chains) == 1:  # it stays with the caller, and its shards may start threads
+            return [self._climb(0)]
+        if self._cluster is None:
+            return list(self.workers.map(self._climb, chains))
+        with Workers(len(chains)) as waiters:
+            return list(waiters.map(self._climb, chains))
 
-    def climb(self, chain: int) -> End:
-        start = self.positions[chain]
-        first = start.rung if start else 0
-        del start
-        for index in range(first, len(self.ladder)):
-            self._train(chain, index)
+    def _climb(self, chain: int) -> End:
+        suffix = f" ({chain + 1})" if self.route.has_chains else ""
+        with closing(Progress(self.route.ladder, suffix)) as progress:
+            while not self.route.is_over(self.positions[chain]):
+                if self.stopped.is_set():
+                    raise _Stopped
+                self._advance(chain, progress)
         end = self.positions[chain]
         assert end is not None, "a ladder has at least one rung"
         return End(end.state, end.records)
 
-    def _train(self, chain: int, index: int) -> None:
-        rung, position = self.ladder[index], self.positions[chain]
-
-        def step(iteration: int) -> Step:
-            return Step(self.workers, self.seed, index, iteration, rung.iterations, chain)
-
-        if position is None or position.rung < index:
-            state = rung.stage.start(position.state if position else None, step(0))
-            position = Position(
-                index,
-                0,
-                state,
-                position.log if position else [],
-                position.length if position else 0,
-            )
-            self.positions[chain] = position
-        history = position.records[position.length - position.iteration :]
-        name = rung.stage.name if len(self.positions) == 1 else f"{rung.stage.name} ({chain + 1})"
-        with progress_bar(name, position.iteration, rung.iterations) as advance:
-            for iteration in range(position.iteration + 1, rung.iterations + 1):
-                if self.stopped.is_set():
-                    raise _Stopped
-                if not rung.exact and rung.stage.has_converged(history, step(iteration)):
-                    break
-                state, record = self._iterate(rung, position.state, step(iteration))
-                history.append(record)
-                self.trace.add(record)
-                position.log.append(record)
-                position = Position(index, iteration, state, position.log, len(position.log))
-                self.positions[chain] = position
-                if self.checkpoint:
-                    self.checkpoint.save_if_due(self.positions)
-                advance()
-        report_stage(name, history)
-
-    def _iterate(self, rung: Rung, state: State, step: Step) -> tuple[State, Record]:
-        began = time.perf_counter()
-        state, measures = rung.stage.iterate(state, step)
-        seconds = round(time.perf_counter() - began, 6)
-        chain = {"chain": step.chain + 1} if len(self.positions) > 1 else {}
-        record = {**chain, "stage": rung.stage.name, "iteration": step.iteration, **measures}
-        scores = self.evaluate(state, step) if self.evaluate else {}
-        return state, {**record, "seconds": seconds, **scores}
+    def _advance(self, chain: int, progress: Progress) -> None:
+        start = self.positions[chain]
+        if self._cluster is None:
+            passed = [self.route.advanced(chain, start, self.workers)]
+        else:
+            (passed,) = self._cluster.over_items(self.route, [(chain, start)])
+        self.positions[chain] = passed[-1]
+        for record in passed[-1].log[start.length if start else 0 : passed[-1].length]:
+            self.trace.add(record)
+        del start
+        for position in passed:
+            progress.show(position)
+        if self.checkpoint and passed[-1].length:
+            self.checkpoint.save_if_due(self.positions)

@@ -2,27 +2,46 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from typing import Any
 
+from unsupnlp.training.climbing import Position
+from unsupnlp.training.stage import Rung
 from unsupnlp.training.trace import Record
 
 log = logging.getLogger(__name__)
 
 
-@contextmanager
-def progress_bar(stage: str, done: int, planned: int) -> Iterator[Callable[[], object]]:
-    """Yields the function to call after each iteration."""
-    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
-        yield lambda: None
-        return
-    from tqdm import tqdm
+class Progress:
+    """Of one chain, whose stages' names get `suffix`."""
 
-    with tqdm(desc=stage, initial=done, total=planned, leave=False) as bar:
-        yield bar.update
+    def __init__(self, ladder: Sequence[Rung], suffix: str) -> None:
+        self._ladder, self._suffix = ladder, suffix
+        self._has_bar = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+        self._bar: Any = None
+
+    def show(self, position: Position) -> None:
+        rung = self._ladder[position.rung]
+        name = rung.stage.name + self._suffix
+        if position.ends_stage:
+            self.close()
+            _report_stage(name, position.stage_records)
+        elif self._bar is not None:
+            self._bar.update()
+        elif self._has_bar:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                desc=name, initial=position.iteration, total=rung.iterations, leave=False
+            )
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = None
 
 
-def report_stage(stage: str, records: Sequence[Record]) -> None:
+def _report_stage(stage: str, records: Sequence[Record]) -> None:
     parts = [f"{len(records)} iteration{'s' * (len(records) != 1)}"]
     if records:
         parts[0] += f" in {sum(record['seconds'] for record in records):.1f} s"

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from unsupnlp.spool import Shards
 from unsupnlp.training.workers import Workers
 
-State = dict[str, NDArray[Any]]
+# Named arrays. One that has an item for each token may be a `Spool`.
+State = dict[str, Any]
 Measures = dict[str, float]
 Result = TypeVar("Result")
 
@@ -34,6 +35,12 @@ class Step:
         """`function(shard, *shared)` for each shard, run in parallel and yielded in order."""
         return self.workers.map(function, shards, *shared)
 
+    def spread(
+        self, function: Callable[..., Result], shards: Shards[Any], *shared: Any
+    ) -> Iterator[Result]:
+        """As `map`, but on the cluster if there is one, so all of these must pickle."""
+        return self.workers.spread(function, shards, *shared)
+
     def random(self, *key: int) -> np.random.Generator:
         """The stream that belongs to this iteration and `key`, such as a shard's number.
 
@@ -53,6 +60,8 @@ class Stage(ABC):
     """
 
     name: str
+    travels = True
+    """Whether, among several chains, each may go whole to a worker, with a copy of the corpus."""
 
     @abstractmethod
     def start(self, below: State | None, step: Step) -> State:

@@ -6,9 +6,33 @@ import threading
 from contextlib import suppress
 from typing import IO, Any, Self
 
+from unsupnlp.errors import InputError
+from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.output import naming_write_errors
 
 Record = dict[str, Any]
+
+_NUMBERS = ("iteration", "log_likelihood", "seconds")
+
+
+def read_trace(path: str) -> list[Record]:
+    records, lines = [], Lines(path)
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                records.append(_checked(json.loads(line)))
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+            cause = f"this is not a line of a trace: JSON with stage, {', '.join(_NUMBERS)}"
+            raise InputError.at(lines.name, number, cause) from error
+    return records
+
+
+def _checked(record: Record) -> Record:
+    optional = [name for name in ("chain", "score") if name in record]
+    return {
+        "stage": "" + record["stage"],
+        **{name: float(record[name]) for name in (*_NUMBERS, *optional)},
+    }
 
 
 class Trace:

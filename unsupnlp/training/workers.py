@@ -7,7 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from unsupnlp.spool import Shards
+
+if TYPE_CHECKING:
+    from unsupnlp.training.cluster import Cluster
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,10 +42,18 @@ class _Task:
 
 
 class Workers:
-    """A pool of threads, of which the caller is one: while it waits for a result, it works."""
+    """A pool of threads, of which the caller is one: while it waits for a result, it works.
 
-    def __init__(self, threads: int | None = None) -> None:
+    With the address of a `scheduler`, `spread` and `stream` use its cluster instead.
+    """
+
+    def __init__(self, threads: int | None = None, scheduler: str | None = None) -> None:
         self.threads = threads or usable_cores()
+        self.cluster: Cluster | None = None
+        if scheduler is not None:
+            from unsupnlp.training import cluster
+
+            self.cluster = cluster.Cluster(scheduler)
         self._waiting: list[_Task] = []
         self._changed = threading.Condition()
         self._own = threading.local()
@@ -50,12 +63,22 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """An interrupt waits for no thread. Each ends with the task that it is on."""
         with self._changed:
             self._closed.done = True
             self._changed.notify_all()
-        for helper in self._helpers:
+        if self.cluster is not None:
+            self.cluster.close()
+        for helper in () if isinstance(error, KeyboardInterrupt) else self._helpers:
             helper.join()
+
+    @property
+    def traffic(self) -> dict[str, int]:
+        """The bytes that have gone to the cluster and come back."""
+        if self.cluster is None:
+            return {}
+        return {"sent": self.cluster.sent, "received": self.cluster.received}
 
     @property
     def share(self) -> int:
@@ -75,11 +98,19 @@ class Workers:
         coming = map(self._submit, calls)
         return self._results(deque(islice(coming, _SHARDS_AHEAD_PER_THREAD * self.threads)), coming)
 
+    def spread(
+        self, function: Callable[..., Result], shards: Shards[Any], *shared: Any
+    ) -> Iterator[Result]:
+        """As `map`. A cluster keeps `function` and `shards` from one call to the next."""
+        if self.cluster is not None:
+            return self.cluster.over_shards(function, shards, shared)
+        return self.map(lambda index: function(shards[index], *shared), range(len(shards)))
+
     def stream(
         self,
         function: Callable[[Item], Result],
         items: Iterable[Item],
-        would_wait: Callable[[], bool],
+        would_wait: Callable[[], bool] = bool,
     ) -> Iterator[Result]:
         """As `map`, but every result so far is yielded before an item is waited for."""
         remaining = iter(items)
@@ -90,7 +121,9 @@ class Workers:
                 yield following[0]
 
         for item in remaining:
-            yield from self.map(function, burst(item))
+            yield from (self.cluster.over_items if self.cluster else self.map)(
+                function, burst(item)
+            )
 
     def _submit(self, call: Callable[[], Any]) -> _Task:
         task = _Task(call, getattr(self._own, "depth", 0) + 1)

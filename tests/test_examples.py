@@ -1,0 +1,55 @@
+"""The Makefiles in examples/, on the bundled samples."""
+
+import shlex
+import subprocess
+import sys
+
+from support import BITEXT, PROGRAM, ROOT, run
+
+from unsupnlp.formats.links import LinkReader
+from unsupnlp.formats.reader import SentenceReader
+
+
+def make(name, out):
+    """Make it, and check that nothing is then left to make."""
+    programs = f"UNSUPNLP={shlex.join(PROGRAM)}", f"PYTHON={sys.executable}"
+    command = ["make", "-j2", "-C", ROOT / "examples" / name, f"OUT={out}", *programs]
+    for line in (command, [*command, "--question"]):
+        result = subprocess.run(line, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+
+
+def test_translation_data(tmp_path):
+    make("translation", tmp_path)
+    clean = (tmp_path / "clean.txt").read_text().splitlines()
+    assert len(clean) == 94
+    assert len(set(clean) - set(BITEXT.read_text().splitlines())) <= 1
+    sides = [(tmp_path / f"{s}.pieces").read_text().splitlines() for s in ("source", "target")]
+    for links, *pair in zip(LinkReader(str(tmp_path / "pieces.links")), *sides, strict=True):
+        assert links.sure
+        links.check_within(*map(str.split, pair), "pieces.links")
+    rows = [line.split() for line in (tmp_path / "lex.s2t").read_text().splitlines()]
+    assert next(target for target, source, _ in rows if source == "▁The") == "▁Le"
+
+
+def test_a_language_with_no_annotation(tmp_path):
+    make("no-annotation", tmp_path)
+    heads, trees = (
+        list(SentenceReader(str(tmp_path / name)))
+        for name in ("dependencies.conllu", "constituents.mrg")
+    )
+    assert len(trees) > 200
+    assert [list(each.words) for each in heads] == [list(each.words) for each in trees]
+    assert all(each.columns["HEAD"].count("0") == 1 and each.has("XPOS") for each in heads)
+    for name in ("tags", "dependencies", "constituents"):
+        assert "village" in (tmp_path / f"{name}.html").read_text()
+
+
+def test_a_treebank(tmp_path):
+    make("treebank", tmp_path)
+    scores = [
+        float(line.split()[-1]) for line in (tmp_path / "scores.txt").read_text().splitlines()
+    ]
+    assert len(scores) == 3
+    assert min(scores) > 50
+    assert "2 cycles" in run("show", tmp_path / "cycles-2.npz").stdout

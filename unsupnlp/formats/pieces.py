@@ -1,0 +1,80 @@
+"""Subword pieces, as SentencePiece (`▁`) and BPE (`@@`) write them, laid over a sentence's words.
+
+They are matched by their characters, and not by counting marks. So the pieces may have been made
+from text that was not tokenised, and a line that is out of step is an error and not a wrong link.
+"""
+
+import codecs
+import functools
+import itertools
+import re
+import unicodedata
+from collections.abc import Sequence
+
+WORD_START = "▁"
+GOES_ON = "@@"
+
+_UNKNOWN = "<unk>"
+_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
+
+
+@functools.lru_cache(maxsize=1 << 18)
+def _letters(text: str) -> str:
+    """What is left of a text by any of the usual normalisations: of form, case and spacing."""
+    folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return "".join(
+        character
+        for character in folded
+        if character not in (WORD_START, "\ufffd")
+        and unicodedata.category(character) not in ("Cc", "Cf", "Zs", "Zl", "Zp")
+    )
+
+
+@functools.lru_cache(maxsize=1 << 18)
+def _unmarked(piece: str) -> str:
+    return _letters(piece.removesuffix(GOES_ON))
+
+
+def widths(words: Sequence[str], pieces: Sequence[str]) -> tuple[list[int], list[int]]:
+    """How far each word, and each piece, goes along the same sentence.
+
+    A piece of no width, such as a lone `▁`, belongs with what follows it. If the two spell
+    different sentences, a ValueError says where.
+    """
+    of_words, of_pieces = list(map(_letters, words)), list(map(_unmarked, pieces))
+    text = "".join(of_words)
+    if "".join(of_pieces) != text:
+        of_pieces = _read_closely(of_words, pieces)
+    if (found := "".join(of_pieces)) == text:
+        return list(map(len, of_words)), list(map(len, of_pieces))
+    if any(_UNKNOWN in piece for piece in pieces) and len(sizes := _by_marks(pieces)) == len(words):
+        return sizes, [1] * len(pieces)
+    same = sum(itertools.takewhile(bool, map(str.__eq__, text, found)))
+    raise ValueError(
+        f"the pieces do not spell the words: they have {found[same : same + 20]!r} "
+        f"where the words have {text[same : same + 20]!r}"
+    )
+
+
+def _read_closely(words: Sequence[str], pieces: Sequence[str]) -> list[str]:
+    """The pieces' letters, where some are bytes, or end in a `@@` that is the word's own."""
+    text, ends = "".join(words), set(itertools.accumulate(map(len, words)))
+    is_bpe = not any(piece.startswith(WORD_START) for piece in pieces)
+    decoder, found, place = codecs.getincrementaldecoder("utf-8")("replace"), [], 0
+    for piece, following in itertools.pairwise([*pieces, ""]):
+        own = _letters(piece)
+        is_there = text.startswith(own, place)
+        if not is_there and (byte := _BYTE.fullmatch(piece)):
+            own = _letters(decoder.decode(bytes.fromhex(byte[1])))
+        elif is_bpe and not (is_there and place + len(own) in ends and following[:1] != "@"):
+            own = _unmarked(piece)
+        found.append(own)
+        place += len(own)
+    return found
+
+
+def _by_marks(pieces: Sequence[str]) -> list[int]:
+    """Each word's number of pieces."""
+    starts = [place for place, piece in enumerate(pieces) if piece.startswith(WORD_START)]
+    starts = starts or [n for n, piece in enumerate(pieces, 1) if not piece.endswith(GOES_ON)]
+    return [stop - start for start, stop in itertools.pairwise(sorted({0, *starts, len(pieces)}))]

@@ -1,0 +1,113 @@
+"""What a page says of each kind of model, and of the sample that it is given."""
+
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from unsupnlp.alignment import lexicon
+from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.sides import Pair
+from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.grammar.parser import Parser
+from unsupnlp.grammar.summary import categories
+from unsupnlp.report import trees
+from unsupnlp.report.grids import grid
+from unsupnlp.report.page import bar, section, table, tag, words
+from unsupnlp.tagging.clusters import Clustering
+from unsupnlp.tagging.summary import summarize
+from unsupnlp.tagging.tagger import Tagger
+
+Sentences = Sequence[Sequence[str]]
+
+_MOST_IN_A_GRID = 100
+_OPEN_CATEGORIES = 4
+
+
+def _labelled(sentences: Sentences, labels: Sentences) -> Iterator[Element]:
+    def line(sentence: Sequence[str], own: Sequence[str]) -> Element:
+        pairs = zip(sentence, own, strict=True)
+        rubies = ((tag("ruby", word, tag("rt", label)), " ") for word, label in pairs)
+        return tag("p", rubies, kind="tagged", dir="auto")
+
+    if sentences:
+        yield section("Sample", "", map(line, sentences, labels))
+
+
+def of_tagger(tagger: Tagger, sample: Sentences) -> Iterator[Element]:
+    tags = list(summarize(tagger))
+    largest = max(each.share for each in tags)
+    rows = (
+        [
+            each.name,
+            bar(each.share, largest),
+            f"{each.types:,}",
+            words(each.words),
+            words(f"-{suffix}" for suffix in each.suffixes),
+        ]
+        for each in tags
+    )
+    yield section("Classes", "", table(["Tag", "Tokens", "Words", "Commonest", "Suffixes"], rows))
+    names = tagger.tags[:_MOST_IN_A_GRID]
+    states = [*range(len(names)), -1]
+    steps = tagger.transitions[np.ix_(states, states)]
+    note = "From the row's tag to the column's. The shade is the square root of the probability."
+    note += f" These are the {len(names)} commonest tags." * (len(names) < len(tags))
+    yield section("Transitions", note, grid([*names, "start"], [*names, "end"], steps, power=0.5))
+    yield from _labelled(sample, tagger.tag(sample))
+
+
+def of_clustering(clustering: Clustering, sample: Sentences) -> Iterator[Element]:
+    rows = ([name, f"{count:,}", words(own)] for name, count, own in clustering.members())
+    yield section("Classes", "", table(["Class", "Words", "Commonest"], rows))
+    yield from _labelled(sample, list(map(clustering.look_up, sample)))
+
+
+def of_aligner(aligner: Aligner, sample: Sequence[Pair]) -> Iterator[Element]:
+    if sample:
+        links = aligner.align(sample).links.by_pair()
+        grids = (
+            grid(*pair, lexicon.mean_posteriors(aligner, pair), own)
+            for pair, own in zip(sample, links, strict=True)
+        )
+        note = "The shade is the mean posterior of the two directions. Links have a frame."
+        yield section("Links", note, tag("div", grids, kind="cards"))
+    rows = ([word, words(found)] for word, found in lexicon.commonest(aligner, 40))
+    yield section("Translations", "Of the commonest words.", table(["Source", "Target"], rows))
+
+
+def of_grammar(parser: Parser, sample: Sentences) -> Iterator[Element]:
+    if sample:
+        parses = zip(sample, parser.parse(sample), strict=True)
+        yield section("Trees", "", (trees.phrases(s, p.tags, p.brackets) for s, p in parses))
+    folds = [
+        tag("details", tag("summary", tag("b", name), f" {len(own)}"), trees.splits(own))
+        for name, own in categories(parser)
+    ]
+    for fold in folds[:_OPEN_CATEGORIES]:
+        fold.set("open", "")
+    note = (
+        "Each category's subcategories, with a column of forks for each cycle. Each has its "
+        "count, and a tag's commonest words or a phrase's commonest children."
+    )
+    yield section("Splits", note, folds)
+
+
+def of_dependency_parser(
+    parser: DependencyParser, sample: Sentences, classes: Sentences, tagger: Tagger | None
+) -> Iterator[Element]:
+    if sample:
+        yield section(
+            "Trees", "", map(trees.dependencies, sample, classes, parser.parse(sample, classes))
+        )
+    names, grids = parser.units.classes[1 : 1 + _MOST_IN_A_GRID], []
+    for side, title in enumerate(("To the left", "To the right")):
+        shares = parser.first_children(side)[1:, 1:][: len(names), : len(names)]
+        grids.append(tag("div", tag("b", title), grid(names, names, shares, power=0.5)))
+    note = (
+        "From a head's class in the row to its nearest dependent's in the column. The shade is "
+        "the square root of the probability."
+    )
+    yield section("Dependents", note, tag("div", grids, kind="cards"))
+    if tagger is not None:
+        yield from of_tagger(tagger, ())

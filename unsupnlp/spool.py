@@ -1,0 +1,121 @@
+"""Where whatever grows with the corpus waits: in temporary files, which are read a part at a time.
+
+The files are in TMPDIR and have no names, so they go when the process does, however it ends.
+"""
+
+import pickle
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from unsupnlp.errors import InputError
+
+Item = TypeVar("Item")
+Shard = TypeVar("Shard", covariant=True)
+
+_BYTES_IN_MEMORY = 1 << 22
+_CHUNK_ITEMS = 1 << 20
+
+
+class Spool:
+    """A flat array that is written from start to end, and then read in slices by any thread."""
+
+    def __init__(self, dtype: DTypeLike, parts: Iterable[Any] = ()) -> None:
+        self.dtype, self._size = np.dtype(dtype), 0
+        self._lock = threading.Lock()
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        for part in parts:
+            self.append(part)
+
+    def append(self, values: Any) -> None:
+        part = np.ascontiguousarray(values, self.dtype).ravel()
+        with self._lock:
+            try:
+                self._file.seek(self.nbytes)
+                self._file.write(part.data)
+                self._file.flush()
+            except OSError as error:
+                raise InputError(
+                    f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}; "
+                    "TMPDIR can name another folder"
+                ) from error
+            self._size += len(part)
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self._size,)
+
+    @property
+    def nbytes(self) -> int:
+        return self._size * self.dtype.itemsize
+
+    def __getitem__(self, span: slice) -> NDArray[Any]:
+        """A copy, which the caller may change."""
+        start, stop, step = span.indices(self._size)
+        part = np.empty(max(0, stop - start), self.dtype)
+        with self._lock:
+            self._file.seek(start * self.dtype.itemsize)
+            self._file.readinto(part.data.cast("B"))
+        return part[::step]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spool, (self.dtype, [self[:]])
+
+
+# An item for each token. A stage writes a spool, and gets an array back from a checkpoint.
+Flat = Spool | NDArray[Any]
+
+
+def chunks(values: Flat) -> Iterator[NDArray[Any]]:
+    return (values[start : start + _CHUNK_ITEMS] for start in range(0, len(values), _CHUNK_ITEMS))
+
+
+def share_changed(old: Flat, new: Flat) -> float:
+    return int(sum(map(np.count_nonzero, map(np.not_equal, chunks(old), chunks(new))))) / len(new)
+
+
+class Shards(Protocol[Shard]):
+    """The parts of a corpus, each loaded when it is asked for."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> Shard: ...
+
+
+class Shelf(Generic[Item]):
+    """A list of shards, of which all but the first few megabytes wait in a spool."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._held: list[Item] = []
+        self._spool, self._starts = Spool(np.uint8), [0]
+        size = 0
+        for item in items:
+            data = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+            size += len(data)
+            if size <= 4 * _BYTES_IN_MEMORY:
+                self._held.append(item)
+            else:
+                self._spool.append(np.frombuffer(data, np.uint8))
+                self._starts.append(len(self._spool))
+
+    def __len__(self) -> int:
+        return len(self._held) + len(self._starts) - 1
+
+    def __getitem__(self, index: int) -> Item:
+        place = range(len(self))[index] - len(self._held)
+        if place < 0:
+            return self._held[place]
+        item: Item = pickle.loads(self._spool[self._starts[place] : self._starts[place + 1]].data)
+        return item
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self.__getitem__, range(len(self)))
