@@ -42,6 +42,7 @@ lint: install $(VENV)/tools
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint unsupnlp/_ext/*.pyx unsupnlp/_ext/*.pxd
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 clean:
 	rm -rf build dist *.egg-info unsupnlp/_ext/*.so $(VENV)/installed

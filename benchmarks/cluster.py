@@ -1,12 +1,11 @@
 """`unsupnlp cluster` beside clustercat and brown-cluster, on the Brown Corpus."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from harness import brown_text, in_turn, main, measure, print_table, unsupnlp
+from harness import brown_text, in_turn, main, measure, print_table, required, unsupnlp
 
 SIZES = 100, 1000
 
@@ -40,10 +39,6 @@ def mutual_information(text: Path, classes: dict[str, str]) -> float:
     """Of neighbouring classes in bits, over the text as one stream, as brown-cluster does."""
     own = numbered([classes[word] for word in text.read_text().split()])
     return (entropy(own[:-1]) + entropy(own[1:]) - entropy(own[:-1], own[1:])) / np.log(2)
-
-
-def required(peer: Path | None, option: str) -> Path:
-    return peer or sys.exit(f"this part needs {option}")
 
 
 def exchange(arguments: Namespace, scratch: Path) -> None:

@@ -59,6 +59,18 @@ def brown_text(arguments: argparse.Namespace, scratch: Path) -> Path:
     return text
 
 
+def split_lines(path: Path, scratch: Path) -> tuple[Path, Path]:
+    """The lines to train on, and every tenth one."""
+    lines, paths = path.read_text().splitlines(), (scratch / "train.txt", scratch / "held-out.txt")
+    for held, own in enumerate(paths):
+        own.write_text("".join(f"{x}\n" for n, x in enumerate(lines, 1) if (n % 10 == 0) == held))
+    return paths
+
+
+def required(peer: Path | None, option: str) -> Path:
+    return peer or sys.exit(f"this part needs {option}")
+
+
 def read_trace(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text().splitlines()]
 

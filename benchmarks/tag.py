@@ -147,8 +147,8 @@ def speed(arguments: Namespace, scratch: Path) -> None:
     print_table(
         ["Tags", "hmmlearn iteration", "`em` iteration", "Times as fast"], map(row, (17, 45))
     )
-    cpu = unsupnlp("tag", corpus, "--sampler", "collapsed", "--threads", 1).cpu
-    print(f"\nA collapsed run: {cpu:.1f} CPU s, or {cpu / peer_times[17]:.1f} hmmlearn iterations")
+    cpu = unsupnlp("tag", corpus, "--threads", 1).cpu
+    print(f"\nA default run: {cpu:.1f} CPU s, or {cpu / peer_times[17]:.1f} hmmlearn iterations")
 
 
 def threads(arguments: Namespace, scratch: Path) -> None:

@@ -84,7 +84,9 @@ def test_settings_are_recovered_from_a_seating_that_they_made():
 
 def test_tables_of_a_dirichlet_process_have_their_expected_number():
     counts, base = np.tile([30, 0, 5], (2000, 1)), np.array([0.5, 0.3, 0.2])
-    tables, _ = table_counts(counts, base, 4.0, np.random.default_rng(0))
+    tables, _ = table_counts(
+        (*counts.nonzero(), counts[counts > 0]), base, 4.0, np.random.default_rng(0)
+    )
     expected = [
         sum(4 * p / (4 * p + i) for i in range(n)) for n, p in zip(counts[0], base, strict=True)
     ]

@@ -96,6 +96,11 @@ def test_a_corpus_on_disk_gives_the_same_model(command, tmp_path, monkeypatch):
         (["tag", "--schedule", "classes:1,lexicon:1,collapsed:2"], SAMPLE),
         (["cluster", "--classes", 5], SAMPLE),
         (["depparse", "--schedule", "short:1,all:1", "--tags", 3], SAMPLE),
+        (
+            ["topics", "--schedule", "documents:1,collapsed:2", "--topics", 2],
+            SAMPLE.with_name("prose.txt"),
+        ),
+        (["lm", "--iterations", 1], SAMPLE),
         (["align", "--schedule", "model1:1"], BITEXT),
         (["grammar", "--schedule", "split:1"], TREES),
     ],
@@ -106,9 +111,13 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         "corpus.PART_TOKENS",
         "tagging.text._SHARD_TOKENS",
         "grammar.treebank._SHARD_NODES",
+        "topics.priors.PART_TOKENS",
+        "topics.stage.SHARD_TOKENS",
+        "topics.samplers.SHARD_TOKENS",
+        "language_model.stages._CUSTOMERS_PER_CALL",
     ):
         monkeypatch.setattr(f"unsupnlp.{name}", 1000)
-    for module in ("cli.tag", "cli.depparse"):
+    for module in ("cli.tag", "cli.depparse", "cli.topics", "cli.lm"):
         monkeypatch.setattr(importlib.import_module(f"unsupnlp.{module}"), "_BATCH_TOKENS", 500)
     monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))

@@ -18,6 +18,7 @@ from unsupnlp.spool import Flat, Spool, chunks
 
 MAX_TOKENS = 2_000_000_000  # counts are int32
 PART_TOKENS = 1 << 20
+_BLOCK_CELLS = 1 << 17
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _BRACKET_ESCAPE = re.compile("|".join(_BRACKETS))
@@ -108,7 +109,11 @@ class Corpus:
 
     def filtered(self, keeps: Callable[[Part], NDArray[np.bool_]]) -> "Corpus":
         """With the tokens that `keeps` picks, and the words and sentences that still have any."""
-        spool, ends, used = Spool(np.int32), [np.zeros(1, np.int64)], np.zeros(len(self.words), bool)
+        spool, ends, used = (
+            Spool(np.int32),
+            [np.zeros(1, np.int64)],
+            np.zeros(len(self.words), bool),
+        )
         for part in self.parts():
             kept = keeps(part)
             ends.append(len(spool) + kept.cumsum()[part.offsets[1:] - 1])
@@ -161,6 +166,10 @@ def _respelled(
     return Corpus([words[index] for index in order], spool, offsets, frequencies[order])
 
 
+# Gives each word of a corpus one of so many classes. One model is handed another's in this way.
+Classify = Callable[[Corpus, int], NDArray[np.uint16]]
+
+
 class Encoder:
     """Builds a corpus a sentence at a time."""
 
@@ -201,3 +210,9 @@ def even_ranges(offsets: NDArray[np.int64], size: int) -> list[slice]:
     inner = np.searchsorted(offsets, np.arange(1, count) * int(offsets[-1]) // count)
     cuts = sorted({0, *inner.tolist(), len(offsets) - 1})
     return [slice(start, stop) for start, stop in itertools.pairwise(cuts)]
+
+
+def row_blocks(rows: int, width: int) -> list[slice]:
+    """A table's rows in pieces, for threads to share the work on it."""
+    count = min(rows, 2 * (1 + rows * width // (2 * _BLOCK_CELLS)))
+    return [slice(i * rows // count, (i + 1) * rows // count) for i in range(count)]

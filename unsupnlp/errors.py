@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from typing import Any
 
 
 class InputError(Exception):
@@ -20,6 +21,14 @@ class OptionError(ValueError):
         if value is not None and not least <= value <= most:
             limit = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
             raise cls(f"{option} is {value}, and its limit is: {limit}")
+
+    @classmethod
+    def check_ladder(cls, options: Any, *rivals: str) -> None:
+        """`options` has `iterations` and `schedule`, and `rivals` which also choose stages."""
+        cls.check_range("--iterations", options.iterations, 0, math.inf)
+        given = [name for name in (*rivals, "iterations") if getattr(options, name) is not None]
+        if given and options.schedule is not None:
+            raise cls(f"--schedule is the whole ladder; leave out --{' and --'.join(given)}")
 
     @classmethod
     def check_choice(cls, option: str, value: str | None, choices: Collection[str]) -> None:

@@ -38,7 +38,9 @@ def hostile_input(command):
     return f"{line}\n" * 9 + SAMPLE.read_text()
 
 
-@pytest.mark.parametrize("command", ["tag", "cluster", "align", "grammar", "depparse"])
+@pytest.mark.parametrize(
+    "command", ["tag", "cluster", "align", "grammar", "depparse", "topics", "lm"]
+)
 def test_words_stay_text_and_nothing_is_fetched(command, tmp_path):
     text, model = write(tmp_path, "text", hostile_input(command)), tmp_path / "<b>.npz"
     run(command, text, "--save", model, "--trace", tmp_path / "trace", "--iterations", 2)
@@ -46,7 +48,7 @@ def test_words_stay_text_and_nothing_is_fetched(command, tmp_path):
         "show", model, text, "--trace", tmp_path / "trace", "--html", tmp_path / "page"
     ).stdout
     page = Page(tmp_path / "page")
-    assert {*HOSTILE, "<b>.npz"} <= set(page.texts)
+    assert all(word in "".join(page.texts) for word in [*HOSTILE, "<b>.npz"])
     assert not {"script", "img", "link"} & {name for name, _ in page.elements}
     assert not any({"src", "href"} & set(own) for _, own in page.elements)
     assert {record["stage"] for record in json_lines(tmp_path / "trace")} <= set(page.texts)

@@ -93,6 +93,8 @@ def test_an_error_on_a_worker_is_raised_as_it_was(cluster):
         ["tag", SAMPLE, "--chains", 2, "--sampler", "type", "--iterations", 1],
         ["cluster", SAMPLE, "--chains", 2, "--init", "random"],
         ["depparse", SAMPLE, "--chains", 2, "--init", "random", "--tags", 5],
+        ["topics", SAMPLE, "--chains", 2, "--schedule", "vb:2,hdp:5"],
+        ["lm", SAMPLE, "--chains", 2, "--iterations", 4, "--gold", SAMPLE],
     ],
 )
 def test_training_gives_the_bytes_of_a_local_run(command, cluster, tmp_path):

@@ -13,9 +13,9 @@ from unsupnlp.training import (
     Workers,
     climb,
     climb_chains,
-    parse_schedule,
     r_hat,
 )
+from unsupnlp.training.schedule import parse_schedule
 
 
 class Walk(Stage):

@@ -57,7 +57,12 @@ INLINE unsigned flush_denormals(void) { return 0; }
 INLINE void restore_denormals(unsigned mode) { (void)mode; }
 #endif
 
-INLINE vec splat(float x) { return x - (vec){0}; } /* a list of eight compiles to eight steps */
+/* By way of integers, since GCC builds a clone's vector of equal floats one lane at a time. */
+INLINE vec splat(float x) {
+    int32_t bits;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return (vec)((int_vec){0} + bits);
+}
 INLINE vec load(const float *from) { return *(const vec *)from; }
 INLINE void store(float *to, vec x) { *(vec *)to = x; }
 INLINE void add_to(float *to, vec x) { *(vec *)to += x; }
@@ -73,8 +78,9 @@ INLINE void add_to_doubles(double *to, vec x) {
 
 /* Asks for a row that will be needed soon. */
 INLINE void prefetch_row(const float *row, ptrdiff_t width) {
-    for (ptrdiff_t k = 0; k < width; k += 2 * LANES) __builtin_prefetch(row + k);
+    for (ptrdiff_t k = 0; k < width - 1; k += 2 * LANES) __builtin_prefetch(row + k);
     __builtin_prefetch(row + width - 1);
+    __asm__ volatile(""); /* or GCC drops the call of a function that does nothing else */
 }
 
 INLINE vec choose(int_vec mask, vec yes, vec no) {
@@ -102,6 +108,36 @@ INLINE float lane_max(vec x) {
     x = larger(x, SHUFFLE(x, x, 4, 5, 6, 7, 0, 1, 2, 3));
     x = larger(x, SHUFFLE(x, x, 2, 3, 0, 1, 6, 7, 4, 5));
     return larger(x, SHUFFLE(x, x, 1, 0, 3, 2, 5, 4, 7, 6))[0];
+}
+
+INLINE vec running_sums(vec x) {
+    const vec zero = splat(0);
+    x += SHUFFLE(zero, x, 0, 8, 9, 10, 4, 12, 13, 14);
+    x += SHUFFLE(zero, x, 0, 1, 8, 9, 4, 5, 12, 13);
+    return x + SHUFFLE(zero, x, 0, 1, 2, 3, 11, 11, 11, 11);
+}
+
+/* Changes one column by storing its whole vector. A vector that is loaded just after one of
+ * its columns was stored alone would wait for that store to reach the cache. */
+INLINE void put_column(float *row, int column, float x) {
+    int_vec mask = (int_vec){0, 1, 2, 3, 4, 5, 6, 7} == (column & 7);
+    row += column & -LANES;
+    store(row, choose(mask, splat(x), load(row)));
+}
+
+/* As `draw_column`, but each vector of `sums` is the sum of the weights' vectors so far. The columns
+ * are taken lane by lane, so that only one vector is summed across. */
+INLINE int draw_by_lanes(const float *sums, int width, int count, float uniform) {
+    vec ends = running_sums(load(sums + width - LANES));
+    vec starts = SHUFFLE(splat(0), ends, 0, 8, 9, 10, 11, 12, 13, 14);
+    vec left = SHUFFLE(ends, ends, 7, 7, 7, 7, 7, 7, 7, 7) * uniform - starts;
+    int_vec passed = {0};
+    for (int k = 0; k < width; k += LANES) passed += (load(sums + k) <= left) & LANES;
+    passed -= (passed == width) & (width - 1); /* a lane that is passed whole counts for one */
+    passed += SHUFFLE(passed, passed, 4, 5, 6, 7, 0, 1, 2, 3);
+    passed += SHUFFLE(passed, passed, 2, 3, 0, 1, 6, 7, 4, 5);
+    int column = passed[0] + passed[1];
+    return column < count ? column : count - 1;
 }
 
 /* Draws one of the first `count` columns in proportion to `weights`, which it overwrites with

@@ -29,6 +29,8 @@ cdef extern from "simd.h" nogil:
     vec padded(vec x, int first, int count, float padding)
     float lane_sum(vec x)
     float lane_max(vec x)
+    void put_column(float *row, int column, float x)
+    int draw_by_lanes(const float *sums, int width, int count, float uniform)
     int draw_column(float *weights, int width, int count, float uniform)
 
     vec vec_log(vec x)

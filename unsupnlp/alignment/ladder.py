@@ -9,9 +9,10 @@ from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.counting import ShardCounter
 from unsupnlp.alignment.options import DEFAULT_MODEL, MODELS, Options
 from unsupnlp.alignment.sides import Pair
-from unsupnlp.alignment.stage import AlignmentStage, Classify
+from unsupnlp.alignment.stage import AlignmentStage
+from unsupnlp.corpus import Classify
 from unsupnlp.errors import OptionError
-from unsupnlp.training import Measures, Run, Rung, State, Step, climb, parse_schedule
+from unsupnlp.training import Evaluate, Measures, Plan, Run, Rung, State, climb, plan_of
 
 _ITERATIONS = {"model1": 1, "model2": 2, "hmm": 4, "model3": 2, "model4": 3}
 _LARGE_ITERATIONS = {"model1": 1, "model2": 1, "hmm": 2, "model3": 1, "model4": 2}
@@ -20,13 +21,8 @@ _TEXTBOOK_ITERATIONS = {"model1": 5, "model2": 5, "hmm": 5, "model3": 3, "model4
 _LEAST_ITERATIONS_ON_TOP = {"model1": 5, "model2": 4}
 
 
-def plan(options: Options, cells: int = 0) -> list[tuple[str, int]]:
-    """Each stage's name and iterations, for a text with so many possible links."""
-    if options.schedule is not None:
-        schedule = parse_schedule(options.schedule, MODELS)
-        if schedule != sorted(schedule, key=lambda stage: MODELS.index(stage[0])):
-            raise OptionError(f"--schedule: the stages go in the order {', '.join(MODELS)}")
-        return schedule
+def plan(options: Options, cells: int = 0) -> Plan:
+    """For a text with so many possible links."""
     if options.init in MODELS:
         below = MODELS[: MODELS.index(options.init) + 1]
         last = options.model or MODELS[len(below)]
@@ -36,8 +32,10 @@ def plan(options: Options, cells: int = 0) -> list[tuple[str, int]]:
     counts = _LARGE_ITERATIONS if cells > _LARGE_CELLS else _ITERATIONS
     counts = _TEXTBOOK_ITERATIONS if options.textbook else counts
     top = max(counts[last], _LEAST_ITERATIONS_ON_TOP.get(last, 0))
-    top = top if options.iterations is None else options.iterations
-    return [*((name, counts[name]) for name in below), (last, top)]
+    found = plan_of(options, [*((name, counts[name]) for name in below), (last, top)], MODELS)
+    if found != sorted(found, key=lambda stage: MODELS.index(stage[0])):
+        raise OptionError(f"--schedule: the stages go in the order {', '.join(MODELS)}")
+    return found
 
 
 def train(
@@ -66,16 +64,13 @@ def train_on(
         raise OptionError("Model 4 needs a function that gives word classes")
     counter = ShardCounter(direction.translations(bitext.vocabularies, bitext.options.textbook))
     ladder = [
-        Rung(AlignmentStage(name, bitext, counter, classify, name == last), iterations)
-        for name, iterations in stages
+        Rung(AlignmentStage(name, bitext, counter, classify, name == last), count, exact)
+        for name, count, exact in stages
     ]
 
     def aligner(state: State, rung: int) -> Aligner:
         return Aligner(bitext.vocabularies, stages[rung][0], state, {**options, "seed": run.seed})
 
-    def evaluate(state: State, step: Step) -> Measures:
-        assert score is not None
-        return score(aligner(state, step.rung))
-
+    evaluate: Evaluate | None = score and (lambda state, step: score(aligner(state, step.rung)))
     identity = {"command": "align", "text": bitext.digest(), **options}
-    return aligner(climb(ladder, run, identity, evaluate if score else None), -1)
+    return aligner(climb(ladder, run, identity, evaluate), -1)

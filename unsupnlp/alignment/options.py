@@ -1,6 +1,5 @@
 """The aligner's options and their limits. This imports no numpy, so `--help` can show them."""
 
-import math
 from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
@@ -27,14 +26,8 @@ class Options:
     def __post_init__(self) -> None:
         OptionError.check_choice("--model", self.model, MODELS)
         OptionError.check_choice("--init", self.init, STARTS + MODELS[:-1])
-        OptionError.check_range("--iterations", self.iterations, 0, math.inf)
         OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)
-        if self.schedule is not None and (
-            self.model or self.init in MODELS or self.iterations is not None
-        ):
-            raise OptionError(
-                "--schedule is the whole ladder; leave out --model, --iterations and --init MODEL"
-            )
+        OptionError.check_ladder(self, "model", *["init"] * (self.init in MODELS))
         if self.model and self.init in MODELS[MODELS.index(self.model) :]:
             raise OptionError(f"--model {self.model} must come after --init {self.init}")
 

@@ -81,7 +81,7 @@ def _check_positions(file: ModelFile, translation: Translation, model: str) -> N
 
 
 def _position_count(file: ModelFile) -> int:
-    count = file.arrays["shapes"].size // 2 if "shapes" in file.arrays else 0
+    count = file.size("shapes") // 2
     return PositionTable(file.within("shapes", np.int64, (max(count, 1), 2), 1, MAX_LENGTH)).size
 
 
@@ -90,7 +90,7 @@ def _check_fertility(file: ModelFile, translation: Translation, model: str) -> N
     file.within("fertilities", np.float32, (given, FERTILITY_COUNT), 1e-37, 1)
     file.within("spurious", np.float64, (1,), 1e-9, 0.5)
     if model == "model4":
-        classes = file.arrays["tails"].size // DISPLACEMENTS if "tails" in file.arrays else 0
+        classes = file.size("tails") // DISPLACEMENTS
         file.within("tails", np.float32, (classes, DISPLACEMENTS), 1e-30, 1)
         file.within("heads", np.float32, (classes, classes, DISPLACEMENTS), 1e-30, 1)
         file.indices("given classes", (given,), classes)

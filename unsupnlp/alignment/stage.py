@@ -1,7 +1,5 @@
 """A stage of the aligner's ladder: EM for one model, in both directions at once."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,12 +11,9 @@ from unsupnlp.alignment.models import Model, Setting
 from unsupnlp.alignment.options import STARTS
 from unsupnlp.alignment.starts import MOORE_SMOOTHING, first_states
 from unsupnlp.alignment.translation import LEAST_SMOOTHING
-from unsupnlp.corpus import Corpus
+from unsupnlp.corpus import Classify, Corpus
 from unsupnlp.spool import Spool
 from unsupnlp.training import Measures, Stage, State, Step
-
-# Gives each word of a corpus one of so many classes.
-Classify = Callable[[Corpus, int], NDArray[np.uint16]]
 
 _TOKENS_FOR_CLASSES = 2_000_000
 

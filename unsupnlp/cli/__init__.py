@@ -8,6 +8,7 @@ from unsupnlp.cli.cluster import cluster
 from unsupnlp.cli.convert import convert
 from unsupnlp.cli.depparse import depparse
 from unsupnlp.cli.grammar import grammar
+from unsupnlp.cli.lm import lm
 from unsupnlp.cli.parse import parse
 from unsupnlp.cli.process import Program
 from unsupnlp.cli.score import score
@@ -15,6 +16,7 @@ from unsupnlp.cli.show import show
 from unsupnlp.cli.subwords import subwords
 from unsupnlp.cli.symmetrize import symmetrize
 from unsupnlp.cli.tag import tag
+from unsupnlp.cli.topics import topics
 
 
 @click.group(
@@ -28,6 +30,8 @@ from unsupnlp.cli.tag import tag
         grammar,
         parse,
         depparse,
+        topics,
+        lm,
         score,
         convert,
         show,

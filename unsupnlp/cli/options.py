@@ -15,6 +15,7 @@ from unsupnlp.errors import InputError, OptionError
 from unsupnlp.formats import INPUT_FORMATS
 
 if TYPE_CHECKING:
+    from unsupnlp.formats.documents import DocumentReader
     from unsupnlp.formats.reader import SentenceReader
     from unsupnlp.formats.sentence import Sentence
     from unsupnlp.training import Run
@@ -232,7 +233,7 @@ class Job:
             self.seed, self.threads, self.trace, self.checkpoint, self.chains, self.scheduler
         )
 
-    def reader(self, *, replay: bool = False) -> "SentenceReader":
+    def reader(self, *, replay: bool = False, whole_lines: bool = False) -> "SentenceReader":
         from unsupnlp.formats.reader import SentenceReader
 
         return SentenceReader(
@@ -242,4 +243,16 @@ class Job:
             tokenize=self.tokenize,
             replay=replay,
             keep_function_tags=self.keep_function_tags,
+            whole_lines=whole_lines,
+        )
+
+    def documents(self, *, replay: bool = False) -> "DocumentReader":
+        from unsupnlp.formats.documents import DocumentReader
+
+        return DocumentReader(
+            self.path,
+            self.input_format,
+            encoding=self.encoding,
+            tokenize=self.tokenize,
+            replay=replay,
         )

@@ -8,17 +8,23 @@ import click
 
 from unsupnlp import __version__
 from unsupnlp.cli import options as shared
+from unsupnlp.errors import InputError
 
 if TYPE_CHECKING:
     from unsupnlp.formats.reader import SentenceReader
 
-score_options = shared.together(
-    click.argument("gold", type=shared.FILE),
-    click.argument("path", metavar="PREDICTED", type=shared.FILE),
+_BATCH_TOKENS = 1 << 16
+
+result_options = shared.together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     shared.output_option,
     shared.encoding_option,
     shared.quiet_option,
+)
+score_options = shared.together(
+    click.argument("gold", type=shared.FILE),
+    click.argument("path", metavar="PREDICTED", type=shared.FILE),
+    result_options,
 )
 
 
@@ -121,6 +127,44 @@ def heads(as_json: bool, punctuation: bool, **values: Any) -> None:
         counts.add(right, heads_of(right, gold.name), heads_of(guess, predicted.name))
     method = {"punctuation": "counted" if punctuation else "left-out", "words": counts.words}
     _report(job, counts.scores(), method, as_json)
+
+
+@score.command()
+@click.argument("model", type=shared.FILE)
+@click.argument("path", metavar="HELD_OUT", type=shared.FILE)
+@click.option("--labels", type=shared.FILE, help="A line with each document's label, to predict.")
+@click.option("--seed", type=int, default=0, metavar="N", help="[default: 0]")
+@shared.threads_option
+@shared.from_option
+@shared.tokenize_option
+@result_options
+def topics(model: str, labels: str | None, as_json: bool, **values: Any) -> None:
+    """Perplexity of held-out documents by three estimators, coherence, and accuracy."""
+    import numpy as np
+
+    from unsupnlp.formats.lines import Lines
+    from unsupnlp.topics import evaluation
+    from unsupnlp.topics.model import TOP_WORDS, TopicModel
+
+    job = _job(values, {"MODEL": model, "--labels": labels})
+    names = [] if labels is None else [line.strip(" \t") for line in Lines(labels, job.encoding)]
+    found, reader, proportions = evaluation.Evaluation(TopicModel.load(model)), job.documents(), []
+    with job.run().step() as step:
+        for batch in reader.batches(_BATCH_TOKENS):
+            found.add(batch, step)
+            if labels is not None:
+                proportions.append(found.model.proportions(batch))
+    if not found.tokens:
+        raise InputError(f"{reader.name}: it has none of the model's words")
+    scores = found.perplexities() | {"npmi": 100 * found.npmi()}
+    if labels is not None:
+        if len(names) != found.documents:
+            cause = f"{len(names)} labels, and {reader.name} has {found.documents} documents"
+            raise InputError(f"{labels} has {cause}")
+        scores |= evaluation.accuracies(np.concatenate(proportions), names)
+    method = {"documents": found.documents, "tokens": found.tokens, "left-out": found.unknown}
+    method |= {"samples": evaluation.SAMPLES, "top-words": TOP_WORDS, "seed": job.seed}
+    _report(job, scores, method, as_json)
 
 
 def _job(values: dict[str, Any], inputs: dict[str, str | None] | None = None) -> shared.Job:

@@ -111,6 +111,14 @@ def _opened(path: str, kind: str) -> tuple[Any, Iterator[str]]:
         from unsupnlp.dependency.parser import DependencyParser
 
         return (model := DependencyParser.load(path)), model.describe()
+    if kind == "topic model":
+        from unsupnlp.topics.model import TopicModel
+
+        return (model := TopicModel.load(path)), model.describe()
+    if kind == "language model":
+        from unsupnlp.language_model.model import LanguageModel
+
+        return (model := LanguageModel.load(path)), model.describe()
     raise InputError(f"{path}: this is a {kind}, and not a model that can be shown")
 
 
@@ -132,6 +140,7 @@ def _sections(job: shared.Job, kind: str, model: Any, inputs: Sequence[str]) -> 
     from dataclasses import replace
 
     from unsupnlp.cli.depparse import classes_of, tagger_of
+    from unsupnlp.cli.lm import reader_of
     from unsupnlp.formats.bitext import BitextReader
     from unsupnlp.report import sections
 
@@ -139,7 +148,13 @@ def _sections(job: shared.Job, kind: str, model: Any, inputs: Sequence[str]) -> 
         pairs = BitextReader(*inputs, encoding=job.encoding) if inputs else ()
         longest = min(SAMPLE_LENGTH, model.max_length)
         return sections.of_aligner(model, _sample(pairs, lambda pair: pair, longest))
-    reader = replace(job, path=inputs[0]).reader() if inputs else None
+    job = replace(job, path=inputs[0]) if inputs else job
+    if kind == "topic model":
+        documents = filter(None, job.documents() if inputs else ())
+        return sections.of_topic_model(model, list(itertools.islice(documents, SAMPLE_RECORDS)))
+    reader = None
+    if inputs:
+        reader = reader_of(job, model.options["unit"]) if kind == "language model" else job.reader()
     sample: list[Sentence] = _sample(reader or (), lambda each: [each.words], SAMPLE_LENGTH)
     words = [sentence.words for sentence in sample]
     if kind == "dependency parser":
@@ -150,6 +165,7 @@ def _sections(job: shared.Job, kind: str, model: Any, inputs: Sequence[str]) -> 
         "tagger": sections.of_tagger,
         "clustering": sections.of_clustering,
         "grammar": sections.of_grammar,
+        "language model": sections.of_language_model,
     }
     return by_kind[kind](model, words)
 

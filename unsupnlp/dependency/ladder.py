@@ -15,7 +15,7 @@ from unsupnlp.dependency.stages import Model1Stage, ValenceStage, counts_of
 from unsupnlp.dependency.units import COMMON_WORDS, Shard, Tagged, Units
 from unsupnlp.errors import InputError
 from unsupnlp.spool import Shelf
-from unsupnlp.training import Measures, Run, Rung, State, Step, climb, parse_schedule
+from unsupnlp.training import Measures, Plan, Run, Rung, State, climb, plan_of
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +25,10 @@ _ITERATIONS = {"model1": 10, "short": 6, "all": 2}
 _TEXTBOOK_ITERATIONS = {"model1": 20, "short": 30, "all": 5}
 
 
-def plan(options: Options) -> list[tuple[str, int]]:
-    if options.schedule is not None:
-        return parse_schedule(options.schedule, STAGES)
-    counts = dict(_TEXTBOOK_ITERATIONS if options.textbook else _ITERATIONS)
-    if options.iterations is not None:
-        counts["all"] = options.iterations
-    return [(name, counts[name]) for name in STAGES if name != "model1" or options.init == name]
+def plan(options: Options) -> Plan:
+    counts = _TEXTBOOK_ITERATIONS if options.textbook else _ITERATIONS
+    names = [name for name in STAGES if name != "model1" or options.init == name]
+    return plan_of(options, [(name, counts[name]) for name in names], STAGES)
 
 
 def train(
@@ -50,11 +47,11 @@ def train(
         cause = f"{len(text.classes.words):,} classes pass the limit of {MAX_CLASSES}"
         raise InputError(f"{cause}; say --use upos or --use words")
     model, ladder = _model(text, options, rules), []
-    for name, iterations in plan(options):
+    for name, count, exact in plan(options):
         longest = min(options.max_length, SHORT_SENTENCE) if name == "short" else options.max_length
         shards = Shelf(Shard.cut(text, options.use, model.units, longest))
         stage = Model1Stage if name == "model1" else ValenceStage
-        ladder.append(Rung(stage(name, model, shards, options.init), iterations))
+        ladder.append(Rung(stage(name, model, shards, options.init), count, exact))
     saved_options = {**dataclasses.asdict(options), "seed": run.seed}
 
     def parser(state: State) -> DependencyParser:
@@ -62,13 +59,9 @@ def train(
             model.units, model.weights(counts_of(state)), model.bias, saved_options
         )
 
-    def evaluate(state: State, step: Step) -> Measures:
-        assert score is not None
-        return score(parser(state))
-
     digests = text.words.digest(), text.classes.digest()
     identity = {"command": "depparse", "text": digests, "rules": repr(rules), **saved_options}
-    return parser(climb(ladder, run, identity, evaluate if score else None))
+    return parser(climb(ladder, run, identity, score and (lambda state, _: score(parser(state)))))
 
 
 def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Model:

@@ -1,6 +1,5 @@
 """The options of dependency induction. This imports no numpy, so `--help` can show them."""
 
-import math
 from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
@@ -31,9 +30,5 @@ class Options:
         OptionError.check_choice("--use", self.use, USES)
         OptionError.check_choice("--sampler", self.sampler, METHODS)
         OptionError.check_choice("--init", self.init, STARTS)
-        OptionError.check_range("--iterations", self.iterations, 0, math.inf)
         OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)
-        if self.schedule is not None and (self.iterations is not None or self.init == "model1"):
-            raise OptionError(
-                "--schedule is the whole ladder; leave out --iterations and --init model1"
-            )
+        OptionError.check_ladder(self, *["init"] * (self.init == "model1"))

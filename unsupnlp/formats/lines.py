@@ -111,6 +111,15 @@ class Lines:
         return InputError.at(self.name, number, cause)
 
 
+def files_in(folder: str) -> list[str]:
+    """Those at any depth, in order of their names, but for hidden ones."""
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [os.path.join(parent, name) for name in files if not name.startswith(".")]
+    return sorted(found)
+
+
 def batches(
     records: Iterable[Record],
     would_wait: Callable[[], bool],

@@ -101,6 +101,10 @@ class ModelFile:
         self.require(len(set(values)) == len(values), f"{name} repeats an entry")
         return values
 
+    def size(self, name: str) -> int:
+        """For an array whose shape nothing else decides."""
+        return self.arrays[name].size if name in self.arrays else 0
+
     def array(self, name: str, dtype: DTypeLike, shape: tuple[int, ...]) -> NDArray[Any]:
         """An array of finite numbers, none of them negative."""
         self.require(name in self.arrays, f"{name} is missing")

@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from unsupnlp.errors import InputError
@@ -18,16 +18,10 @@ def read_nltk(name: str) -> Iterator[Sentence]:
     if not issubclass(type(corpus), (corpora.LazyCorpusLoader, corpora.CorpusReader)):
         raise InputError(f"{name}: nltk has no corpus of that name")
     try:
-        if hasattr(corpus, "tagged_sents"):
-            for number, pairs in enumerate(corpus.tagged_sents(), 1):
-                words = [word or BLANK for word, _ in pairs]
-                tags = [tag or BLANK for _, tag in pairs]
-                yield Sentence(number, {"FORM": words, "XPOS": tags}, "nltk")
-        elif hasattr(corpus, "sents"):
-            for number, words in enumerate(corpus.sents(), 1):
-                yield Sentence(number, {"FORM": [word or BLANK for word in words]}, "nltk")
-        else:
+        if not hasattr(corpus, "sents"):
             raise InputError(f"{name}: this corpus is not divided into sentences")
+        for number, (file, columns) in enumerate(_columns(corpus), 1):
+            yield Sentence(number, columns, "nltk", file=file)
     except LookupError as error:
         # The missing package may be another than the corpus, such as its sentence splitter.
         missing = re.search(r"nltk\.download\('([^']+)'\)", str(error))
@@ -36,3 +30,14 @@ def read_nltk(name: str) -> Iterator[Sentence]:
         raise InputError(
             f"{name}: nltk's data is not installed; run: python -m nltk.downloader {missing[1]}"
         ) from error
+
+
+def _columns(corpus: Any) -> Iterator[tuple[str, dict[str, Sequence[str]]]]:
+    for file in corpus.fileids():
+        if hasattr(corpus, "tagged_sents"):
+            for pairs in corpus.tagged_sents(file):
+                words, tags = ([pair[n] or BLANK for pair in pairs] for n in (0, 1))
+                yield file, {"FORM": words, "XPOS": tags}
+        else:
+            for words in corpus.sents(file):
+                yield file, {"FORM": [word or BLANK for word in words]}

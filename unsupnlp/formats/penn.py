@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -38,15 +37,6 @@ def _label_with_functions(label: str) -> str:
 
 def escaped(text: str) -> str:
     return text.replace("(", "-LRB-").replace(")", "-RRB-")
-
-
-def files_in(folder: str) -> list[str]:
-    """Those at any depth, in order of their names, but for hidden ones."""
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(parent, name) for name in files if not name.startswith(".")]
-    return sorted(found)
 
 
 def read_penn(

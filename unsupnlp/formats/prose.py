@@ -60,6 +60,11 @@ def read_prose(lines: Iterable[str], *, wrapped: bool) -> Iterator[Sentence]:
     yield from _split_passage(pending, number + 1 - len(pending))
 
 
+def read_whole_lines(lines: Iterable[str]) -> Iterator[Sentence]:
+    for number, line in enumerate(lines, 1):
+        yield _split_sentence(" ".join(line.split()), number, str(number))
+
+
 def _split_passage(lines: list[str], first_line: int) -> Iterator[Sentence]:
     line_ends = list(itertools.accumulate(len(line) + 1 for line in lines))
     position = previous_line = place = 0

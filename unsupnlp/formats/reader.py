@@ -8,13 +8,25 @@ from collections.abc import Iterator
 from unsupnlp.errors import InputError
 from unsupnlp.formats import conll, nltk_corpus, penn, prose, text
 from unsupnlp.formats.detect import detect_format, is_preamble
-from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Lines, batches
+from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Lines, batches, files_in
 from unsupnlp.formats.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
-_DECIDING_LINES = 100
+DECIDING_LINES = 100
 _LONGEST_PREAMBLE = 10_000
+
+
+def is_prose(head: list[str], name: str) -> bool:
+    """Decides from the first lines, and says what it has decided."""
+    tokens = [token for line in head for token in text.split_tokens(line[:10_000])]
+    if found := prose.looks_like_prose(head):
+        log.info("%s: reading it as prose (--no-tokenize keeps its tokens)", name)
+    elif tokens:
+        log.info("%s: reading it as tokenised text (--tokenize splits prose)", name)
+    if tokens and all("/" in token for token in tokens):
+        log.warning("%s: if this is word/TAG, say --from tagged", name)
+    return found
 
 
 class SentenceReader:
@@ -22,7 +34,7 @@ class SentenceReader:
 
     `format` and `tokenize` are decided from the start of the input where they are None, and
     `plain_format` is taken for input that shows no other. With `replay`, a pipe too can be read
-    twice.
+    twice. With `whole_lines`, prose is split into words, and each line stays one sentence.
     """
 
     def __init__(
@@ -35,10 +47,11 @@ class SentenceReader:
         replay: bool = False,
         plain_format: str = "text",
         keep_function_tags: bool = False,
+        whole_lines: bool = False,
     ) -> None:
         self._lines = Lines(path, encoding, replay=replay)
         self.name = self._lines.name
-        self._tokenize = tokenize
+        self._tokenize, self._whole_lines = tokenize, whole_lines
         self._wrapped = False
         self._head: list[str] = []
         self._rest: Iterator[str] | None = iter(self._lines)
@@ -73,22 +86,15 @@ class SentenceReader:
             count *= 2
         # On a pipe, wait for no more lines than the first record needs.
         if self._lines.is_file or "".join(self._head).lstrip().startswith("("):
-            self._peek(count + _DECIDING_LINES)
+            self._peek(count + DECIDING_LINES)
         detected = detect_format(path, self._head)
         return plain_format if detected == "text" else detected
 
     def _decide_tokenization(self) -> None:
-        head = self._peek(_DECIDING_LINES)
         if self._tokenize is None:
-            self._tokenize = prose.looks_like_prose(head)
-            tokens = [token for line in head for token in text.split_tokens(line[:10_000])]
-            if self._tokenize:
-                log.info("%s: reading it as prose (--no-tokenize keeps its tokens)", self.name)
-            elif tokens:
-                log.info("%s: reading it as tokenised text (--tokenize splits prose)", self.name)
-            if tokens and all("/" in token for token in tokens):
-                log.warning("%s: if this is word/TAG, say --from tagged", self.name)
-        self._wrapped = self._tokenize and prose.looks_wrapped(head)
+            self._tokenize = is_prose(self._peek(DECIDING_LINES), self.name)
+        if self._tokenize and not self._whole_lines:
+            self._wrapped = prose.looks_wrapped(self._peek(DECIDING_LINES))
         if self._wrapped:
             log.info("%s: joining lines that are wrapped in mid-sentence", self.name)
 
@@ -99,6 +105,8 @@ class SentenceReader:
             return _numbered(self._read_folder())
         lines = itertools.chain(self._head, self._rest or self._lines)
         self._head, self._rest = [], None
+        if self.format == "text" and self._tokenize and self._whole_lines:
+            return prose.read_whole_lines(lines)
         if self.format == "text" and self._tokenize:
             return prose.read_prose(lines, wrapped=self._wrapped)
         if self.format == "text":
@@ -113,7 +121,7 @@ class SentenceReader:
 
     def _read_folder(self) -> Iterator[Sentence]:
         found = False
-        for path in penn.files_in(self.name):
+        for path in files_in(self.name):
             lines = Lines(path, self._encoding)
             for tree in penn.read_penn(lines, path, self._keep_function_tags, needs_tree=False):
                 found, tree.file = True, path

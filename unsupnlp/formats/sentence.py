@@ -30,7 +30,7 @@ class Sentence:
     number: int = 0
     """A tree's place in its input, from 1, since several may share a line."""
     file: str | None = None
-    """Of a tree that was read from a folder."""
+    """Of a sentence that was read from a folder, or from nltk."""
 
     @property
     def words(self) -> Sequence[str]:

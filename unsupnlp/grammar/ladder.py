@@ -18,6 +18,7 @@ from unsupnlp.grammar.smoothing import rule_weights
 from unsupnlp.grammar.treebank import Treebank
 from unsupnlp.training import (
     Measures,
+    Plan,
     Run,
     Rung,
     State,
@@ -25,7 +26,7 @@ from unsupnlp.training import (
     Workers,
     climb_chains,
     likeliest,
-    parse_schedule,
+    plan_of,
 )
 
 log = logging.getLogger(__name__)
@@ -36,26 +37,19 @@ _ITERATIONS = {"split": 35, "merge": 12, "smooth": 2}
 Judge = Callable[[Parser, Workers], float]
 
 
-def plan(options: Options) -> list[tuple[str, int, bool]]:
-    """Each stage's name, its iterations, and whether it must run them all."""
-    if options.schedule is None:
-        cycles = DEFAULT_CYCLES if options.cycles is None else options.cycles
-        ladder = [
-            ("treebank", 1, True),
-            *[(name, _ITERATIONS[name], False) for name in STAGES] * cycles,
-        ]
-        if options.iterations is not None:
-            ladder[-1] = ladder[-1][0], options.iterations, True
-        return ladder
-    schedule = parse_schedule(options.schedule, ("treebank", *STAGES))
-    if schedule[0][0] != "treebank":
-        schedule.insert(0, ("treebank", 1))
-    names = [name for name, _ in schedule]
+def plan(options: Options) -> Plan:
+    cycles = DEFAULT_CYCLES if options.cycles is None else options.cycles
+    found = plan_of(
+        options, [("treebank", 1), *[*_ITERATIONS.items()] * cycles], ("treebank", *STAGES)
+    )
+    if found[0][0] != "treebank":
+        found.insert(0, ("treebank", 1, True))
+    names = [name for name, *_ in found]
     before_merges = {before for before, name in itertools.pairwise(names) if name == "merge"}
     if "treebank" in names[1:] or before_merges - {"split"}:
         raise OptionError("--schedule: treebank can only come first, and merge only after split")
     OptionError.check_range("--schedule's number of splits", names.count("split"), 0, MAX_CYCLES)
-    return [(name, iterations, True) for name, iterations in schedule]
+    return found
 
 
 class Trainer:

@@ -1,6 +1,5 @@
 """The options of grammars and parsing. This imports no numpy, so `--help` can show them."""
 
-import math
 from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
@@ -31,9 +30,7 @@ class Options:
         OptionError.check_range("--cycles", self.cycles, 0, MAX_CYCLES)
         OptionError.check_range("--merge", self.merge, 0, 1)
         OptionError.check_range("--grammars", self.grammars, 1, MAX_GRAMMARS)
-        OptionError.check_range("--iterations", self.iterations, 0, math.inf)
-        if self.schedule is not None and (self.cycles, self.iterations) != (None, None):
-            raise OptionError("--schedule is the whole ladder; leave out --cycles and --iterations")
+        OptionError.check_ladder(self, "cycles")
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,20 @@ from unsupnlp.alignment.sides import Pair
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.summary import categories
+from unsupnlp.language_model.model import LanguageModel
 from unsupnlp.report import trees
 from unsupnlp.report.grids import grid
 from unsupnlp.report.page import bar, section, table, tag, words
 from unsupnlp.tagging.clusters import Clustering
 from unsupnlp.tagging.summary import summarize
 from unsupnlp.tagging.tagger import Tagger
+from unsupnlp.topics.model import TopicModel
 
 Sentences = Sequence[Sequence[str]]
 
 _MOST_IN_A_GRID = 100
 _OPEN_CATEGORIES = 4
+_ROOT_SHADE = "The shade is the square root of the probability."
 
 
 def _labelled(sentences: Sentences, labels: Sentences) -> Iterator[Element]:
@@ -51,7 +54,7 @@ def of_tagger(tagger: Tagger, sample: Sentences) -> Iterator[Element]:
     names = tagger.tags[:_MOST_IN_A_GRID]
     states = [*range(len(names)), -1]
     steps = tagger.transitions[np.ix_(states, states)]
-    note = "From the row's tag to the column's. The shade is the square root of the probability."
+    note = f"From the row's tag to the column's. {_ROOT_SHADE}"
     note += f" These are the {len(names)} commonest tags." * (len(names) < len(tags))
     yield section("Transitions", note, grid([*names, "start"], [*names, "end"], steps, power=0.5))
     yield from _labelled(sample, tagger.tag(sample))
@@ -104,10 +107,39 @@ def of_dependency_parser(
     for side, title in enumerate(("To the left", "To the right")):
         shares = parser.first_children(side)[1:, 1:][: len(names), : len(names)]
         grids.append(tag("div", tag("b", title), grid(names, names, shares, power=0.5)))
-    note = (
-        "From a head's class in the row to its nearest dependent's in the column. The shade is "
-        "the square root of the probability."
-    )
+    note = f"From a head's class in the row to its nearest dependent's in the column. {_ROOT_SHADE}"
     yield section("Dependents", note, tag("div", grids, kind="cards"))
     if tagger is not None:
         yield from of_tagger(tagger, ())
+
+
+def of_topic_model(model: TopicModel, sample: Sentences) -> Iterator[Element]:
+    classes = model.class_counts.shape[1]
+    for title, name in [("Topics", "Topic"), ("Classes", "Class")][: 1 + bool(classes)]:
+        listing = list(model.listing(name == "Class"))
+        largest = max(share for share, _ in listing)
+        rows = ([str(n), bar(share, largest), words(own)] for n, (share, own) in enumerate(listing))
+        yield section(title, "", table([name, "Tokens", "Likeliest words"], rows))
+    if classes:
+        names = [*map(str, range(classes)), "topics"]
+        steps = model.steps / model.steps.sum(axis=1, keepdims=True).clip(1)
+        note = f"From the row's class to the column's. {_ROOT_SHADE}"
+        yield section(
+            "Transitions", note, grid([*names, "start"], [*names, "end"], steps, power=0.5)
+        )
+    if sample:
+        starts = [" ".join(document[:8])[:40] for document in sample]
+        shares = model.proportions(sample)[:, :_MOST_IN_A_GRID]
+        topics = list(map(str, range(shares.shape[1])))
+        note = f"Each document's proportions of the topics. {_ROOT_SHADE}"
+        yield section("Sample", note, grid(starts, topics, shares, power=0.5))
+
+
+def of_language_model(model: LanguageModel, sample: Sentences) -> Iterator[Element]:
+    levels = enumerate(model.likeliest(), 1)
+    rows = ([str(order), f"{count:,}", words(grams)] for order, (count, grams) in levels)
+    yield section("N-grams", "", table(["Order", "Count", "Likeliest"], rows))
+    if sample:
+        scored = zip(model.score(sample)[0].tolist(), sample, strict=True)
+        lines = ([f"{score:.2f}", words(sentence)] for score, sentence in scored)
+        yield section("Sample", "", table(["Log10 probability", "Sentence"], lines))

@@ -1,6 +1,5 @@
 """The options of word clustering. This imports no numpy, so `--help` can show them."""
 
-import math
 from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
@@ -24,6 +23,4 @@ class ClusterOptions:
         OptionError.check_range("--classes", self.classes, 1, MAX_CLASSES)
         OptionError.check_choice("--method", self.method, METHODS)
         OptionError.check_choice("--init", self.init, STARTS)
-        OptionError.check_range("--iterations", self.iterations, 0, math.inf)
-        if self.schedule is not None and (self.init, self.iterations) != (None, None):
-            raise OptionError("--schedule is the whole ladder; leave out --init and --iterations")
+        OptionError.check_ladder(self, "init")

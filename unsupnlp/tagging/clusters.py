@@ -16,7 +16,7 @@ from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.cluster_options import METHODS, ClusterOptions
 from unsupnlp.tagging.cluster_stages import BrownStage, ExchangeStage, hierarchy
-from unsupnlp.training import Measures, Run, Rung, State, Step, climb, parse_schedule
+from unsupnlp.training import Measures, Plan, Run, Rung, climb, plan_of
 
 KIND = "clustering"
 _VERSION = 1
@@ -70,17 +70,11 @@ class Clustering:
             yield f"{name} ({count:,})  {'  '.join(commonest)}"
 
 
-def plan(options: ClusterOptions) -> list[tuple[str, int, bool]]:
-    """Each stage's name, its iterations, and whether it must run them all."""
-    if options.schedule is not None:
-        ladder = [(name, count, True) for name, count in parse_schedule(options.schedule, METHODS)]
-    else:
-        names = [options.method if options.init is None else "exchange"]
-        if options.init == "brown":
-            names = list(dict.fromkeys(["brown", options.method]))
-        ladder = [(name, _ITERATIONS[name], False) for name in names]
-        if options.iterations is not None:
-            ladder[-1] = names[-1], options.iterations, True
+def plan(options: ClusterOptions) -> Plan:
+    names = [options.method if options.init is None else "exchange"]
+    if options.init == "brown":
+        names = list(dict.fromkeys(["brown", options.method]))
+    ladder = plan_of(options, [(name, _ITERATIONS[name]) for name in names], METHODS)
     if any(
         name == "brown" and (index or not count) for index, (name, count, _) in enumerate(ladder)
     ):
@@ -104,13 +98,11 @@ def train(
     }
     ladder = [Rung(stages[name], iterations, exact) for name, iterations, exact in plan(options)]
 
-    def evaluate(state: State, step: Step) -> Measures:
-        assert score is not None
-        return score(state["classes"][corpus.tokens])
-
     saved_options = {**dataclasses.asdict(options), "seed": run.seed}
     identity = {"command": "cluster", "text": corpus.digest(), **saved_options}
-    state = climb(ladder, run, identity, evaluate if score else None)
+    state = climb(
+        ladder, run, identity, score and (lambda state, _: score(state["classes"][corpus.tokens]))
+    )
     # Classes are numbered by their commonest words, and empty ones dropped.
     _, firsts, classes = np.unique(state["classes"], return_index=True, return_inverse=True)
     classes = np.argsort(np.argsort(firsts))[classes]

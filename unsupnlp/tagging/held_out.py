@@ -1,6 +1,5 @@
 """`--tags 10,17,30`: chooses among numbers of tags by the likelihood of held-out sentences."""
 
-import itertools
 import logging
 from collections.abc import Callable, Sequence
 
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, Part
 from unsupnlp.errors import InputError
-from unsupnlp.spool import Spool, chunks
 from unsupnlp.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)

@@ -92,7 +92,9 @@ class BeamStage(TextStage):
         """With the sticks, the concentrations and each tag's beta drawn given the labels."""
         random, tags = step.random(0), counts.text.tags
         steps = counts.transitions[: tags + 1, : tags + 1]
-        tables, seating = table_counts((*steps.nonzero(), steps[steps > 0]), sticks[: tags + 1], alpha, random)
+        tables, seating = table_counts(
+            (*steps.nonzero(), steps[steps > 0]), sticks[: tags + 1], alpha, random
+        )
         if self._options.alpha is None:
             alpha = seating.resampled(0, alpha, random)[1]
         gamma = sample_scale(

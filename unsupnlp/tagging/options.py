@@ -1,6 +1,5 @@
 """The tagger's options and their limits. This imports no numpy, so `--help` can show them."""
 
-import math
 from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
@@ -43,15 +42,11 @@ class Options:
             OptionError.check_range("--tags", size, 1, MAX_TAGS)
         OptionError.check_choice("--sampler", self.sampler, SAMPLERS)
         OptionError.check_choice("--init", self.init, STARTS)
-        OptionError.check_range("--iterations", self.iterations, 0, math.inf)
         OptionError.check_range("--alpha", self.alpha, *PRIOR_RANGE)
         OptionError.check_range("--beta", self.beta, *PRIOR_RANGE)
         OptionError.check_range("--anneal", self.anneal, 1, MAX_TEMPERATURE)
         OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)
-        if self.schedule is not None and (self.sampler, self.init, self.iterations) != (None,) * 3:
-            raise OptionError(
-                "--schedule is the whole ladder; leave out --sampler, --init and --iterations"
-            )
+        OptionError.check_ladder(self, "sampler", "init")
         if self.tags == AUTO and (self.sampler is not None or self.anneal != 1):
             raise OptionError("--tags auto has the beam sampler; leave out --sampler and --anneal")
         if self.sampler == "type" and (self.alpha, self.beta) != (None, None):

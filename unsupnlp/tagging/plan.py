@@ -9,7 +9,7 @@ from unsupnlp.tagging.options import (
     WORD_STAGES,
     Options,
 )
-from unsupnlp.training import Plan, parse_schedule
+from unsupnlp.training import Plan, plan_of
 
 EXCHANGE_SWEEPS = 6
 
@@ -28,7 +28,8 @@ _COLD_SWEEPS = 1000
 
 def plan(options: Options, named: bool = False) -> Plan:
     """If tags are `named` by a dictionary, the stage that does so follows the word stages."""
-    stages = _default(options) if options.schedule is None else _spelled_out(options)
+    stages = plan_of(options, _usual(options), (*WORD_STAGES, *TOKEN_STAGES, "beam"))
+    _check_order([name for name, *_ in stages], options)
     if any(name == "type" for name, *_ in stages):
         for size in options.sizes:
             OptionError.check_range("--tags, for the type sampler,", size, 1, MAX_TRIGRAM_TAGS)
@@ -39,24 +40,18 @@ def plan(options: Options, named: bool = False) -> Plan:
     return stages
 
 
-def _spelled_out(options: Options) -> Plan:
-    assert options.schedule is not None
-    schedule = parse_schedule(options.schedule, (*WORD_STAGES, *TOKEN_STAGES, "beam"))
-    names = [name for name, _ in schedule]
+def _check_order(names: list[str], options: Options) -> None:
     if names != sorted(names, key=lambda name: name not in WORD_STAGES):
         raise OptionError(f"--schedule: {', '.join(WORD_STAGES)} must come before the other stages")
     if "beam" in names[:-1] or (names[-1] == "beam") != (options.tags == AUTO):
         raise OptionError("--schedule: beam is the last stage of --tags auto, and of nothing else")
-    return [(name, iterations, True) for name, iterations in schedule]
 
 
-def _default(options: Options) -> Plan:
+def _usual(options: Options) -> list[tuple[str, int]]:
     last = "beam" if options.tags == AUTO else options.sampler or DEFAULT_SAMPLER
     if options.init == "random":
         below, iterations = [], _COLD_ITERATIONS.get(last, _COLD_SWEEPS)
     else:
         below = list(WORD_STAGES[: WORD_STAGES.index(options.init or "lexicon") + 1])
         iterations = _ITERATIONS.get(last, _SWEEPS)
-    exact = options.iterations is not None
-    top = last, iterations if options.iterations is None else options.iterations, exact
-    return [*((name, _ITERATIONS[name], False) for name in below if name != last), top]
+    return [*((name, _ITERATIONS[name]) for name in below if name != last), (last, iterations)]

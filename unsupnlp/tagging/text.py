@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.build import padded_width
 from unsupnlp._ext.hmm import Trellis
-from unsupnlp.corpus import Corpus, Part
+from unsupnlp.corpus import Corpus, Part, row_blocks
 from unsupnlp.spool import Shelf, Spool
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.options import Options
@@ -18,7 +18,6 @@ from unsupnlp.tagging.spelling import Spelling
 from unsupnlp.training import Stage, Step
 
 _SHARD_TOKENS = 1 << 15
-_BLOCK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -155,10 +154,7 @@ class Text:
 
     @property
     def blocks(self) -> list[slice]:
-        """The vocabulary in pieces, for threads to share the work on a table of words by tags."""
-        words = len(self.corpus.words)
-        count = min(words, 2 * (1 + words * self.width // (2 * _BLOCK_CELLS)))
-        return [slice(i * words // count, (i + 1) * words // count) for i in range(count)]
+        return row_blocks(len(self.corpus.words), self.width)
 
 
 class TextStage(Stage):

@@ -1,13 +1,15 @@
 """The one loop that trains every ladder. Nothing here knows a model."""
 
 from unsupnlp.training.chains import End, likeliest, r_hat
+from unsupnlp.training.climbing import Evaluate
 from unsupnlp.training.ladder import Run, climb, climb_chains
-from unsupnlp.training.schedule import Plan, parse_schedule
+from unsupnlp.training.schedule import Plan, plan_of
 from unsupnlp.training.stage import Measures, Rung, Stage, State, Step
 from unsupnlp.training.workers import Workers
 
 __all__ = [
     "End",
+    "Evaluate",
     "Measures",
     "Plan",
     "Run",
@@ -19,6 +21,6 @@ __all__ = [
     "climb",
     "climb_chains",
     "likeliest",
-    "parse_schedule",
+    "plan_of",
     "r_hat",
 ]

@@ -1,12 +1,33 @@
 """`--schedule`: a ladder, spelled out."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Protocol
 
 from unsupnlp.errors import OptionError
 
 # Each stage's name, its iterations, and whether it must run them all.
 Plan = list[tuple[str, int, bool]]
+
+
+class LadderOptions(Protocol):
+    @property
+    def iterations(self) -> int | None: ...
+
+    @property
+    def schedule(self) -> str | None: ...
+
+
+def plan_of(
+    options: LadderOptions, usual: Iterable[tuple[str, int]], names: Collection[str]
+) -> Plan:
+    """The `usual` stages and their iterations, as `--iterations` or `--schedule` changes them."""
+    if options.schedule is not None:
+        return [(name, count, True) for name, count in parse_schedule(options.schedule, names)]
+    plan = [(name, count, False) for name, count in usual]
+    if options.iterations is not None:
+        plan[-1] = plan[-1][0], options.iterations, True
+    return plan
 
 
 def parse_schedule(text: str, names: Collection[str]) -> list[tuple[str, int]]:

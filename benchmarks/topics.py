@@ -1,0 +1,117 @@
+"""`unsupnlp topics` beside tomotopy, on the Brown Corpus with every tenth document held out."""
+
+import statistics
+import time
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from harness import main, print_table, read_trace, score, split_lines, unsupnlp
+
+from unsupnlp.topics.model import TopicModel
+from unsupnlp.topics.vocabulary import has_letters
+
+SWEEPS = 500
+ROUNDS = 3
+
+
+def prepared(arguments: Namespace, scratch: Path, filtered: bool) -> tuple[Path, Path]:
+    """In lower case with no marks. If `filtered`, the 100 commonest words go, and any under 5."""
+    paths = split_lines(arguments.data / "brown" / "documents.txt", scratch)
+    counts = Counter(filter(has_letters, paths[0].read_text().lower().split()))
+    kept = {word for word, count in counts.most_common()[100 * filtered :] if count > 4 * filtered}
+    for path in paths:
+        documents = map(str.split, path.read_text().lower().splitlines())
+        path.write_text("".join(" ".join(filter(kept.__contains__, d)) + "\n" for d in documents))
+    return paths
+
+
+def tomotopy_sweep(text: Path, topics: int, seed: int, model: Path) -> float:
+    """Save what it learns as a model of ours, for the same estimator to score."""
+    import tomotopy
+
+    peer = tomotopy.LDAModel(k=topics, seed=seed)
+    for line in text.read_text().splitlines():
+        peer.add_doc(line.split())
+    peer.train(0, workers=1)
+    began = time.perf_counter()
+    peer.train(SWEEPS, workers=1)
+    seconds, words = (time.perf_counter() - began) / SWEEPS, list(peer.used_vocabs)
+    counts, none = np.zeros((len(words), topics), np.float32), np.zeros((2, 2), np.float32)
+    for document in peer.docs:
+        np.add.at(counts, (np.array(document.words), np.array(document.topics)), 1)
+    TopicModel(words, counts, peer.alpha.astype(float), peer.eta, counts[:, :0], none, {}).save(
+        model
+    )
+    return seconds
+
+
+def speed(arguments: Namespace, scratch: Path) -> None:
+    def row(filtered: bool, topics: int) -> list[str]:
+        (text, held_out), results = prepared(arguments, scratch, filtered), []
+        models, trace = (scratch / "ours.npz", scratch / "theirs.npz"), scratch / "trace"
+        for seed in range(ROUNDS):
+            options = "--topics", topics, "--threads", 1, "--seed", seed, "--iterations", SWEEPS - 5
+            unsupnlp("topics", text, *options, "--save", models[0], "--trace", trace)
+            ours = sum(record["seconds"] for record in read_trace(trace)) / SWEEPS
+            theirs = tomotopy_sweep(text, topics, seed + 1, models[1])
+            fits = (score("topics", model, held_out)["completion_perplexity"] for model in models)
+            results.append([ours, theirs, theirs / ours, *fits])
+        ours, theirs, ratio, *fits = map(statistics.median, zip(*results, strict=True))
+        times = f"{ours * 1000:.1f} ms", f"{theirs * 1000:.1f} ms", f"{ratio:.2f}"
+        return [
+            "filtered" if filtered else "all",
+            str(topics),
+            *times,
+            *(f"{x:,.0f}" for x in fits),
+        ]
+
+    header = ["Words", "Topics", "Sweep", "tomotopy's", "Ratio", "Perplexity", "tomotopy's"]
+    print_table(header, (row(filtered, k) for filtered in (False, True) for k in (20, 200)))
+
+
+def models(arguments: Namespace, scratch: Path) -> None:
+    text, held_out = prepared(arguments, scratch, filtered=True)
+    model, whole = scratch / "model.npz", arguments.data / "brown"
+
+    def row(options: str) -> list[str]:
+        cost = unsupnlp("topics", text, *options.split(), "--threads", 1, "--save", model)
+        found = score("topics", model, held_out)
+        fits = (f"{value:,.0f}" for name, value in found.items() if "perplexity" in name)
+        genres = score("topics", model, whole / "documents.txt", "--labels", whole / "genres.txt")
+        sizes = str(len(TopicModel.load(model).alpha)), f"{cost.cpu:.0f} s"
+        return [f"`{options}`", *sizes, *fits, f"{genres['npmi']:.1f}", f"{genres['accuracy']:.1f}"]
+
+    ladders = [f"--topics {count}" for count in (10, 20, 50, 100, 200)]
+    ladders += ["--model hdp", "--init random", "--sampler uncollapsed", "--sampler vb"]
+    header = [
+        "Options",
+        "Topics",
+        "CPU",
+        "Completion",
+        "Left to right",
+        "Empirical",
+        "NPMI",
+        "Genre",
+    ]
+    print_table(header, map(row, ladders))
+
+
+def syntax(arguments: Namespace, scratch: Path) -> None:
+    text = split_lines(arguments.data / "brown" / "documents.txt", scratch)[0]
+    commonest = {word for word, _ in Counter(text.read_text().lower().split()).most_common(30)}
+
+    def row(name: str, seed: int) -> list[object]:
+        cost = unsupnlp("topics", text, "--model", name, "--seed", seed, "--save", scratch / "m")
+        tops = [commonest.intersection(own) for _, own in TopicModel.load(scratch / "m").listing()]
+        return [f"`{name}`", seed, f"{cost.cpu:.0f} s", sum(map(len, tops))]
+
+    runs = [("lda", 0), *(("syntax", seed) for seed in range(ROUNDS))]
+    print_table(
+        ["Model", "Seed", "CPU", "Top words among the 30 commonest"], (row(*r) for r in runs)
+    )
+
+
+if __name__ == "__main__":
+    main(__doc__, [speed, models, syntax])

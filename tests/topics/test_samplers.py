@@ -1,0 +1,192 @@
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from slow_hmm import distance as distance_to
+from slow_restaurant import normalized
+from slow_topics import dirichlet_multinomial, documents_of, joint, rising, words_given
+
+from unsupnlp._ext.topics import TopicSampler
+from unsupnlp.corpus import Corpus
+from unsupnlp.pitman_yor import Level
+from unsupnlp.spool import Spool
+from unsupnlp.topics import stage as shared
+from unsupnlp.topics import syntax, tables
+from unsupnlp.topics.hdp import HdpStage
+from unsupnlp.topics.options import Options
+from unsupnlp.topics.priors import Draws, cells_of
+from unsupnlp.topics.samplers import CollapsedStage, UncollapsedStage
+from unsupnlp.topics.tables import Tables
+from unsupnlp.topics.variational import VariationalStage
+from unsupnlp.training import Step, Workers
+
+CORPUS = Corpus.encode(map(str.split, ["a a b", "b c", "a"]))
+ALPHA, BETA = np.array([0.3, 0.9]), 0.4
+FIXED = Options(alpha=1, beta=BETA)
+
+
+def distance(samples, weights):
+    return distance_to(samples, normalized(weights))
+
+
+def step(iteration):
+    return Step(Workers(1), 0, 0, iteration, 10**9)
+
+
+def chain(stage, count, **start):
+    state = stage.start(None, step(0)) | start
+    for iteration in range(1, count + 1):
+        state, measures = stage.iterate(state, step(iteration))
+        yield state, measures
+
+
+def posterior():
+    return {z: joint(CORPUS, z, ALPHA, BETA) for z in itertools.product(range(2), repeat=6)}
+
+
+def sweeps(corpus, alpha, beta, count):
+    labels, tokens = np.zeros(corpus.size, np.uint16), corpus.tokens
+    counts = Tables.counted(corpus, labels, len(alpha))
+    sampler = TopicSampler(counts, alpha, beta, np.random.default_rng(0))
+    for _ in range(count):
+        sampler.sweep(tokens, corpus.offsets, labels)
+        yield labels
+    again = Tables.counted(corpus, labels, len(alpha), sparse=False)
+    assert np.array_equal(counts.added_to(), again.dense)
+    assert np.array_equal(counts.totals, again.totals)
+
+
+@pytest.mark.parametrize("share", [0, 100], ids=["rows", "lists"])
+@pytest.mark.parametrize("places", [(0, 1), (9, 14), (3, 20), (17, 31), (2, 44)])
+def test_the_kernel_draws_from_the_posterior(places, share, monkeypatch):
+    monkeypatch.setattr(tables, "_DENSE_SHARES", {8: share})
+    alpha = np.full(places[1] + 1, 1e-12)
+    alpha[list(places)] = ALPHA
+    samples = [tuple(z == places[1]) for z in sweeps(CORPUS, alpha, BETA, 20_000)]
+    assert distance(samples, posterior()) < 0.03
+
+
+@pytest.mark.parametrize("share", [0, 100], ids=["rows", "lists"])
+def test_draws_that_are_side_by_side_are_exact(share, monkeypatch):
+    """With one token in each document, the distribution of a topic's size can be summed."""
+    monkeypatch.setattr(tables, "_DENSE_SHARES", {8: share})
+    corpus, beta, ways = Corpus.encode([f"w{n % 20}"] for n in range(80)), 0.5, np.ones(1)
+    for _ in range(20):
+        ways = np.convolve(
+            ways, [math.comb(4, j) * rising(beta, j) * rising(beta, 4 - j) for j in range(5)]
+        )
+    weights = {n: w * 1.1**n / (rising(10, n) * rising(10, 80 - n)) for n, w in enumerate(ways)}
+    sizes = [int(z.sum()) for z in sweeps(corpus, np.array([1, 1.1]), beta, 60_000)]
+    assert distance(sizes, weights) < 0.025
+
+
+def test_the_uncollapsed_stage_draws_from_the_posterior_in_shards(monkeypatch):
+    monkeypatch.setattr(shared, "SHARD_TOKENS", 3)
+    states = chain(UncollapsedStage(CORPUS, FIXED, 2), 3000, alpha=ALPHA)
+    assert distance([tuple(state["labels"][:]) for state, _ in states], posterior()) < 0.075
+
+
+@pytest.mark.parametrize("kind", [CollapsedStage, UncollapsedStage])
+def test_the_trace_has_the_joint_probability(kind):
+    for state, measures in chain(kind(CORPUS, Options(), 3), 14):
+        expected = joint(CORPUS, state["labels"][:].tolist(), state["alpha"], state["beta"][0])
+        assert measures["log_likelihood"] == pytest.approx(math.log(expected), abs=1e-6)
+
+
+def test_the_variational_bound_rises_and_stays_under_the_evidence():
+    stage = VariationalStage(CORPUS, FIXED, 2)
+    bounds = [measures["log_likelihood"] for _, measures in chain(stage, 25, alpha=ALPHA)]
+    assert np.diff(bounds).min() > -1e-4
+    assert (
+        math.log(max(posterior().values())) - 0.1 < bounds[-1] < math.log(sum(posterior().values()))
+    )
+    _, (_, one_topic) = chain(VariationalStage(CORPUS, FIXED, 1), 2)
+    assert one_topic["log_likelihood"] == pytest.approx(
+        math.log(joint(CORPUS, [0] * 6, [1], BETA)), abs=1e-4
+    )
+
+
+def test_the_fixed_point_is_the_likeliest_prior():
+    random = np.random.default_rng(0)
+    labels = np.concatenate([random.choice(3, 12, p=p) for p in random.dirichlet([0.2, 1, 2], 40)])
+    corpus = Corpus.encode([["a"] * 12] * 40)
+
+    def cost(logs):
+        return -sum(
+            math.log(dirichlet_multinomial(z, np.exp(logs))) for z in documents_of(corpus, labels)
+        )
+
+    fitted = Draws.of_documents(cells_of(corpus, labels.astype(np.uint16), 3)).fitted(
+        np.ones(3), 500
+    )
+    np.testing.assert_allclose(fitted, np.exp(minimize(cost, np.zeros(3)).x), rtol=1e-3)
+
+
+def canonical(labels):
+    return tuple(map(list(dict.fromkeys(labels)).index, labels))
+
+
+def franchise_prior(corpus, labels, concentration, gamma):
+    """Of a partition, summed over each dish's number of tables."""
+    stirling = {1: [1], 2: [1, 1], 3: [2, 3, 1]}
+    cells = [cell for own in documents_of(corpus, labels) for cell in Counter(own).items()]
+    total = 0
+    for seated in itertools.product(*(range(1, count + 1) for _, count in cells)):
+        served, weight = Counter(), 1
+        for (topic, count), number in zip(cells, seated, strict=True):
+            served[topic] += number
+            weight *= stirling[count][number - 1] * concentration**number
+        top = math.prod(gamma * math.factorial(number - 1) for number in served.values())
+        total += weight * top / rising(gamma, sum(seated))
+    return total
+
+
+def test_hdp_draws_from_the_posterior_over_partitions(monkeypatch):
+    monkeypatch.setattr(
+        Level, "resampled", lambda _, discount, strength, random: (discount, strength)
+    )
+    monkeypatch.setattr("unsupnlp.topics.hdp._SWEEPS_PER_MERGE", 10**9)
+    corpus = Corpus.encode(map(str.split, ["a a b", "b"]))
+    states = chain(HdpStage(corpus, FIXED, 2), 2500)
+    samples = [canonical(state["labels"][:].tolist()) for state, _ in states]
+    partitions = set(map(canonical, itertools.product(range(4), repeat=4)))
+    weights = {
+        z: franchise_prior(corpus, z, 2, 1) * words_given(corpus, z, set(z), BETA)
+        for z in partitions
+    }
+    assert distance(samples, weights) < 0.06
+
+
+def test_hmm_lda_draws_from_the_posterior(monkeypatch):
+    monkeypatch.setattr(syntax, "STEP_PRIOR", 0.5)
+    monkeypatch.setattr(syntax, "WORD_PRIOR", 0.7)
+    corpus = Corpus.encode(map(str.split, ["a b a", "c"]))
+
+    def weight(labels):
+        edge, steps = 2, []
+        for own in documents_of(corpus, [0 if z == 2 else 1 for z in labels]):
+            steps += itertools.pairwise([edge, *own, edge])
+        rows = (
+            dirichlet_multinomial([b for a, b in steps if a == row], [0.5] * 3) for row in range(3)
+        )
+        return (
+            math.prod(rows)
+            * joint(corpus, labels, ALPHA, BETA)
+            * words_given(corpus, labels, [2], 0.7)
+        )
+
+    stage = syntax.SyntaxStage(
+        corpus, Options(alpha=1, beta=BETA, classes=1), 2, lambda *_: np.zeros(3, np.uint16)
+    )
+    start = stage.counted(Spool(np.uint16, [[2] * 4])) | {"topical": np.array([True, True, False])}
+    samples = []
+    for state, measures in chain(stage, 3000, alpha=ALPHA, **start):
+        samples.append(tuple(state["labels"][:].tolist()))
+        assert measures["log_likelihood"] == pytest.approx(math.log(weight(samples[-1])))
+    assert (
+        distance(samples, {(*z, 2): weight((*z, 2)) for z in itertools.product(range(3), repeat=3)})
+        < 0.05
+    )

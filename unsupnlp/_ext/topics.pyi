@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class TopicSampler:
+    def __init__(
+        self, tables: Any, alpha: NDArray[np.float64], beta: float, generator: np.random.Generator
+    ) -> None: ...
+    def count(self, tokens: NDArray[np.int32], labels: NDArray[np.uint16]) -> None: ...
+    def sweep(
+        self, tokens: NDArray[np.int32], offsets: NDArray[np.int64], labels: NDArray[np.uint16]
+    ) -> None: ...

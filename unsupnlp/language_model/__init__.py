@@ -1,0 +1,1 @@
+"""N-gram language models: `ladder.train` gives a `model.LanguageModel`; `options` steers it."""

@@ -1,0 +1,136 @@
+"""A text's n-grams, as a trie of sorted keys.
+
+Symbols are UNKNOWN, START, END and then the words. At level 0 a gram's number is its symbol. Above,
+its key is `context * symbols + last symbol`, where its context is a gram of the level below.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.corpus import Corpus, normal_form
+from unsupnlp.errors import InputError
+from unsupnlp.histogram import Histogram, places_in
+from unsupnlp.language_model.options import MAX_GRAMS
+from unsupnlp.spool import Shelf
+
+Numbers = NDArray[np.int64]
+
+UNKNOWN, START, END, FIRST_WORD = range(4)
+MARKS = ("<unk>", "<s>", "</s>")
+SPACE = "<space>"
+
+
+def symbols_of(words: Sequence[str], unit: str) -> Sequence[str]:
+    if isinstance(words, str):
+        raise TypeError("a sentence is a list of words, not a string")
+    if unit == "words":
+        return [word.replace(" ", "_") for word in words] if " " in "".join(words) else words
+    return [SPACE if letter == " " else letter for letter in normal_form(" ".join(words))]
+
+
+def marked(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) -> Numbers:
+    """With each sentence between START and END."""
+    marks = np.tile([END, START], len(offsets))[1:-1]
+    return np.insert(symbols.astype(np.int64), offsets.repeat(2)[1:-1], marks)
+
+
+def keys_of(text: NDArray[np.integer], below: NDArray[np.integer], symbols: int) -> Numbers:
+    """Of the gram that ends at each place, or -1, given the grams there that are one shorter."""
+    contexts = np.roll(below, 1).astype(np.int64)
+    return np.where((contexts < 0) | (text == START), -1, contexts * symbols + text)
+
+
+@dataclass(frozen=True)
+class Grams:
+    words: list[str]
+    keys: list[Numbers]
+    suffixes: list[NDArray[np.int32]]
+    """By level, each gram without its first symbol. Level 0 has none."""
+    counts: list[Numbers]
+    """How often each gram was the longest that its place in the text allowed."""
+
+    @classmethod
+    def count(cls, corpus: Corpus, order: int) -> "Grams":
+        """A word `<unk>` is the unknown word. Levels that no sentence is long enough for go."""
+        is_word = np.array([word != MARKS[UNKNOWN] for word in corpus.words])
+        numbers, symbols = (
+            is_word * (FIRST_WORD - 1 + is_word.cumsum()),
+            FIRST_WORD + int(is_word.sum()),
+        )
+        texts = Shelf(
+            marked(numbers[tokens], offsets).astype(np.int32)
+            for _, tokens, offsets in corpus.parts()
+        )
+        keys, suffixes, below = [np.arange(symbols)], [np.zeros(0, np.int32)], texts
+        counts = [sum((np.bincount(text, minlength=symbols) for text in texts), 0 * keys[0])]
+        counts[0][START] = 0
+        for _ in range(1, min(order, int(np.diff(corpus.offsets).max()) + 2)):
+            by_part = (keys_of(*part, symbols) for part in zip(texts, below, strict=True))
+            found, totals = Histogram(own[own >= 0] for own in by_part).counted()
+            if sum(map(len, keys)) + len(found) > MAX_GRAMS:
+                raise InputError(
+                    f"the text passes the limit of {MAX_GRAMS:,} n-grams; lower --order"
+                )
+            grams = Shelf(
+                _places(found, keys_of(*part, symbols)) for part in zip(texts, below, strict=True)
+            )
+            shorter = np.empty(len(found), np.int32)
+            for own, lower in zip(grams, below, strict=True):
+                shorter[own[own >= 0]] = lower[own >= 0]
+            counts[-1] -= np.bincount(shorter, totals, len(keys[-1])).astype(np.int64)
+            keys, suffixes, counts, below = (
+                [*keys, found],
+                [*suffixes, shorter],
+                [*counts, totals],
+                grams,
+            )
+        return cls(
+            [word for word in corpus.words if word != MARKS[UNKNOWN]], keys, suffixes, counts
+        )
+
+    @property
+    def outcomes(self) -> int:
+        """How many symbols can come next: all but START."""
+        return len(self.keys[0]) - 1
+
+    @cached_property
+    def contexts(self) -> list[Numbers]:
+        """By level. All of level 0 have the one empty context."""
+        return [keys // len(self.keys[0]) for keys in self.keys]
+
+    def by_level(self, values: NDArray[np.generic]) -> list[NDArray[np.float64]]:
+        """From a value for each gram, level after level."""
+        return np.split(values.astype(np.float64), np.cumsum(list(map(len, self.keys)))[:-1])
+
+    def interpolated(
+        self,
+        customers: Sequence[NDArray[np.float64]],
+        kept: Sequence[NDArray[np.float64]],
+        strengths: Sequence[float],
+    ) -> tuple[list[NDArray[np.float64]], list[NDArray[np.float64]]]:
+        """By level: P(a gram's last symbol | its context), and each context's back-off weight.
+
+        A gram has `kept` of its `customers` to itself. The rest, and its level's strength, go to
+        the shorter context, or from level 0 to all symbols alike.
+        """
+        chances: list[NDArray[np.float64]] = []
+        weights = []
+        for level, contexts in enumerate(self.contexts):
+            count = len(self.keys[level - 1]) if level else 1
+            totals, own = (np.bincount(contexts, each[level], count) for each in (customers, kept))
+            whole = np.where(totals > 0, totals + strengths[level], 1)
+            weights.append(1 - own / whole)
+            lower = chances[-1][self.suffixes[level]] if level else 1 / self.outcomes
+            chances.append(kept[level] / whole[contexts] + weights[-1][contexts] * lower)
+        return chances, weights[1:]
+
+
+def _places(keys: Numbers, wanted: Numbers) -> NDArray[np.int32]:
+    order = np.argsort(wanted)  # a search in order stays in the cache
+    places = np.empty(len(wanted), np.int32)
+    places[order] = places_in(keys, wanted[order])
+    return places

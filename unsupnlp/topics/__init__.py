@@ -1,0 +1,1 @@
+"""Topic models: `ladder.train` gives a `model.TopicModel`; `options` steers it."""

@@ -1,0 +1,66 @@
+"""Which words a topic model has, and documents as bags of them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.corpus import Corpus, Part, lower_case, normal_form
+from unsupnlp.errors import InputError
+from unsupnlp.spool import Spool
+
+SHARD_TOKENS = 1 << 16
+
+
+def word_of(spelling: str) -> str:
+    return lower_case(normal_form(spelling))
+
+
+def has_letters(word: str) -> bool:
+    """Or digits."""
+    return any(map(str.isalnum, word))
+
+
+def prepared(corpus: Corpus, min_count: int, stop_words: Collection[str], in_order: bool) -> Corpus:
+    """In lower case, without the words that are left out.
+
+    Unless they are to stay `in_order`, marks go too, and each document's tokens are sorted: a
+    sweep then finds a word's counts in the cache, and its branches are easy to predict.
+    """
+    corpus, stopped = (
+        corpus.respelled(list(map(lower_case, corpus.words))),
+        set(map(word_of, stop_words)),
+    )
+    kept = corpus.frequencies >= min_count
+    kept &= [word not in stopped and (in_order or has_letters(word)) for word in corpus.words]
+    if not kept.any():
+        raise InputError(
+            "no words are left to learn from, but for marks, rare words and stop words"
+        )
+    corpus = corpus.filtered(lambda part: kept[part.tokens])
+    if in_order:
+        return corpus
+    spool = Spool(np.int32, (np.sort(_keys(part)) & 0xFFFFFFFF for part in corpus.parts()))
+    return Corpus(corpus.words, spool, corpus.offsets, corpus.frequencies)
+
+
+def _keys(part: Part) -> NDArray[np.int64]:
+    return np.asarray(
+        np.arange(len(part.offsets) - 1).repeat(np.diff(part.offsets)) << 32 | part.tokens
+    )
+
+
+@dataclass(frozen=True)
+class Bags:
+    """Each document's distinct words, with their counts."""
+
+    words: NDArray[np.int32]
+    counts: NDArray[np.float32]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, part: Part) -> "Bags":
+        keys, counts = np.unique(_keys(part), return_counts=True)
+        offsets = np.searchsorted(keys >> 32, np.arange(len(part.offsets)))
+        return cls((keys & 0xFFFFFFFF).astype(np.int32), counts.astype(np.float32), offsets)
