@@ -94,6 +94,13 @@ def test_hdp_finds_the_number_of_topics(start, topics):
     assert sorted(map(sorted, sources(model))) == [[f"t{k}"] for k in range(topics)]
 
 
+def test_a_word_that_is_everywhere_is_likely_and_not_telling():
+    counts, none = np.float32([[90, 90], [10, 0], [0, 9]]), np.zeros((3, 0), np.float32)
+    model = TopicModel(["the", "cat", "tax"], counts, np.ones(2), 0.1, none, np.zeros((2, 2)), {})
+    assert [words[0] for _, words in model.listing()] == ["the", "the"]
+    assert [words[0] for words in model.telling_words()] == ["cat", "tax"]
+
+
 def test_function_words_go_to_classes():
     random = np.random.default_rng(0)
     documents = [

@@ -158,6 +158,8 @@ def topics(model: str, labels: str | None, as_json: bool, **values: Any) -> None
         raise InputError(f"{reader.name}: it has none of the model's words")
     scores = found.perplexities() | {"npmi": 100 * found.npmi()}
     if labels is not None:
+        while len(names) > found.documents and not names[-1]:
+            names.pop()
         if len(names) != found.documents:
             cause = f"{len(names)} labels, and {reader.name} has {found.documents} documents"
             raise InputError(f"{labels} has {cause}")

@@ -21,7 +21,7 @@ def grid(
     power: float = 1.0,
 ) -> Element:
     """A cell's shade is its share to this `power`. The `chosen` ones have a frame."""
-    left, top = (max(map(text_width, names)) + 10 for names in (rows, columns))
+    left, top = (max(map(text_width, names), default=0) + 10 for names in (rows, columns))
     width, height = _CELL * len(columns), _CELL * len(rows)
     parts: list[Content] = [tag("rect", x=left, y=top, width=width, height=height, kind="wash")]
     for row, name in enumerate(rows):

@@ -14,7 +14,7 @@ from unsupnlp.grammar.summary import categories
 from unsupnlp.language_model.model import LanguageModel
 from unsupnlp.report import trees
 from unsupnlp.report.grids import grid
-from unsupnlp.report.page import bar, section, table, tag, words
+from unsupnlp.report.page import Content, bar, section, table, tag, words
 from unsupnlp.tagging.clusters import Clustering
 from unsupnlp.tagging.summary import summarize
 from unsupnlp.tagging.tagger import Tagger
@@ -103,9 +103,10 @@ def of_dependency_parser(
         yield section(
             "Trees", "", map(trees.dependencies, sample, classes, parser.parse(sample, classes))
         )
-    names, grids = parser.units.classes[1 : 1 + _MOST_IN_A_GRID], []
+    own = [n for n, name in enumerate(parser.units.classes) if name not in ("", "PUNCT")]
+    names, grids = [parser.units.classes[number] for number in own[:_MOST_IN_A_GRID]], []
     for side, title in enumerate(("To the left", "To the right")):
-        shares = parser.first_children(side)[1:, 1:][: len(names), : len(names)]
+        shares = parser.first_children(side)[np.ix_(own, own)][: len(names), : len(names)]
         grids.append(tag("div", tag("b", title), grid(names, names, shares, power=0.5)))
     note = f"From a head's class in the row to its nearest dependent's in the column. {_ROOT_SHADE}"
     yield section("Dependents", note, tag("div", grids, kind="cards"))
@@ -114,13 +115,16 @@ def of_dependency_parser(
 
 
 def of_topic_model(model: TopicModel, sample: Sentences) -> Iterator[Element]:
-    classes = model.class_counts.shape[1]
-    for title, name in [("Topics", "Topic"), ("Classes", "Class")][: 1 + bool(classes)]:
-        listing = list(model.listing(name == "Class"))
+    def rows(of_classes: bool) -> Iterator[list[Content]]:
+        listing = list(model.listing(of_classes))
         largest = max(share for share, _ in listing)
-        rows = ([str(n), bar(share, largest), words(own)] for n, (share, own) in enumerate(listing))
-        yield section(title, "", table([name, "Tokens", "Likeliest words"], rows))
-    if classes:
+        return ([str(n), bar(share, largest), words(own)] for n, (share, own) in enumerate(listing))
+
+    both = ([*row, words(own)] for row, own in zip(rows(False), model.telling_words(), strict=True))
+    note = "Telling words are those that most set a topic apart from the whole text."
+    yield section("Topics", note, table(["Topic", "Tokens", "Likeliest", "Telling"], both))
+    if classes := model.class_counts.shape[1]:
+        yield section("Classes", "", table(["Class", "Tokens", "Likeliest"], rows(True)))
         names = [*map(str, range(classes)), "topics"]
         steps = model.steps / model.steps.sum(axis=1, keepdims=True).clip(1)
         note = f"From the row's class to the column's. {_ROOT_SHADE}"

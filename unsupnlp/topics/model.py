@@ -93,6 +93,16 @@ class TopicModel:
             used = np.flatnonzero(column)
             yield used[np.argsort(-column[used], kind="stable")[:TOP_WORDS]]
 
+    def telling_words(self) -> Iterator[list[str]]:
+        """For each topic, those that most set it apart from the whole text."""
+        usual = self.counts.sum(axis=1, dtype=float) + self.class_counts.sum(axis=1, dtype=float)
+        for column, size in zip(self.counts.T, self.sizes, strict=True):
+            used = np.flatnonzero(column)
+            own, expected = column[used], usual[used] * size / usual.sum()
+            surprise = np.where(own > expected, own * np.log(own / expected) - own + expected, 0)
+            best = np.argsort(-surprise, kind="stable")[:TOP_WORDS]
+            yield [self.words[word] for word in used[best[surprise[best] > 0]]]
+
     def listing(self, of_classes: bool = False) -> Iterator[tuple[float, list[str]]]:
         """Each one's share of the training tokens, and its likeliest words."""
         class_sizes = self.class_counts.sum(axis=0, dtype=np.float64)
@@ -105,10 +115,15 @@ class TopicModel:
     def describe(self) -> Iterator[str]:
         classes = f"{self.class_counts.shape[1]} classes, " if self.class_counts.size else ""
         yield f"A topic model: {len(self.alpha)} topics, {classes}{len(self.words):,} words"
-        for title in ("Topic", "Class")[: 1 + bool(classes)]:
+        topics = zip(self.listing(), self.telling_words(), strict=True)
+        for number, ((share, words), telling) in enumerate(topics):
             yield ""
-            for number, (share, words) in enumerate(self.listing(title == "Class")):
-                yield f"{title} {number}: {share:.1%}  {'  '.join(words)}"
+            yield f"Topic {number}: {share:.1%} of tokens"
+            yield f"  likeliest  {'  '.join(words)}".rstrip()
+            yield f"  telling    {'  '.join(telling)}".rstrip()
+        yield from [""] * bool(classes)
+        for number, (share, words) in enumerate(self.listing(of_classes=True)):
+            yield f"Class {number}: {share:.1%}  {'  '.join(words)}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Most counts are zero, so the file has only the others, each with its place."""
