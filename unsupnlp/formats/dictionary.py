@@ -20,6 +20,9 @@ def read_dictionary(lines: Lines) -> dict[str, list[str]]:
             continue
         if not word or not tags:
             raise InputError.at(name, number, "this is not a word, a tab and a tag")
+        if "\t" in rest.strip(" \t"):
+            cause = "this has a third column; put spaces between a word's tags, and nothing after"
+            raise InputError.at(name, number, cause)
         if unfit := [tag for tag in tags if tag.split() != [tag] or tag == "_"]:
             raise InputError.at(name, number, f"{unfit[0][:80]!r} cannot be a tag")
         if len(tags) > 1 and tags[-1].replace(".", "", 1).isdecimal() > tags[0].isdecimal():
