@@ -75,7 +75,8 @@ def test_upos_names_go_in_upos_and_others_in_xpos(tmp_path):
     ("content", "message"),
     [
         ("the\tDET\nthe DET\n", "d:2: this is not a word, a tab and a tag"),
-        ("the\tDET\t12\n", "d:1: '12' looks like a count"),
+        ("the\tDET 12\n", "d:1: '12' looks like a count"),
+        ("the\tDET\tchecked\n", "d:1: this has a third column"),
         ("the\t_\n", "d:1: '_' cannot be a tag"),
         ("\n", "has no words"),
         ("xyzzy\tNOUN\n", "none of the dictionary's words is in the text"),

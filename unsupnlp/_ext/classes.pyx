@@ -16,17 +16,13 @@ from libc.stdint cimport int32_t, int64_t, uint16_t
 from numpy.random cimport bitgen_t
 
 from unsupnlp._ext.common cimport bits_of, require, uniform
+from unsupnlp._ext.neighbours cimport AFTER, BEFORE, gather_classes
 from unsupnlp._ext.simd cimport (
     LANES, add_to, draw_column, lane_max, lane_sum, larger, load, load_doubles, load_ints,
     log_rising, padded, splat, store, vec, vec_exp, vec_log,
 )
 
 import numpy as np
-
-
-cdef enum:
-    BEFORE
-    AFTER
 
 
 @cython.final
@@ -114,19 +110,10 @@ cdef class ClassSampler:
             sweep_words(self, start, stop, temperature, sums, bits)
 
     cdef inline int gather_context(self, Py_ssize_t word) except -1 nogil:
-        cdef int side, found, other
-        cdef int64_t entry
-        for side in range(2):
-            for found in range(self.present_count[side]):
-                self.context[side, self.present[side, found]] = 0
-            found = 0
-            for entry in range(self.offsets[2 * word + side], self.offsets[2 * word + side + 1]):
-                other = self.classes[self.neighbours[entry]]
-                self.present[side, found] = other
-                found += self.context[side, other] == 0
-                self.context[side, other] += self.counts[entry]
-            self.present_count[side] = found
-        return 0
+        return gather_classes(
+            word, self.offsets, self.neighbours, self.counts, self.classes, self.context,
+            self.present, self.present_count,
+        )
 
     cdef inline int count_word(self, Py_ssize_t word, int tag, int change) except -1 nogil:
         cdef int side, index, other

@@ -17,7 +17,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from unsupnlp._ext.common cimport require
-from unsupnlp._ext.partition cimport AFTER, BEFORE, Context, Partition, gather, x_log_x
+from unsupnlp._ext.neighbours cimport AFTER, BEFORE
+from unsupnlp._ext.partition cimport Context, Partition, gather, x_log_x
 
 import numpy as np
 

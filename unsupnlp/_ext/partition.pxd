@@ -1,10 +1,8 @@
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint16_t
 
+from unsupnlp._ext.neighbours cimport gather_classes
 
-cdef enum:
-    BEFORE
-    AFTER
 
 cdef enum:
     TABULATED = 16384
@@ -32,16 +30,7 @@ cdef inline double x_log_x(Partition self, int64_t x) noexcept nogil:
 
 
 cdef inline int gather(Partition self, Context context, Py_ssize_t word) except -1 nogil:
-    cdef int side, found, other
-    cdef int64_t entry
-    for side in range(2):
-        for found in range(context.present_count[side]):
-            context.counts[side, context.present[side, found]] = 0
-        found = 0
-        for entry in range(self.offsets[2 * word + side], self.offsets[2 * word + side + 1]):
-            other = self.classes[self.neighbours[entry]]
-            context.present[side, found] = other
-            found += context.counts[side, other] == 0
-            context.counts[side, other] += self.neighbour_counts[entry]
-        context.present_count[side] = found
-    return 0
+    return gather_classes(
+        word, self.offsets, self.neighbours, self.neighbour_counts, self.classes, context.counts,
+        context.present, context.present_count,
+    )

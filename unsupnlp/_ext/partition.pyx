@@ -10,6 +10,7 @@ best other class. `accept` then takes in turn those moves that do raise the like
 from libc.stdint cimport int32_t, uint16_t
 
 from unsupnlp._ext.common cimport require
+from unsupnlp._ext.neighbours cimport AFTER, BEFORE
 from unsupnlp._ext.simd cimport add_to, load_ints, splat, store, vec, vec_log
 
 import numpy as np
