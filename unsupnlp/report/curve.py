@@ -100,7 +100,7 @@ def _chart(stages: Sequence[_Stage], measure: str) -> Element:
         label, y = f"{low + share * (high - low):,.{digits}f}", bottom - 4 - share * (_HEIGHT - 16)
         parts.append(tag("text", label, x=_MARGIN - 6, y=y, kind="soft end"))
     name = tag("text", f"{_MEASURES[measure]}, by iteration", x=_MARGIN, y=bottom + 16, kind="soft")
-    return drawing(_MARGIN + _WIDTH + 2, bottom + 22, parts, name)
+    return tag("div", drawing(_MARGIN + _WIDTH + 2, bottom + 22, parts, name), kind="chart")
 
 
 def _lines(
