@@ -33,6 +33,15 @@ def test_a_terminal_gets_the_usage_and_not_a_hang():
     assert b"Usage" in result.stderr
 
 
+def test_a_language_model_is_exported_at_a_terminal_with_no_input(tmp_path):
+    leader, follower = pty.openpty()
+    line = "lm", "--load", SAVED / "language-model-1.npz", "--arpa", tmp_path / "arpa"
+    subprocess.run([*PROGRAM, *line], stdin=follower, check=True, timeout=60)
+    os.close(leader)
+    os.close(follower)
+    assert (tmp_path / "arpa").read_text().endswith("\\end\\\n")
+
+
 def test_a_closed_pipe_ends_quietly(tmp_path):
     text = write(tmp_path, "text", SAMPLE.read_text() * 30)
     with spawn("convert", text, "--to", "conllu", "-q") as process:

@@ -76,6 +76,21 @@ def test_unlabelled_text_is_learned_from_and_not_written():
     assert apart == together.splitlines(keepends=True)[0]
 
 
+def test_unlabelled_text_has_its_own_format_and_its_long_sentences_are_counted(tmp_path):
+    options = "tag", *QUICK, "--from", "tagged", "--to", "tagged", "--max-length", 4
+    plain = write(tmp_path, "plain", "the dog ran\na cat sat\na b c d e\n")
+    tagged = write(tmp_path, "tagged", "the/D dog/N ran/V\na/D cat/N sat/V\n")
+    one = run(*options, "--unlabelled", plain, "--save", tmp_path / "1", input="a/D dog/N\n")
+    run(*options, "--unlabelled", tagged, "--save", tmp_path / "2", input="a/D dog/N\n")
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+    assert "plain: sentences of over 4 words, left out: 1" in one.stderr
+
+
+@pytest.mark.parametrize("ladder", [("--sampler", "type"), ("--schedule", "classes:1,type:1")])
+def test_the_type_sampler_takes_no_priors(ladder):
+    assert "its own priors" in run("tag", SAMPLE, *ladder, "--alpha", 1, status=2).stderr
+
+
 def test_confidence_joins_what_misc_has():
     options = "tag", "--load", SAVED / "tagger-1.npz", "--confidence"
     once = run(*options, input="He opened the door.\n").stdout

@@ -103,11 +103,42 @@ def test_scores(tmp_path):
     )
 
 
+def test_a_file_that_starts_like_a_table_or_a_tree_is_text_like_the_rest_of_its_folder(tmp_path):
+    texts = ["1\tIntroduction\n", "(a (see below) b)\n", "one\n", "two\n"]
+    for number, text in enumerate(texts):
+        write(tmp_path, f"{number}.txt", text)
+    write(tmp_path, "9.conllu", conllu("c d"))
+    assert list(DocumentReader(str(tmp_path))) == [*map(str.split, texts), ["c", "d"]]
+
+
+def test_a_folder_of_trees_needs_no_extensions(tmp_path):
+    for word in "ab":
+        write(tmp_path, word, f"(S (NN {word}))\n")
+    assert list(DocumentReader(str(tmp_path))) == [["a"], ["b"]]
+
+
 def test_a_released_model_opens():
-    output = run(
-        "topics", "--load", SAVED / "topic-model-1.npz", input="the river and the boat\n"
-    ).stdout
-    assert list(map(float, output.split())) == pytest.approx(
-        [0.999995, 0.000002, 0.000002], abs=1e-4
-    )
+    text = "the river and the boat\nAnna sells bread in her shop\nxyzzy\n"
+    result = run("topics", "--load", SAVED / "topic-model-1.npz", input=text)
+    expected = [0.4926, 0.3158, 0.1916, 0.2038, 0.5225, 0.2737, *[1 / 3] * 3]
+    assert list(map(float, result.stdout.split())) == pytest.approx(expected, abs=1e-3)
+    assert "left out: 1 of 12" in result.stderr
+    assert "given the prior's mean: 1" in result.stderr
     assert "3 topics, 4 classes" in run("show", SAVED / "topic-model-1.npz").stdout
+
+
+@pytest.mark.parametrize(
+    "trainer",
+    [
+        ["topics", "--alpha", 1, "--no-tokenize"],
+        ["topics", "--alpha", 1],
+        ["lm", "--no-tokenize"],
+        ["lm"],
+        ["lm", "--unit", "characters", "--tokenize"],
+    ],
+)
+def test_a_model_splits_new_text_as_its_own_was_split(trainer, tmp_path):
+    lines = ["a well-known boat\n", "She said: no.\n", "It sank, alas.\n"]
+    model = tmp_path / "m"
+    trained = run(*trainer, "--iterations", 2, "--save", model, input="".join(lines)).stdout
+    assert "".join(run(trainer[0], "--load", model, input=x).stdout for x in lines) == trained

@@ -38,6 +38,22 @@ def test_columns_and_formats(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("predicted", "column", "accuracy"),
+    [
+        ("a/X/p b/X/q c/Y/q d/Y/p", "UPOS", 75),
+        ("a/X b/X c/Y d/Y", "UPOS", 75),
+        ("a/X/1 b/X/1 c/Y/2 d/Y/2", "XPOS", None),
+        ("a/X/p b/Y/q c/Y/q d/Y/p", "XPOS", None),
+    ],
+)
+def test_the_column_that_was_predicted_is_scored(predicted, column, accuracy, tmp_path):
+    gold = write(tmp_path, "gold", conllu("a/X/p b/Y/q c/Y/q d/Y/p"))
+    scores = json.loads(run("score", "tags", gold, "-", "--json", input=conllu(predicted)).stdout)
+    assert f"predicted:{column}" in scores["signature"]
+    assert scores.get("accuracy") == accuracy
+
+
+@pytest.mark.parametrize(
     ("predicted", "message"),
     [
         (conllu("a/_/1 x/_/1"), "predicted:2: the word is 'x', but"),

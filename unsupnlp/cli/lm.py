@@ -1,6 +1,7 @@
 """`unsupnlp lm`"""
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -21,8 +22,16 @@ log = logging.getLogger(__name__)
 _BATCH_TOKENS = 1 << 15
 
 
+def _input(context: click.Context, parameter: click.Parameter, path: str | None) -> str:
+    """To export a kept model takes no text."""
+    exports = all(isinstance(context.params.get(name), str) for name in ("load", "arpa"))
+    if path is None and exports and shared.at_terminal():
+        return os.devnull
+    return shared.input_or_stdin(context, parameter, path)
+
+
 @click.command()
-@shared.input_argument
+@click.argument("path", metavar="[INPUT]", type=shared.FILE, required=False, callback=_input)
 @shared.output_option
 @click.option(
     "--order", type=int, metavar="N", help=f"The longest n-gram.  [default: {Options.order}]"
@@ -47,10 +56,14 @@ def lm(arpa: str | None, **values: Any) -> None:
     from unsupnlp.formats.output import text_output
     from unsupnlp.language_model.model import LanguageModel
 
-    model = None if job.load is None else LanguageModel.load(job.load)
-    reader = reader_of(job, model.options["unit"] if model else options.unit, replay=model is None)
-    if model is None:
+    if job.load is not None:
+        model = LanguageModel.load(job.load)
+        reader = reader_of(job.as_trained(model.options), model.options["unit"])
+    else:
+        reader = reader_of(job, options.unit, replay=True)
+        job = replace(job, tokenize=reader.splits_prose or job.tokenize)
         model = _train(job, options, reader, arpa)
+        model = replace(model, options={**model.options, "tokenize": job.tokenize})
         if job.save is not None:
             model.save(job.save)
     if arpa is not None:

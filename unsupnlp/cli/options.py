@@ -4,7 +4,7 @@ import dataclasses
 import io
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -52,8 +52,12 @@ def refuse_with(option: str, names: Sequence[str]) -> None:
             raise OptionError(f"{parameter.opts[0]} has no meaning with {option}")
 
 
-def _input_or_stdin(context: click.Context, _: click.Parameter, path: str | None) -> str:
-    if path is None and not context.resilient_parsing and sys.stdin and sys.stdin.isatty():
+def at_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def input_or_stdin(context: click.Context, _: click.Parameter, path: str | None) -> str:
+    if path is None and not context.resilient_parsing and at_terminal():
         raise click.UsageError("give an INPUT file, or pipe text in", context)
     return "-" if path is None else path
 
@@ -72,7 +76,7 @@ def _hush(_: click.Context, __: click.Parameter, quiet: bool) -> None:
 
 
 input_argument = click.argument(
-    "path", metavar="[INPUT]", type=FILE, required=False, callback=_input_or_stdin
+    "path", metavar="[INPUT]", type=FILE, required=False, callback=input_or_stdin
 )
 output_option = click.option(
     "-o", "--output", type=FILE, help="Write here, whole or not at all.  [default: stdout]"
@@ -232,6 +236,15 @@ class Job:
         return Run(
             self.seed, self.threads, self.trace, self.checkpoint, self.chains, self.scheduler
         )
+
+    def as_trained(self, model_options: Mapping[str, Any]) -> "Job":
+        """Splitting text as the model's own was split, unless the user says otherwise."""
+        if self.tokenize is not None or model_options.get("tokenize") is None:
+            return self
+        tokenize = bool(model_options["tokenize"])
+        reading = "prose" if tokenize else "tokenised text"
+        logging.getLogger(__name__).info("any text is read as %s, as the model's was", reading)
+        return dataclasses.replace(self, tokenize=tokenize)
 
     def reader(self, *, replay: bool = False, whole_lines: bool = False) -> "SentenceReader":
         from unsupnlp.formats.reader import SentenceReader

@@ -36,24 +36,27 @@ def score() -> None:
 @score.command()
 @score_options
 @click.option("--gold-column", metavar="NAME", help="[default: UPOS, or else XPOS]")
-@click.option("--column", default="XPOS", metavar="NAME", help="Of PREDICTED.  [default: XPOS]")
+@click.option(
+    "--column", metavar="NAME", help="Of PREDICTED.  [default: XPOS, or UPOS if only that is new]"
+)
 @shared.from_option
-def tags(as_json: bool, gold_column: str | None, column: str, **values: Any) -> None:
-    """Many-to-one, one-to-one, V-measure and VI."""
+def tags(as_json: bool, gold_column: str | None, column: str | None, **values: Any) -> None:
+    """Many-to-one, one-to-one, V-measure and VI, and accuracy for tags with names."""
     from unsupnlp.scoring.gold import GoldTags
-    from unsupnlp.scoring.tags import Confusion
+    from unsupnlp.scoring.tags import TagPairs
 
     job = _job(values)
     gold = GoldTags(_reader(job, values["gold"], "tagged"), gold_column)
-    confusion = Confusion.read(gold, _reader(job, job.path, "tagged"), column)
+    pairs = TagPairs.read(gold, _reader(job, job.path, "tagged"), column)
+    confusion = pairs.confusion()
     gold_tags, induced_tags = confusion.counts.shape
     method = {
         "gold": f"{gold.column}({gold_tags})",
-        "predicted": f"{column}({induced_tags})",
+        "predicted": f"{pairs.column}({induced_tags})",
         "tokens": int(confusion.counts.sum()),
         "one-to-one": "optimal",
     }
-    _report(job, confusion.scores(), method, as_json)
+    _report(job, confusion.scores() | pairs.accuracy(), method, as_json)
 
 
 @score.command()
@@ -148,7 +151,8 @@ def topics(model: str, labels: str | None, as_json: bool, **values: Any) -> None
 
     job = _job(values, {"MODEL": model, "--labels": labels})
     names = [] if labels is None else [line.strip(" \t") for line in Lines(labels, job.encoding)]
-    found, reader, proportions = evaluation.Evaluation(TopicModel.load(model)), job.documents(), []
+    found, proportions = evaluation.Evaluation(TopicModel.load(model)), []
+    reader = job.as_trained(found.model.options).documents()
     with job.run().step() as step:
         for batch in reader.batches(_BATCH_TOKENS):
             found.add(batch, step)

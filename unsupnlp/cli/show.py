@@ -149,6 +149,8 @@ def _sections(job: shared.Job, kind: str, model: Any, inputs: Sequence[str]) -> 
         longest = min(SAMPLE_LENGTH, model.max_length)
         return sections.of_aligner(model, _sample(pairs, lambda pair: pair, longest))
     job = replace(job, path=inputs[0]) if inputs else job
+    if inputs and kind in ("topic model", "language model"):
+        job = job.as_trained(model.options)
     if kind == "topic model":
         documents = filter(None, job.documents() if inputs else ())
         return sections.of_topic_model(model, list(itertools.islice(documents, SAMPLE_RECORDS)))

@@ -1,6 +1,7 @@
 """`unsupnlp tag`"""
 
-from dataclasses import replace
+import logging
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from unsupnlp.formats.sentence import Sentence
     from unsupnlp.formats.writer import ColumnFiller
     from unsupnlp.tagging.tagger import Tagger
+
+log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 1 << 14
 
@@ -128,11 +131,27 @@ def _train(
 
     run = job.run()
     plan(options, named=dictionary is not None)
-    more = () if unlabelled is None else replace(job, path=unlabelled, input_format=None).reader()
+    more = () if unlabelled is None else _unlabelled(job, unlabelled, options.max_length)
     corpus, score = read_for_training(
         job, map(filler.checked, reader), reader.name, options.max_length, more
     )
     return train(corpus, options, run, score, dictionary)
+
+
+def _unlabelled(job: shared.Job, path: str, max_length: int) -> Iterator["Sentence"]:
+    from unsupnlp.formats.reader import SentenceReader
+
+    tagged, too_long = job.input_format == "tagged", 0
+    reader = SentenceReader(
+        path, encoding=job.encoding, tokenize=job.tokenize, may_be_tagged=tagged
+    )
+    for sentence in reader:
+        too_long += len(sentence.words) > max_length
+        yield sentence
+    if too_long:
+        log.warning(
+            "%s: sentences of over %d words, left out: %d", reader.name, max_length, too_long
+        )
 
 
 def _apply(

@@ -1,5 +1,6 @@
 """`unsupnlp topics`"""
 
+import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ from unsupnlp.topics.options import (
 if TYPE_CHECKING:
     from unsupnlp.formats.documents import DocumentReader
     from unsupnlp.topics.model import TopicModel
+
+log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 1 << 15
 
@@ -58,22 +61,44 @@ def topics(stop_words: str | None, **values: Any) -> None:
     job.check_files(inputs={"--stop-words": stop_words})
     job.check_scheduler()
 
-    from unsupnlp.formats.output import text_output
     from unsupnlp.topics.model import TopicModel
-    from unsupnlp.training import Workers
 
-    model = None if job.load is None else TopicModel.load(job.load)
-    reader = job.documents(replay=model is None)
-    if model is None:
+    if job.load is not None:
+        model = TopicModel.load(job.load)
+        reader = job.as_trained(model.options).documents()
+    else:
+        reader = job.documents(replay=True)
+        job = replace(job, tokenize=reader.splits_prose or job.tokenize)
         model = _train(job, options, reader, stop_words)
+        model = replace(model, options={**model.options, "tokenize": job.tokenize})
         if job.save is not None:
             model.save(job.save)
-    line = "\t".join(["%.6f"] * len(model.alpha))
+    _apply(job, model, reader)
+
+
+def _apply(job: shared.Job, model: "TopicModel", reader: "DocumentReader") -> None:
+    import numpy as np
+
+    from unsupnlp.formats.output import text_output
+    from unsupnlp.training import Workers
+
+    def work(batch: list[list[str]]) -> tuple[Any, list[int]]:
+        part = model.encoded(batch)
+        bare = int((np.diff(part.offsets) == 0).sum())
+        return model.proportions_of(part), [len(part.tokens), sum(map(len, batch)), bare]
+
+    line, totals = "\t".join(["%.6f"] * len(model.alpha)), np.zeros(3, np.int64)
     with text_output(job.output) as output, Workers(job.threads) as workers:
-        for rows in workers.stream(
-            model.proportions, reader.batches(_BATCH_TOKENS), reader.would_wait
-        ):
+        for rows, counts in workers.stream(work, reader.batches(_BATCH_TOKENS), reader.would_wait):
             output.write_lines(line % tuple(row.tolist()) for row in rows)
+            totals += counts
+    known, tokens, bare = totals.tolist()
+    if known < tokens:
+        log.info(
+            "tokens that are not the model's words, left out: %d of %d", tokens - known, tokens
+        )
+    if bare:
+        log.warning("documents with none of the model's words, given the prior's mean: %d", bare)
 
 
 def _train(

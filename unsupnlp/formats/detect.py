@@ -23,6 +23,10 @@ def _extension(path: str) -> str:
     return os.path.splitext(re.sub(r"\.(gz|bz2|xz)$", "", path.lower()))[1]
 
 
+def names_format(path: str) -> bool:
+    return _extension(path) in (*_EXTENSIONS, ".conll")
+
+
 def is_preamble(line: str) -> bool:
     """Whether a line, being blank or perhaps a comment, says nothing of the format."""
     return line.lstrip(" \t")[:1] in ("", "#") or line.startswith("*x*")

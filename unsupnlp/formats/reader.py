@@ -17,15 +17,19 @@ DECIDING_LINES = 100
 _LONGEST_PREAMBLE = 10_000
 
 
+def _looks_tagged(head: list[str]) -> bool:
+    tokens = [token for line in head for token in text.split_tokens(line[:10_000])]
+    return bool(tokens) and all("/" in token for token in tokens)
+
+
 def is_prose(head: list[str], name: str) -> bool:
     """Decides from the first lines, and says what it has decided."""
-    tokens = [token for line in head for token in text.split_tokens(line[:10_000])]
     if found := prose.looks_like_prose(head):
         log.info("%s: reading it as prose (--no-tokenize keeps its tokens)", name)
-    elif tokens:
+    elif any(line.strip(" \t") for line in head):
         log.info("%s: reading it as tokenised text (--tokenize splits prose)", name)
-    if tokens and all("/" in token for token in tokens):
-        log.warning("%s: if this is word/TAG, say --from tagged", name)
+    if _looks_tagged(head):
+        log.warning("%s: if this is word/TAG, say --from tagged, or name it *.tagged", name)
     return found
 
 
@@ -34,7 +38,8 @@ class SentenceReader:
 
     `format` and `tokenize` are decided from the start of the input where they are None, and
     `plain_format` is taken for input that shows no other. With `replay`, a pipe too can be read
-    twice. With `whole_lines`, prose is split into words, and each line stays one sentence.
+    twice. With `whole_lines`, prose is split into words, and each line stays one sentence. Text
+    that `may_be_tagged` is word/TAG if its first lines have a slash in every token.
     """
 
     def __init__(
@@ -48,6 +53,7 @@ class SentenceReader:
         plain_format: str = "text",
         keep_function_tags: bool = False,
         whole_lines: bool = False,
+        may_be_tagged: bool = False,
     ) -> None:
         self._lines = Lines(path, encoding, replay=replay)
         self.name = self._lines.name
@@ -63,8 +69,14 @@ class SentenceReader:
         if self._is_folder and format not in (None, "penn"):
             raise InputError(f"{path}: this is a folder, and only Penn trees are read from one")
         self.format = "penn" if self._is_folder else format or self._detect(path, plain_format)
+        if self.format == "text" and may_be_tagged and _looks_tagged(self._peek(DECIDING_LINES)):
+            self.format = "tagged"
         if self.format == "text" and tokenize is not False:
             self._decide_tokenization()
+
+    @property
+    def splits_prose(self) -> bool:
+        return self.format == "text" and bool(self._tokenize)
 
     def would_wait(self) -> bool:
         return self._lines.would_wait()
@@ -105,9 +117,9 @@ class SentenceReader:
             return _numbered(self._read_folder())
         lines = itertools.chain(self._head, self._rest or self._lines)
         self._head, self._rest = [], None
-        if self.format == "text" and self._tokenize and self._whole_lines:
+        if self.splits_prose and self._whole_lines:
             return prose.read_whole_lines(lines)
-        if self.format == "text" and self._tokenize:
+        if self.splits_prose:
             return prose.read_prose(lines, wrapped=self._wrapped)
         if self.format == "text":
             return text.read_text(lines)

@@ -41,8 +41,11 @@ class GoldTags:
                 for index, (word, tag) in enumerate(zip(sentence.words, tags, strict=True)):
                     yield sentence, index, word, tag
 
-    def take(self, sentence: Sentence, name: str) -> list[str]:
-        """The gold tags of the next sentence of the file `name`; fewer if the gold ends."""
+    def take(self, sentence: Sentence, name: str, same: set[str] | None = None) -> list[str]:
+        """The gold tags of the next sentence of the file `name`; fewer if the gold ends.
+
+        `same` loses each column in which the sentence has a tag that the gold's own column lacks.
+        """
         tags = []
         for place, (word, gold) in enumerate(zip(sentence.words, self._tokens, strict=False)):
             gold_sentence, index, gold_word, tag = gold
@@ -51,6 +54,13 @@ class GoldTags:
                 cause = f"the word is {word[:80]!r}, but {where} has {gold_word[:80]!r}"
                 raise InputError.at(name, sentence.line_of(place), cause)
             tags.append(tag)
+            if same:
+                same -= {
+                    column
+                    for column in same
+                    if _cell(sentence, column, place)
+                    not in (BLANK, _cell(gold_sentence, column, index))
+                }
         return tags
 
     def finish(self, name: str) -> None:
@@ -69,6 +79,10 @@ class GoldTags:
                 self.column,
                 self._blank,
             )
+
+
+def _cell(sentence: Sentence, column: str, index: int) -> str:
+    return sentence.columns[column][index] if column in sentence.columns else BLANK
 
 
 def paired(

@@ -32,36 +32,6 @@ class Confusion:
         cells = np.bincount(gold * shape[1] + induced, minlength=shape[0] * shape[1])
         return cls(cells.reshape(shape))
 
-    @classmethod
-    def read(cls, gold: GoldTags, predicted: SentenceReader, column: str) -> "Confusion":
-        pairs: Counter[tuple[str, str]] = Counter()
-        for sentence in predicted:
-            if not sentence.words:
-                continue
-            tags = gold.take(sentence, predicted.name)
-            if len(tags) < len(sentence.words):
-                word = sentence.words[len(tags)][:80]
-                cause = f"{gold.name} has ended, and this file goes on with {word!r}"
-                raise InputError.at(predicted.name, sentence.line_of(len(tags)), cause)
-            induced = sentence.column(column, predicted.name, "--column")
-            pairs.update(zip(tags, induced, strict=True))
-        gold.finish(predicted.name)
-        rows, columns = (
-            {tag: number for number, tag in enumerate(sorted(set(side)))}
-            for side in zip(*pairs, strict=True)
-        )
-        if list(columns) == [BLANK]:
-            raise InputError(f"{predicted.name}: {column} is empty; --column names another")
-        if len(rows) * len(columns) > MAX_TAG_PAIRS:
-            raise InputError(
-                f"{len(rows):,} gold tags times {len(columns):,} predicted ones "
-                f"pass the limit of {MAX_TAG_PAIRS:,}; are these the columns of tags?"
-            )
-        counts = np.zeros((len(rows), len(columns)), np.int64)
-        for (gold_tag, induced_tag), count in pairs.items():
-            counts[rows[gold_tag], columns[induced_tag]] = count
-        return cls(counts)
-
     def many_to_one(self) -> float:
         return float(100 * self.counts.max(axis=0).sum() / self.counts.sum())
 
@@ -91,6 +61,65 @@ class Confusion:
         """H(gold) + H(induced), and H(gold, induced)."""
         apart = _entropy(self.counts.sum(axis=0)) + _entropy(self.counts.sum(axis=1))
         return apart, _entropy(self.counts)
+
+
+@dataclass(frozen=True)
+class TagPairs:
+    """How many tokens have each gold tag with each tag of the predicted `column`."""
+
+    column: str
+    counts: Counter[tuple[str, str]]
+
+    @classmethod
+    def read(cls, gold: GoldTags, predicted: SentenceReader, column: str | None) -> "TagPairs":
+        """With no `column`, XPOS; or UPOS, if only that has tags which the gold file lacks."""
+        found = {name: cls(name, Counter()) for name in ([column] if column else ["XPOS", "UPOS"])}
+        unchanged = set() if column else set(found)
+        for sentence in predicted:
+            if not sentence.words:
+                continue
+            tags = gold.take(sentence, predicted.name, unchanged if "XPOS" in unchanged else None)
+            if len(tags) < len(sentence.words):
+                word = sentence.words[len(tags)][:80]
+                cause = f"{gold.name} has ended, and this file goes on with {word!r}"
+                raise InputError.at(predicted.name, sentence.line_of(len(tags)), cause)
+            for name, pairs in found.items():
+                if name == (column or "XPOS") or name in sentence.columns:
+                    own = sentence.column(name, predicted.name, "--column")
+                    pairs.counts.update(zip(tags, own, strict=True))
+        gold.finish(predicted.name)
+        pairs = found[column or "XPOS"]
+        if unchanged == {"XPOS"} and (gold.column == "UPOS" or pairs.is_blank()):
+            pairs = found["UPOS"]
+        if pairs.is_blank():
+            raise InputError(f"{predicted.name}: {pairs.column} is empty; --column names another")
+        return pairs
+
+    def is_blank(self) -> bool:
+        return all(tag == BLANK for _, tag in self.counts)
+
+    def confusion(self) -> Confusion:
+        rows, columns = (
+            {tag: number for number, tag in enumerate(sorted(set(side)))}
+            for side in zip(*self.counts, strict=True)
+        )
+        if len(rows) * len(columns) > MAX_TAG_PAIRS:
+            raise InputError(
+                f"{len(rows):,} gold tags times {len(columns):,} predicted ones "
+                f"pass the limit of {MAX_TAG_PAIRS:,}; are these the columns of tags?"
+            )
+        counts = np.zeros((len(rows), len(columns)), np.int64)
+        for (gold_tag, induced_tag), count in self.counts.items():
+            counts[rows[gold_tag], columns[induced_tag]] = count
+        return Confusion(counts)
+
+    def accuracy(self) -> dict[str, float]:
+        """Only if most predicted tags have gold tags' names, as numbered classes do not."""
+        gold, predicted = map(set, zip(*self.counts, strict=True))
+        if 2 * sum(tag in gold and not tag.isdecimal() for tag in predicted) <= len(predicted):
+            return {}
+        right = sum(count for (tag, other), count in self.counts.items() if tag == other)
+        return {"accuracy": 100 * right / self.counts.total()}
 
 
 def _entropy(counts: NDArray[np.int64]) -> float:

@@ -49,8 +49,6 @@ class Options:
         OptionError.check_ladder(self, "sampler", "init")
         if self.tags == AUTO and (self.sampler is not None or self.anneal != 1):
             raise OptionError("--tags auto has the beam sampler; leave out --sampler and --anneal")
-        if self.sampler == "type" and (self.alpha, self.beta) != (None, None):
-            raise OptionError("--sampler type infers its own priors; leave out --alpha and --beta")
 
     @property
     def sizes(self) -> tuple[int, ...]:

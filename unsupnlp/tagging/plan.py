@@ -33,6 +33,8 @@ def plan(options: Options, named: bool = False) -> Plan:
     if any(name == "type" for name, *_ in stages):
         for size in options.sizes:
             OptionError.check_range("--tags, for the type sampler,", size, 1, MAX_TRIGRAM_TAGS)
+    if stages[-1][0] == "type" and (options.alpha, options.beta) != (None, None):
+        raise OptionError("the type sampler infers its own priors; leave out --alpha and --beta")
     if named and (options.tags == AUTO or len(options.sizes) > 1):
         raise OptionError("--dictionary gives the tags; with it, --tags is one number of classes")
     if named and (below := sum(name in WORD_STAGES for name, *_ in stages)):

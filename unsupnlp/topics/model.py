@@ -85,7 +85,10 @@ class TopicModel:
 
     def proportions(self, documents: Documents) -> NDArray[np.float64]:
         """By document and topic. Each depends on the model and on that document alone."""
-        return self.mixtures().proportions(Bags.of(self.encoded(documents)), _ROUNDS, _TOLERANCE)
+        return self.proportions_of(self.encoded(documents))
+
+    def proportions_of(self, encoded: Part) -> NDArray[np.float64]:
+        return self.mixtures().proportions(Bags.of(encoded), _ROUNDS, _TOLERANCE)
 
     def top_words(self, of_classes: bool = False) -> Iterator[NDArray[np.intp]]:
         """For each topic or class, its likeliest words."""

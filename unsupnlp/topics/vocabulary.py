@@ -1,5 +1,6 @@
 """Which words a topic model has, and documents as bags of them."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import Corpus, Part, lower_case, normal_form
 from unsupnlp.errors import InputError
 from unsupnlp.spool import Spool
+
+log = logging.getLogger(__name__)
 
 SHARD_TOKENS = 1 << 16
 
@@ -28,10 +31,10 @@ def prepared(corpus: Corpus, min_count: int, stop_words: Collection[str], in_ord
     Unless they are to stay `in_order`, marks go too, and each document's tokens are sorted: a
     sweep then finds a word's counts in the cache, and its branches are easy to predict.
     """
-    corpus, stopped = (
-        corpus.respelled(list(map(lower_case, corpus.words))),
-        set(map(word_of, stop_words)),
-    )
+    corpus = corpus.respelled(list(map(lower_case, corpus.words)))
+    if stopped := set(map(word_of, stop_words)):
+        found = len(stopped.intersection(corpus.words))
+        log.info("stop words that are tokens of the text: %d of %d", found, len(stopped))
     kept = corpus.frequencies >= min_count
     kept &= [word not in stopped and (in_order or has_letters(word)) for word in corpus.words]
     if not kept.any():
