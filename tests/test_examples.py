@@ -4,16 +4,16 @@ import shlex
 import subprocess
 import sys
 
-from support import BITEXT, PROGRAM, ROOT, run
+from support import BITEXT, PROGRAM, ROOT, run, write
 
 from unsupnlp.formats.links import LinkReader
 from unsupnlp.formats.reader import SentenceReader
 
 
-def make(name, out):
+def make(name, out, *variables):
     """Make it, and check that nothing is then left to make."""
     programs = f"UNSUPNLP={shlex.join(PROGRAM)}", f"PYTHON={sys.executable}"
-    command = ["make", "-j2", "-C", ROOT / "examples" / name, f"OUT={out}", *programs]
+    command = ["make", "-j2", "-C", ROOT / "examples" / name, f"OUT={out}", *programs, *variables]
     for line in (command, [*command, "--question"]):
         result = subprocess.run(line, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
@@ -30,6 +30,8 @@ def test_translation_data(tmp_path):
         links.check_within(*map(str.split, pair), "pieces.links")
     rows = [line.split() for line in (tmp_path / "lex.s2t").read_text().splitlines()]
     assert next(target for target, source, _ in rows if source == "▁The") == "▁Le"
+    make("translation", tmp_path, "DROP_PERCENT=50")
+    assert len((tmp_path / "pieces.links").read_text().splitlines()) == 52
 
 
 def test_a_language_with_no_annotation(tmp_path):
@@ -53,3 +55,13 @@ def test_a_treebank(tmp_path):
     assert len(scores) == 3
     assert min(scores) > 50
     assert "2 cycles" in run("show", tmp_path / "cycles-2.npz").stdout
+
+
+def test_a_treebank_or_its_cycles_may_change(tmp_path):
+    (folder := tmp_path / "trees").mkdir()
+    trees = write(folder, "a.mrg", "(S (NN a))\n" * 10)
+    make("treebank", tmp_path, f"TREEBANK={folder}", "CYCLES=0")
+    trees.write_text("(S (NN b))\n" * 10)
+    make("treebank", tmp_path, f"TREEBANK={folder}", "CYCLES=0 1")
+    for cycles in (0, 1):
+        assert (tmp_path / f"cycles-{cycles}.parsed.mrg").read_text() == "(ROOT (S (NN b)))\n"

@@ -1,9 +1,9 @@
-import errno
 import gc
 import importlib
 import os
 import pickle
-import tempfile
+import subprocess
+import sys
 import tracemalloc
 from collections import Counter
 
@@ -15,7 +15,6 @@ from support import BITEXT, SAMPLE, TREES, run, write
 
 from unsupnlp import corpus, spool
 from unsupnlp.alignment import bitext, counting
-from unsupnlp.errors import InputError
 from unsupnlp.histogram import Histogram, places_in
 from unsupnlp.spool import Shelf, Spool
 
@@ -55,20 +54,39 @@ def test_files_are_in_tmpdir_with_no_name_and_go_with_their_spool(tmp_path, monk
         return sum(os.path.realpath(link).startswith(str(tmp_path)) for link in links)
 
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    monkeypatch.setattr(tempfile, "tempdir", None)
     large = Spool(np.int32, [np.zeros(1 << 21)])
     assert (open_there(), os.listdir(tmp_path)) == (1, [])
     del large
     assert open_there() == 0
 
 
-def test_a_full_folder_is_named(monkeypatch):
-    def full(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(tempfile, "TemporaryFile", full)
-    with pytest.raises(InputError, match="No space left on device; TMPDIR"):
-        Spool(np.int32, [np.zeros(1 << 21)])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "Spool(np.uint8, [np.zeros(1000)] * 6000)",
+        "list(Lines('-', replay=True))",
+    ],
+)
+@pytest.mark.parametrize(("name", "cause"), [("", "File too large"), ("missing", "No such file")])
+def test_a_folder_that_is_full_or_missing_is_named(code, name, cause, tmp_path):
+    script = (
+        "import resource, numpy as np\n"
+        "from unsupnlp.errors import InputError\n"
+        "from unsupnlp.formats.lines import Lines\n"
+        "from unsupnlp.spool import Spool\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_500, 5_000_500))\n"
+        f"try: {code}\n"
+        "except InputError as error: print(error)\n"
+    )
+    result = subprocess.run(
+        [sys.executable, "-P", "-c", script],
+        input=("x" * 999 + "\n") * 6000,
+        env=os.environ | {"TMPDIR": str(tmp_path / name)},
+        capture_output=True,
+        text=True,
+    )
+    assert f"temporary file in {tmp_path / name}: {cause}" in result.stdout
+    assert result.stderr == ""
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,14 @@
 The files are in TMPDIR and have no names, so they go when the process does, however it ends.
 """
 
+import os
 import pickle
 import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from typing import Any, Generic, Protocol, TypeVar
+from contextlib import contextmanager, suppress
+from typing import IO, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -22,29 +24,45 @@ _BYTES_IN_MEMORY = 1 << 22
 _CHUNK_ITEMS = 1 << 20
 
 
+def folder() -> str:
+    """tempfile alone would pass over a mistyped TMPDIR, and fill a smaller disk."""
+    return os.environ.get("TMPDIR") or tempfile.gettempdir()
+
+
+@contextmanager
+def naming_folder() -> Iterator[None]:
+    """Turn a failure to write a temporary file into a message that says where."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write a temporary file in {folder()}: {error.strerror}; "
+            "TMPDIR can name another folder"
+        ) from error
+
+
+def discard(file: IO[Any]) -> None:
+    with suppress(OSError):  # closing tries a write that has failed once more
+        file.close()
+
+
 class Spool:
     """A flat array that is written from start to end, and then read in slices by any thread."""
 
     def __init__(self, dtype: DTypeLike, parts: Iterable[Any] = ()) -> None:
         self.dtype, self._size = np.dtype(dtype), 0
         self._lock = threading.Lock()
-        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=folder())  # noqa: SIM115
+        weakref.finalize(self, discard, self._file)
         for part in parts:
             self.append(part)
 
     def append(self, values: Any) -> None:
         part = np.ascontiguousarray(values, self.dtype).ravel()
-        with self._lock:
-            try:
-                self._file.seek(self.nbytes)
-                self._file.write(part.data)
-                self._file.flush()
-            except OSError as error:
-                raise InputError(
-                    f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}; "
-                    "TMPDIR can name another folder"
-                ) from error
+        with self._lock, naming_folder():
+            self._file.seek(self.nbytes)
+            self._file.write(part.data)
+            self._file.flush()
             self._size += len(part)
 
     def __len__(self) -> int:

@@ -16,15 +16,17 @@ export LC_ALL = C
 .PHONY: all
 all: $(OUT)/pieces.links $(OUT)/lex.s2t
 
-$(OUT)/noisy.txt: $(BITEXT)
-	mkdir -p $(OUT)
-	awk 1 $^ > $@
+WATCHED = BITEXT DROP_PERCENT PIECES
+include ../watch.mk
+
+$(OUT)/noisy.txt: $(BITEXT) $(OUT)/BITEXT.value
+	awk '!index($$0, "|||") { sub(/\t/, " ||| ") } 1' $(BITEXT) > $@
 
 # Each pair gets two scores, and higher is better.
 $(OUT)/scores.tsv: $(OUT)/noisy.txt
 	$(UNSUPNLP) align $< --scores $@ -o /dev/null
 
-$(OUT)/dropped.numbers: $(OUT)/scores.tsv
+$(OUT)/dropped.numbers: $(OUT)/scores.tsv $(OUT)/DROP_PERCENT.value
 	awk '{ printf "%.4f %d\n", $$1 + $$2, NR }' $< | sort -n \
 	  | awk -v pairs="$$(wc -l < $<)" 'NR <= pairs * $(DROP_PERCENT) / 100 || $$1 <= -200 { print $$2 }' > $@
 
@@ -41,8 +43,8 @@ $(OUT)/target.txt: $(OUT)/clean.txt
 	sed 's/.*||| *//' $< > $@
 
 # These two stand for spm_train and spm_encode. subword-nmt's output works as well.
-$(OUT)/pieces.spm: $(OUT)/source.txt $(OUT)/target.txt
-	$(PYTHON) pieces.py train $(PIECES) $^ > $@
+$(OUT)/pieces.spm: $(OUT)/source.txt $(OUT)/target.txt $(OUT)/PIECES.value
+	$(PYTHON) pieces.py train $(PIECES) $(OUT)/source.txt $(OUT)/target.txt > $@
 
 $(OUT)/%.pieces: $(OUT)/pieces.spm $(OUT)/%.txt
 	$(PYTHON) pieces.py encode $^ > $@

@@ -6,13 +6,16 @@ import sentencepiece
 
 action, first, *texts = sys.argv[1:]
 if action == "train":
-    sentencepiece.SentencePieceTrainer.train(
-        input=texts,
-        vocab_size=int(first),
-        hard_vocab_limit=False,
-        minloglevel=2,
-        model_writer=sys.stdout.buffer,
-    )
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            input=texts,
+            vocab_size=int(first),
+            hard_vocab_limit=False,
+            minloglevel=2,
+            model_writer=sys.stdout.buffer,
+        )
+    except (RuntimeError, ValueError) as error:
+        sys.exit(f"SentencePiece failed with PIECES={first}: {error}")
 else:
     model = sentencepiece.SentencePieceProcessor(first)
     with open(texts[0], "rb") as lines:

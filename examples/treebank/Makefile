@@ -9,10 +9,14 @@ UNSUPNLP ?= unsupnlp
 .PHONY: all
 all: $(OUT)/scores.txt
 
+CONTENT := $(shell find -L $(TREEBANK) -type f -exec cksum {} + | sort | cksum)
+WATCHED = CONTENT CYCLES
+include ../watch.mk
+
 # A tree to a line, whether the treebank is a file or a folder.
-$(OUT)/all.mrg: $(TREEBANK)
-	mkdir -p $(OUT)
-	$(UNSUPNLP) convert $< --from penn --to penn -o $@
+$(OUT)/all.mrg: $(OUT)/CONTENT.value
+	rm -f $(OUT)/cycles-*.npz.checkpoint
+	$(UNSUPNLP) convert $(TREEBANK) --from penn --to penn -o $@
 
 $(OUT)/train.mrg: $(OUT)/all.mrg
 	awk 'NR % 10' $< > $@
@@ -31,6 +35,6 @@ $(OUT)/cycles-%.parsed.mrg: $(OUT)/cycles-%.npz $(OUT)/test.mrg
 $(OUT)/cycles-%.score: $(OUT)/test.mrg $(OUT)/cycles-%.parsed.mrg
 	$(UNSUPNLP) score trees $^ -o $@
 
-$(OUT)/scores.txt: $(CYCLES:%=$(OUT)/cycles-%.score)
-	cd $(OUT) && grep -H '^f1' $(^F) > $(@F)
+$(OUT)/scores.txt: $(CYCLES:%=$(OUT)/cycles-%.score) $(OUT)/CYCLES.value
+	cd $(OUT) && grep -H '^f1' $(CYCLES:%=cycles-%.score) > $(@F)
 	cat $@

@@ -42,6 +42,26 @@ def test_a_language_model_is_exported_at_a_terminal_with_no_input(tmp_path):
     assert (tmp_path / "arpa").read_text().endswith("\\end\\\n")
 
 
+@pytest.mark.parametrize(
+    ("command", "end"),
+    [
+        (["depparse"], "classes"),
+        (["parse"], "classes"),
+        (["tag", "--tags", "3,4"], "3"),
+        (["tag", "--chains", 2], "consensus"),
+    ],
+)
+def test_no_output_takes_the_place_of_a_checkpoints_other_file(command, end, tmp_path):
+    files = "--checkpoint", tmp_path / "run", "--save", tmp_path / f"run.{end}"
+    assert "are the same file" in run(*command, SAMPLE, *files, status=2).stderr
+
+
+def test_a_checkpoint_cannot_be_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    errors = run("tag", SAMPLE, "--checkpoint", tmp_path / "pipe", status=1).stderr
+    assert "must be an ordinary file" in errors
+
+
 def test_a_closed_pipe_ends_quietly(tmp_path):
     text = write(tmp_path, "text", SAMPLE.read_text() * 30)
     with spawn("convert", text, "--to", "conllu", "-q") as process:

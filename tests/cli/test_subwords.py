@@ -47,6 +47,11 @@ def test_every_piece_gets_its_words_links(sentences, sentencepiece, random):
         ("@@ xy @", "@@ x@@ y @", [[0], [1, 2], [3]]),
         ("@me x@@", "▁@ me ▁x @@", [[0, 1], [2, 3]]),
         ("a x€ b", "▁a ▁x <unk> ▁b", [[0], [1, 2], [3]]),
+        ("ب\u0651\u0650 x", "▁ب\u0651 \u0650 ▁x", [[0, 1], [2]]),
+        ("e\u0302\u0323 x", "e\u0302@@ \u0323 x", [[0, 1], [2]]),
+        ("e\u0302\u0323", "▁e <0xCC> <0x82> <0xCC> <0xA3>", [[0, 1, 2, 3, 4]]),
+        ("a b cd", "a ▁ b▁ c d ▁", [[0, 1], [2], [3, 4, 5]]),
+        ("a € b", "a ▁ <unk> ▁ b▁", [[0, 1], [2, 3], [4]]),
     ],
 )
 def test_pieces_as_real_tools_make_them(words, pieces, owners):

@@ -39,6 +39,12 @@ class Loopback:
         with Client(self.address, set_as_default=False) as client:
             client.wait_for_workers(count, timeout=120)
 
+    def tasks_so_far(self):
+        from distributed import Client
+
+        with Client(self.address, set_as_default=False) as client:
+            return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
     def close(self):
         for process in (*self.workers, self.scheduler):
             process.kill()
@@ -98,18 +104,21 @@ def test_an_error_on_a_worker_is_raised_as_it_was(cluster):
     ],
 )
 def test_training_gives_the_bytes_of_a_local_run(command, cluster, tmp_path):
-    results = []
+    results, tasks = [], cluster.tasks_so_far()
     for where in ([], ["--scheduler", cluster.address]):
         files = "--save", tmp_path / "model", "--trace", tmp_path / "trace"
         output = run(*command, *files, *where).stdout
         fits = sorted(record["log_likelihood"] for record in json_lines(tmp_path / "trace"))
         results.append((output, (tmp_path / "model").read_bytes(), fits))
     assert results[0] == results[1]
+    assert cluster.tasks_so_far() > tasks
 
 
 def test_a_loaded_grammar_parses_there(cluster):
     command = "parse", "--load", SAVED / "grammar-1.npz", SAMPLE
+    tasks = cluster.tasks_so_far()
     assert run(*command, "--scheduler", cluster.address).stdout == run(*command).stdout
+    assert cluster.tasks_so_far() > tasks
 
 
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):
@@ -124,6 +133,29 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     assert (output.decode(), errors) == (run(*command).stdout, b"")
     sent = [record["sent"] for record in json_lines(trace)[4:]]
     assert max(sent) > 1.3 * sent[-1]  # its shards went out again
+
+
+def test_a_lost_scheduler_gives_one_line(tmp_path):
+    own, trace = Loopback(tmp_path), write(tmp_path, "trace", "")
+    command = "align", BITEXT, "--iterations", 10_000, "--trace", trace, "-q"
+    try:
+        own.fill(1)
+        with spawn(*command, "--scheduler", own.address) as process:
+            while not trace.read_text() and process.poll() is None:
+                time.sleep(0.01)
+            own.scheduler.kill()
+            errors = process.communicate(timeout=120)[1].decode()
+    finally:
+        own.close()
+    assert errors == f"Error: {own.address}: the connection to the scheduler was lost\n"
+
+
+@pytest.mark.parametrize("address", ["tcp://127.0.0.1:x", "foo://127.0.0.1:1", "tls://127.0.0.1:1"])
+def test_an_address_that_cannot_be_used_gives_one_line(address):
+    with spawn("align", BITEXT, "--scheduler", address) as process:
+        errors = process.communicate(timeout=120)[1].decode()
+    assert errors.startswith("Error: no dask scheduler answers")
+    assert errors.count("\n") == 1
 
 
 def test_a_worker_of_another_build_is_refused(cluster, monkeypatch):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unsupnlp.cli import options as shared
-from unsupnlp.cli.classes import induce_classes
+from unsupnlp.cli.classes import PART, induce_classes
 from unsupnlp.dependency.options import INDUCED_CLASSES, METHODS, STARTS, USES, Options
 from unsupnlp.errors import InputError, OptionError
 from unsupnlp.tagging.options import MAX_TAGS
@@ -55,7 +55,7 @@ def depparse(tags: int | None, rules: str | None, **values: Any) -> None:
     """Induce a dependency tree for each sentence, with no treebank."""
     job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
     job.refuse_training_with_load(Options, "tags", "rules")
-    job.check_files(inputs={"--rules": rules})
+    job.check_files(inputs={"--rules": rules}, parts=[PART])
     job.check_scheduler()
 
     from unsupnlp.dependency.parser import DependencyParser

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -206,12 +207,22 @@ class Job:
         self,
         outputs: dict[str, str | None] | None = None,
         inputs: dict[str, str | None] | None = None,
+        parts: Iterable[object] = (),
     ) -> None:
-        """Fail now, and not after training, if a file cannot be written or would be lost."""
+        """Fail now, and not after training, if a file cannot be written or would be lost.
+
+        `parts` are the names of other ladders, whose checkpoints go beside `--checkpoint`.
+        """
         from unsupnlp.formats.output import check_outputs
 
         kept = {"--save": self.save, "--trace": self.trace, "--checkpoint": self.checkpoint}
         kept |= outputs or {}
+        if self.checkpoint is not None:
+            if os.path.exists(self.checkpoint) and not os.path.isfile(self.checkpoint):
+                raise InputError(f"{self.checkpoint}: a checkpoint must be an ordinary file")
+            ends = [f".{part}" for part in parts]
+            ends += [f"{end}.consensus" for end in ("", *ends) if self.chains > 1]
+            kept |= {f"--checkpoint's {end}": self.checkpoint + end for end in ends}
         read = {"INPUT": self.path, "--load": self.load, "--gold": self.gold, **(inputs or {})}
         for option, path in {**kept, "--load": self.load}.items():
             if path == "-":
@@ -222,6 +233,8 @@ class Job:
         """Fail now, and not after reading the corpus, if the cluster cannot do the job."""
         if self.scheduler is None:
             return
+        if self.load is not None and not spreads_shards:
+            raise OptionError("--scheduler has no meaning with --load for this command")
         if self.chains == 1 and not spreads_shards:
             raise OptionError(
                 "this command gives a cluster whole chains; --scheduler needs --chains"

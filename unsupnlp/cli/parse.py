@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unsupnlp.cli import options as shared
-from unsupnlp.cli.classes import induce_classes
+from unsupnlp.cli.classes import PART, induce_classes
 from unsupnlp.cli.grammar import f1_on, read_trees
 from unsupnlp.errors import InputError, OptionError
 from unsupnlp.formats import OUTPUT_FORMATS
@@ -72,7 +72,7 @@ def parse(gold_tags: bool, scores: str | None, draw: bool, **values: Any) -> Non
     if gold_tags and job.load is None:
         raise OptionError("--gold-tags needs --load: an induced grammar has tags of its own")
     job.refuse_training_with_load(Options, "tags")
-    job.check_files({"--scores": scores})
+    job.check_files({"--scores": scores}, parts=[PART])
     job.check_scheduler(spreads_shards=True)
     if values["cycles"] is None and values["schedule"] is None:
         values["cycles"] = INDUCED_CYCLES

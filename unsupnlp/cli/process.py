@@ -37,6 +37,7 @@ class Program(click.Group):
         log.setLevel(logging.INFO)
         # dask reports each lost worker at length, and we say what matters.
         os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+        logging.getLogger("distributed.client").disabled = True
         sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115 (a closed one is empty)
         previous = signal.signal(signal.SIGTERM, _terminate)
         try:

@@ -185,6 +185,8 @@ def _sample(
         return min(lengths) > 0 and max(lengths) <= longest
 
     sample = list(itertools.islice(filter(fits, records), SAMPLE_RECORDS))
+    if records and not sample:
+        log.warning("INPUT has nothing to draw")
     if too_long:
         log.warning("sentences of over %d words, left out of the sample: %d", longest, too_long)
     return sample

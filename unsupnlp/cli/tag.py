@@ -97,7 +97,8 @@ def tag(
     """
     job, options = shared.bundle(shared.Job, values), shared.bundle(Options, values)
     job.refuse_training_with_load(Options, "unlabelled", "dictionary")
-    job.check_files(inputs={"--unlabelled": unlabelled, "--dictionary": dictionary})
+    rivals = options.sizes if len(options.sizes) > 1 else ()
+    job.check_files(inputs={"--unlabelled": unlabelled, "--dictionary": dictionary}, parts=rivals)
     job.check_scheduler()
 
     from unsupnlp.formats.dictionary import UPOS, read_dictionary

@@ -8,12 +8,14 @@ import select
 import stat
 import sys
 import tempfile
+import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TypeVar
 
 from xopen import xopen
 
+from unsupnlp import spool
 from unsupnlp.errors import InputError
 
 Record = TypeVar("Record")
@@ -65,10 +67,15 @@ class Lines:
         return self._read()
 
     def _read_and_copy(self) -> Iterator[str]:
-        copy = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n")  # noqa: SIM115
-        for line in self._read():
-            copy.write(line + "\n")
-            yield line
+        with spool.naming_folder():
+            copy = tempfile.TemporaryFile(  # noqa: SIM115
+                "w+", encoding="utf-8", newline="\n", dir=spool.folder()
+            )
+            weakref.finalize(self, spool.discard, copy)
+            for line in self._read():
+                copy.write(line + "\n")
+                yield line
+            copy.flush()
         self._copy = copy
 
     def _read_copy(self, copy: IO[str]) -> Iterator[str]:

@@ -42,11 +42,12 @@ def widths(words: Sequence[str], pieces: Sequence[str]) -> tuple[list[int], list
     different sentences, a ValueError says where.
     """
     of_words, of_pieces = list(map(_letters, words)), list(map(_unmarked, pieces))
-    text = "".join(of_words)
-    if "".join(of_pieces) != text:
+    text = _joined(of_words)
+    if _joined(of_pieces) != text:
         of_pieces = _read_closely(of_words, pieces)
-    if (found := "".join(of_pieces)) == text:
-        return list(map(len, of_words)), list(map(len, of_pieces))
+    if (found := _joined(of_pieces)) == text:
+        lengths = list(map(len, of_words)), list(map(len, of_pieces))
+        return _with_ends(*lengths, pieces) if _marks_ends(pieces) else lengths
     if any(_UNKNOWN in piece for piece in pieces) and len(sizes := _by_marks(pieces)) == len(words):
         return sizes, [1] * len(pieces)
     same = sum(itertools.takewhile(bool, map(str.__eq__, text, found)))
@@ -54,6 +55,28 @@ def widths(words: Sequence[str], pieces: Sequence[str]) -> tuple[list[int], list
         f"the pieces do not spell the words: they have {found[same : same + 20]!r} "
         f"where the words have {text[same : same + 20]!r}"
     )
+
+
+def _joined(parts: Sequence[str]) -> str:
+    """With a letter's accents in one order, even if they are in several parts."""
+    return unicodedata.normalize("NFD", "".join(parts))
+
+
+def _marks_ends(pieces: Sequence[str]) -> bool:
+    """As SentencePiece does with `treat_whitespace_as_suffix`."""
+    return bool(pieces) and pieces[-1].endswith(WORD_START) and not pieces[0].startswith(WORD_START)
+
+
+def _with_ends(
+    of_words: list[int], of_pieces: list[int], pieces: Sequence[str]
+) -> tuple[list[int], list[int]]:
+    """Widths in half letters, so that a lone `▁` can take the last half of its word."""
+    halves = [2 * width for width in of_pieces]
+    for place in range(1, len(pieces)):
+        if pieces[place] == WORD_START and of_pieces[place - 1]:
+            halves[place - 1] -= 1
+            halves[place] = 1
+    return [2 * width for width in of_words], halves
 
 
 def _read_closely(words: Sequence[str], pieces: Sequence[str]) -> list[str]:
@@ -76,5 +99,7 @@ def _read_closely(words: Sequence[str], pieces: Sequence[str]) -> list[str]:
 def _by_marks(pieces: Sequence[str]) -> list[int]:
     """Each word's number of pieces."""
     starts = [place for place, piece in enumerate(pieces) if piece.startswith(WORD_START)]
+    if _marks_ends(pieces):
+        starts = [n for n, piece in enumerate(pieces, 1) if piece.endswith(WORD_START)]
     starts = starts or [n for n, piece in enumerate(pieces, 1) if not piece.endswith(GOES_ON)]
     return [stop - start for start, stop in itertools.pairwise(sorted({0, *starts, len(pieces)}))]

@@ -77,6 +77,14 @@ def _other_build(where: str, found: object) -> InputError:
     return InputError(f"{where} has {found}, and this is {build()}; the results would differ")
 
 
+def _check_address(address: str) -> None:
+    """A client that fails for one of these reasons is left half made, and stalls as it is freed."""
+    security: Any = distributed.Security()  # type: ignore[no-untyped-call]
+    is_tls = distributed.comm.addressing.resolve_address(address).startswith("tls://")
+    if is_tls and security.get_connection_args("client")["ssl_context"] is None:
+        raise ValueError("dask's configuration has no certificates, under distributed.comm.tls")
+
+
 @dataclass(eq=False)
 class _Parcel:
     """Something that tasks need, and where the cluster has it."""
@@ -116,6 +124,7 @@ class Cluster:
         self._threads: dict[str, int] = {}
         self._lock = threading.Lock()
         try:
+            _check_address(address)
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 address, timeout=_CONNECTING_SECONDS, set_as_default=False
             )
