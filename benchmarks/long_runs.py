@@ -69,6 +69,8 @@ def kills(arguments: Namespace, scratch: Path) -> None:
 
 
 def interrupts(arguments: Namespace, scratch: Path) -> None:
+    # In the background SIGINT is ignored, and the commands would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     brown, craft = brown_text(arguments, scratch), arguments.data / "trees" / "craft"
     unsupnlp("grammar", craft / "train.mrg", "--cycles", 2, "--save", scratch / "grammar.npz")
     long = scratch / "long.txt"

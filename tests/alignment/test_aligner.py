@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 from support import BITEXT, SAVED
 
 from unsupnlp.alignment import counting, direction, saved
+from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.ladder import plan, train
 from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
 from unsupnlp.alignment.symmetrize import joined_links
+from unsupnlp.alignment.translation import Translation, empty_table
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError
 from unsupnlp.formats.bitext import BitextReader, split_pair
@@ -168,3 +170,12 @@ def test_a_changed_array_is_refused_or_harmless(change, tmp_path):
         except InputError:
             refused += 1
     assert refused > len(file.arrays) / 2
+
+
+def test_shards_with_few_links_and_many_words_do_not_pile_up():
+    vocabularies = Bitext([(["a"], ["b"])], Options()).vocabularies
+    total = counting.Total(Translation(*vocabularies, textbook=False), {})
+    table = empty_table(1 << 20)
+    for _ in range(6):
+        total.add(table, {})
+    assert total.is_crowded

@@ -12,7 +12,7 @@ from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.translation import Table, Translation
 from unsupnlp.training import State, Step
 
-# Shards' tables wait until they have this many entries, or half as many as the sum so far.
+# Shards' tables wait until they have this many rows and entries, or half as many as the sum so far.
 _ENTRIES_TO_MERGE = 1 << 22
 
 
@@ -35,7 +35,7 @@ class Total:
 
     @property
     def is_crowded(self) -> bool:
-        summed, *waiting = (len(table[1]) for table in self.tables)
+        summed, *waiting = (len(offsets) + len(columns) for offsets, columns, _ in self.tables)
         return sum(waiting) > max(_ENTRIES_TO_MERGE, summed // 2)
 
     def merge(self) -> tuple[Table, NDArray[np.float64]]:
