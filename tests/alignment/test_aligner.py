@@ -42,7 +42,7 @@ def test_unseen_words_follow_their_spelling_in_any_script():
 
 def test_ladders():
     def names(**options):
-        return [name for name, _ in plan(Options(**options))]
+        return [name for name, *_ in plan(Options(**options))]
 
     assert names() == names(init="moore") == names(init="model2") == ["model1", "model2", "hmm"]
     assert names(init="model3") == names(model="model4") == list(MODELS)
