@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import BITEXT, PROGRAM, SAMPLE, SAVED, TREES, conllu, run, write
 
-from unsupnlp.formats.model_file import write_model_file
+from unsupnlp.formats.model_file import ModelFile, write_model_file
 
 EXAMPLES = settings(max_examples=int(os.environ.get("UNSUPNLP_FUZZ", 40)))
 CONLLU = "# sent_id = 1\n1-2\tab\t_\t_\t_\t_\t_\t_\t_\t_\n" + conllu("a/DET/D b/NOUN/N", "c/VERB/V")
@@ -125,6 +125,13 @@ def test_a_model_that_is_well_packed_but_wrong(name, tmp_path_factory, data):
         survives(APPLIERS[kind.split()[0]], text, "--load", folder / "model")
     else:
         survives("show", folder / "model", text, "--html", folder / "page")
+
+
+def test_a_tagger_whose_sizes_would_overflow_is_refused(tmp_path):
+    file = ModelFile.read(SAVED / "tagger-1.npz", "tagger", 1)
+    arrays = file.arrays | {"sizes": np.full_like(file.arrays["sizes"], 1e38)}
+    write_model_file(tmp_path / "model", "tagger", 1, file.header, arrays)
+    assert "sizes is out of range" in run("show", tmp_path / "model", status=1).stderr
 
 
 def many(template, count):

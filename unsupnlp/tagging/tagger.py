@@ -210,7 +210,7 @@ class Tagger:
             words,
             file.probabilities("transitions", (count + 1, count + 1)),
             file.probabilities("emissions", (len(words), count)),
-            file.array("sizes", np.float32, (count,)),
+            file.within("sizes", np.float32, (count,), 0, 1e15),
             endings,
             spellings,
             file.array("spelling_costs", np.float32, (len(spellings), count)),
