@@ -7,7 +7,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,18 +22,26 @@ class Cost:
     megabytes: float
 
 
+# A process's peak memory starts at its parent's, so a small one starts the command.
+_LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as file:
+    print(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss, file=file)
+sys.exit(status != 0)
+"""
+
+
 def measure(*command: object, stdout: Path | None = None) -> Cost:
     """Run a command to its end. Its cost counts all its threads and child processes."""
-    with open(stdout or os.devnull, "wb") as output, tempfile.TemporaryFile() as errors:
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            sys.exit(f"{process.args} failed:\n{errors.read().decode(errors='replace')}")
-    kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, kilobytes / 1000)
+    with open(stdout or os.devnull, "wb") as output, tempfile.NamedTemporaryFile() as cost:
+        line = [sys.executable, "-S", "-c", _LAUNCHER, cost.name, *map(str, command)]
+        result = subprocess.run(line, stdout=output, stderr=subprocess.PIPE)
+        if result.returncode:
+            sys.exit(f"{line[5:]} failed:\n{result.stderr.decode(errors='replace')}")
+        cpu, wall, size = map(float, cost.read().split())
+    return Cost(cpu, wall, size / (1024 if sys.platform == "darwin" else 1) / 1000)
 
 
 def unsupnlp(*arguments: object) -> Cost:

@@ -80,6 +80,12 @@ def test_shards_are_sent_once_and_both_workers_work(cluster):
     assert {pid for pid, _ in first} == {worker.pid for worker in cluster.workers}
 
 
+def test_a_transfer_may_outlast_many_polls(cluster, monkeypatch):
+    monkeypatch.setattr("unsupnlp.training.cluster._POLLING_SECONDS", 0.002)
+    with Workers(1, cluster.address) as workers:
+        assert list(map(len, workers.stream(bytes, [30_000_000] * 3))) == [30_000_000] * 3
+
+
 def test_an_error_on_a_worker_is_raised_as_it_was(cluster):
     def fail(_):
         raise InputError("as it was")

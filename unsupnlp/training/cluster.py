@@ -11,7 +11,7 @@ import time
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
@@ -71,6 +71,20 @@ def _run(expected: str, function: _Box, shared: _Box, shard: _Box) -> _Box:
     except Exception as error:
         outcome = None, error
     return _Box(outcome)
+
+
+def _fetching(remote: Any) -> Future[_Box]:
+    """On a thread of its own, since a timeout of dask's would break off a slow transfer."""
+    fetched: Future[_Box] = Future()
+
+    def fetch() -> None:
+        try:
+            fetched.set_result(remote.result())
+        except Exception as error:
+            fetched.set_exception(error)
+
+    threading.Thread(target=fetch, daemon=True).start()
+    return fetched
 
 
 def _other_build(where: str, found: object) -> InputError:
@@ -190,14 +204,16 @@ class Cluster:
 
     def _awaited(self, task: _Task) -> _Box | None:
         """None if the task must be given out again."""
+        if task.is_lost:
+            return None
+        fetched = _fetching(task.future)
         while not task.is_lost:
-            try:
-                box: _Box = task.future.result(timeout=_POLLING_SECONDS)
-                return box
-            except TimeoutError:
+            if not wait([fetched], _POLLING_SECONDS).done:
                 self._check_connection()
-            except _LOSSES:
+            elif isinstance(fetched.exception(), _LOSSES):
                 task.future = None
+            else:
+                return fetched.result()
         return None
 
     def _submitted(self, task: _Task) -> _Task:
