@@ -77,8 +77,8 @@ def interrupts(arguments: Namespace, scratch: Path) -> None:
     long.write_text((" ".join(brown.read_text().split()[:400]) + "\n") * 20)
     kept = "--checkpoint", scratch / "checkpoint"
     jobs = {
-        "`tag --chains 2`, Brown": (12, "tag", brown, "--chains", 2, *kept),
-        "`align`, 1.13M pairs": (60, "align", hansards(arguments, scratch / "pairs"), *kept),
+        "`tag --chains 2`, Brown": (8, "tag", brown, "--chains", 2, *kept),
+        "`align`, 1.13M pairs": (40, "align", hansards(arguments, scratch / "pairs"), *kept),
         "`grammar`, craft": (12, "grammar", craft / "train.mrg", "-o", scratch / "m", *kept),
         "`parse`, lines of 400 words": (8, "parse", "--load", scratch / "grammar.npz", long),
         "`lm`, Brown": (10, "lm", brown, *kept),
@@ -92,13 +92,14 @@ def interrupts(arguments: Namespace, scratch: Path) -> None:
             kept[1].unlink(missing_ok=True)
             with start(*line) as process:
                 time.sleep(share * longest)
-                process.send_signal(stop)
-                began = time.perf_counter()
-                if process.wait() == 128 + stop:
+                if process.poll() is None:
+                    process.send_signal(stop)
+                    began = time.perf_counter()
+                    process.wait()
                     waits.append(time.perf_counter() - began)
-        return [name, f"{max(waits):.2f} s, of {len(waits)}"]
+        return [name, str(len(waits)), f"{max(waits):.2f} s"]
 
-    print_table(["Job", "Longest wait"], map(row, jobs))
+    print_table(["Job", "Signals", "Longest wait"], map(row, jobs))
 
 
 def training(arguments: Namespace, scratch: Path) -> None:
