@@ -1,3 +1,3 @@
-"""Learn tags, word alignments and grammars from text."""
+"""Learn tags, word alignments, grammars, topics and language models from text."""
 
 __version__ = "0.2.0"

@@ -40,4 +40,4 @@ from unsupnlp.cli.topics import topics
 )
 @click.version_option(__version__, prog_name="unsupnlp")
 def main() -> None:
-    """Learn tags, word alignments and grammars from text."""
+    """Learn tags, word alignments, grammars, topics and language models from text."""
