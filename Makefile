@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
-KERNELS = $(wildcard unsupnlp/_ext/*.pyx unsupnlp/_ext/*.pxd unsupnlp/_ext/*.h)
+KERNELS = $(wildcard unsupnlp/_ext/*/*.pyx unsupnlp/_ext/*/*.pxd unsupnlp/_ext/*/*.h)
 
 .PHONY: demo install test test-checked lint clean
 .DELETE_ON_ERROR:
@@ -40,9 +40,9 @@ test-checked: $(VENV)/tools
 lint: install $(VENV)/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint unsupnlp/_ext/*.pyx unsupnlp/_ext/*.pxd
+	$(BIN)/cython-lint unsupnlp/_ext/*/*.pyx unsupnlp/_ext/*/*.pxd
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
 clean:
-	rm -rf build dist *.egg-info unsupnlp/_ext/*.so $(VENV)/installed
+	rm -rf build dist *.egg-info unsupnlp/_ext/*.so unsupnlp/_ext/*/*.so $(VENV)/installed

@@ -14,10 +14,10 @@ KERNELS = Path("unsupnlp/_ext")
 
 extensions = [
     Extension(
-        f"unsupnlp._ext.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        depends=[header.as_posix() for header in sorted(KERNELS.glob("*.h"))],
-        include_dirs=[KERNELS.as_posix(), np.get_include()],
+        depends=[header.as_posix() for header in sorted(KERNELS.rglob("*.h"))],
+        include_dirs=[(KERNELS / "shared").as_posix(), np.get_include()],
         library_dirs=[str(Path(np.__file__).parent / "random" / "lib")],
         libraries=["npyrandom", "m"],
         define_macros=[
@@ -32,7 +32,7 @@ extensions = [
             "-Wno-psabi",
         ],
     )
-    for source in sorted(KERNELS.glob("*.pyx"))
+    for source in sorted(KERNELS.rglob("*.pyx"))
 ]
 
 # Cython's code for memory views, compiled once and not into every kernel.

@@ -11,13 +11,13 @@ from harness import main, print_table
 
 from unsupnlp.cli.classes import induce_classes
 from unsupnlp.corpus import Corpus
+from unsupnlp.corpus.punctuation import Bare
 from unsupnlp.dependency import ladder as dependency
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.grammar import ladder as grammar
 from unsupnlp.grammar.brackets import induced_trees, runs
 from unsupnlp.grammar.options import INDUCED_CLASSES, INDUCED_CYCLES, Options
-from unsupnlp.punctuation import Bare
 from unsupnlp.scoring.trees import SpanScores
 from unsupnlp.spool import Spool
 from unsupnlp.tagging.text import Shard, Weights

@@ -8,7 +8,7 @@ from math import ceil, comb, log
 
 import numpy as np
 
-from unsupnlp._ext.grid import Grid
+from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment.sides import Side
 
 WINDOW = 7

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import BITEXT, SAMPLE, TREES, run, write
 
-from unsupnlp import corpus, spool
 from unsupnlp.alignment import bitext, counting
-from unsupnlp.histogram import Histogram, places_in
-from unsupnlp.spool import Shelf, Spool
+from unsupnlp.corpus import corpus
+from unsupnlp.corpus.histogram import Histogram, places_in
+from unsupnlp.spool import Shelf, Spool, shelf, spool
 
 PARTS = st.lists(st.lists(st.integers(0, 50), max_size=30), max_size=8)
 
@@ -24,6 +24,7 @@ PARTS = st.lists(st.lists(st.integers(0, 50), max_size=30), max_size=8)
 def shrink(patch):
     """So that a small corpus goes the way of a large one."""
     patch.setattr(spool, "_BYTES_IN_MEMORY", 64)
+    patch.setattr(shelf, "_BYTES_IN_MEMORY", 256)
     patch.setattr(spool, "_CHUNK_ITEMS", 700)
 
 
@@ -32,10 +33,10 @@ def test_a_spool_gives_back_any_slice(parts, span):
     span = slice(span.start, span.stop)
     with pytest.MonkeyPatch.context() as patch:
         shrink(patch)
-        whole, shelf = Spool(np.int32, parts), Shelf(parts)
+        whole, kept = Spool(np.int32, parts), Shelf(parts)
         expected = [value for part in parts for value in part][span]
         assert whole[span].tolist() == pickle.loads(pickle.dumps(whole))[span].tolist() == expected
-        assert list(shelf) == list(pickle.loads(pickle.dumps(shelf))) == parts
+        assert list(kept) == list(pickle.loads(pickle.dumps(kept))) == parts
 
 
 @given(PARTS)
@@ -126,7 +127,7 @@ def test_a_corpus_on_disk_gives_the_same_model(command, tmp_path, monkeypatch):
 def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatch):
     shrink(monkeypatch)
     for name in (
-        "corpus.PART_TOKENS",
+        "corpus.corpus.PART_TOKENS",
         "tagging.text._SHARD_TOKENS",
         "grammar.treebank._SHARD_NODES",
         "topics.priors.PART_TOKENS",

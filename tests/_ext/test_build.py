@@ -3,8 +3,8 @@ import os
 import numpy as np
 import pytest
 
-from unsupnlp._ext.build import checks_bounds
-from unsupnlp._ext.dirichlet import add_rows
+from unsupnlp._ext.shared.build import checks_bounds
+from unsupnlp._ext.shared.dirichlet import add_rows
 
 
 def test_the_build_is_the_one_that_was_asked_for():

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import gammaln, softmax
 from slow_hmm import steps_of
 
-from unsupnlp._ext.classes import ClassSampler
+from unsupnlp._ext.tagging.classes import ClassSampler
 from unsupnlp.corpus import Corpus
 from unsupnlp.tagging.text import Text
 

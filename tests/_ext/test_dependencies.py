@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from unsupnlp._ext.dependencies import Dependencies
+from unsupnlp._ext.dependency.dependencies import Dependencies
 
 UNITS = 3
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from scipy.special import digamma, gammaln
 
-from unsupnlp._ext.dirichlet import Block
+from unsupnlp._ext.shared.dirichlet import Block
 
 
 @pytest.mark.parametrize("count", [0.001, 1, 2, 17.5, 1e3, 1e6])

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import logsumexp
 from slow_alignment import fertility_score, grid_of, model4_events, neighbours, random_cells
 
-from unsupnlp._ext.fertility import DISPLACEMENTS, FERTILITY_COUNT, Climber
+from unsupnlp._ext.alignment.fertility import DISPLACEMENTS, FERTILITY_COUNT, Climber
 
 
 @pytest.mark.parametrize("least_gain", [-np.inf, -3.0])

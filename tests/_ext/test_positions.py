@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from slow_alignment import grid_of, hmm_weight, jumps_of, posteriors, random_cells, tap
 
-from unsupnlp._ext.jumps import JUMPS, JumpChart
-from unsupnlp._ext.positions import diagonal_posteriors, table_posteriors, uniform_posteriors
+from unsupnlp._ext.alignment.jumps import JUMPS, JumpChart
+from unsupnlp._ext.alignment.positions import (
+    diagonal_posteriors,
+    table_posteriors,
+    uniform_posteriors,
+)
 
 SHAPES = [(1, 1), (3, 4), (19, 2), (6, 1), (7, 3), (1, 5), (14, 3)]
 

@@ -10,7 +10,7 @@ from nltk.translate.ibm_model import AlignmentInfo
 from slow_alignment import REACH, neighbours
 from support import BITEXT
 
-from unsupnlp._ext.grid import Grid
+from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment import direction, fertility
 from unsupnlp.alignment.ladder import train
 from unsupnlp.alignment.options import Options

@@ -49,7 +49,7 @@ def kneser_ney(order):
 
 @pytest.mark.parametrize("order", [1, 2, 3])
 def test_the_first_stage_is_modified_kneser_ney(order, monkeypatch):
-    monkeypatch.setattr("unsupnlp.corpus.PART_TOKENS", 500)
+    monkeypatch.setattr("unsupnlp.corpus.corpus.PART_TOKENS", 500)
     probability, model = kneser_ney(order), train(TRAINING, Options(order, model="kneser-ney"))
     held_out = [*HELD_OUT[:-1], ["unheard", "of"]]
     expected = [sum(math.log10(probability(g)) for g in grams_of(own, order)) for own in held_out]

@@ -7,8 +7,8 @@ import pytest
 from slow_hmm import steps_of
 from support import SAMPLE, SAVED, json_lines, run
 
-from unsupnlp._ext.merging import Merger
-from unsupnlp._ext.partition import Partition
+from unsupnlp._ext.tagging.merging import Merger
+from unsupnlp._ext.tagging.partition import Partition
 from unsupnlp.corpus import Corpus
 from unsupnlp.tagging import cluster_stages
 from unsupnlp.tagging.bigrams import Bigrams

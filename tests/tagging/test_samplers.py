@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from slow_hmm import distance, log_joint, posterior
 
-from unsupnlp._ext.gibbs import CollapsedSampler
+from unsupnlp._ext.tagging.gibbs import CollapsedSampler
 from unsupnlp.corpus import Corpus
 from unsupnlp.tagging import samplers
 from unsupnlp.tagging import text as text_module

@@ -103,7 +103,7 @@ def test_endings_are_learned_from_the_vocabulary():
 def test_bigrams_are_the_same_when_counted_in_pieces(monkeypatch):
     corpus = Corpus.encode(SENTENCES)
     whole = bigrams.Bigrams.count(corpus)
-    monkeypatch.setattr("unsupnlp.corpus.PART_TOKENS", 100)
+    monkeypatch.setattr("unsupnlp.corpus.corpus.PART_TOKENS", 100)
     np.testing.assert_equal(vars(bigrams.Bigrams.count(corpus)), vars(whole))
 
 

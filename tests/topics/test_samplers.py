@@ -9,7 +9,7 @@ from slow_hmm import distance as distance_to
 from slow_restaurant import normalized
 from slow_topics import dirichlet_multinomial, documents_of, joint, rising, words_given
 
-from unsupnlp._ext.topics import TopicSampler
+from unsupnlp._ext.topics.lda import TopicSampler
 from unsupnlp.corpus import Corpus
 from unsupnlp.pitman_yor import Level
 from unsupnlp.spool import Spool

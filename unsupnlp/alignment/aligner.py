@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.grid import Grid
-from unsupnlp._ext.links import decode, posteriors_of, symmetrize
+from unsupnlp._ext.alignment.grid import Grid
+from unsupnlp._ext.alignment.links import decode, posteriors_of, symmetrize
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.options import Decoding
 from unsupnlp.alignment.sides import Batch, Pair, Side, Spelled, batch_of

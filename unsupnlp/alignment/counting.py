@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.grid import agree
+from unsupnlp._ext.alignment.grid import agree
 from unsupnlp.alignment.models import Model, Tally
 from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.translation import Table, Translation

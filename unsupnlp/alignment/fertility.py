@@ -1,4 +1,4 @@
-"""Models 3 and 4 for one direction. `_ext/fertility.pyx` has their equations.
+"""Models 3 and 4 for one direction. `_ext/alignment/fertility.pyx` has their equations.
 
 Each pair's climb starts from the posteriors of the best model below that has no fertility.
 """
@@ -8,9 +8,9 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.distortion import by_offset, by_table
-from unsupnlp._ext.fertility import DISPLACEMENTS, FERTILITY_COUNT, Climber
-from unsupnlp._ext.grid import Grid
+from unsupnlp._ext.alignment.distortion import by_offset, by_table
+from unsupnlp._ext.alignment.fertility import DISPLACEMENTS, FERTILITY_COUNT, Climber
+from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment.models import Model, Setting, Tally, Vector, best_without_fertility
 from unsupnlp.alignment.position_table import PositionTable
 from unsupnlp.alignment.sides import Side

@@ -11,9 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.grid import Grid
-from unsupnlp._ext.jumps import JUMPS, JumpChart
-from unsupnlp._ext.positions import diagonal_posteriors, table_posteriors, uniform_posteriors
+from unsupnlp._ext.alignment.grid import Grid
+from unsupnlp._ext.alignment.jumps import JUMPS, JumpChart
+from unsupnlp._ext.alignment.positions import (
+    diagonal_posteriors,
+    table_posteriors,
+    uniform_posteriors,
+)
 from unsupnlp.alignment.position_table import PositionTable
 from unsupnlp.alignment.sides import Side
 from unsupnlp.training import State

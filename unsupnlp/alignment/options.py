@@ -24,9 +24,9 @@ class Options:
     max_length: int = 250
 
     def __post_init__(self) -> None:
-        OptionError.check_choice("--model", self.model, MODELS)
-        OptionError.check_choice("--init", self.init, STARTS + MODELS[:-1])
-        OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)
+        OptionError.check_choice("model", self.model, MODELS)
+        OptionError.check_choice("init", self.init, STARTS + MODELS[:-1])
+        OptionError.check_range("max_length", self.max_length, 1, MAX_LENGTH)
         OptionError.check_ladder(self, "model", *["init"] * (self.init in MODELS))
         if self.model and self.init in MODELS[MODELS.index(self.model) :]:
             raise OptionError(f"--model {self.model} must come after --init {self.init}")
@@ -43,8 +43,8 @@ class Decoding:
     """The posterior that a link must pass: by default 0.5 for "posterior", and else none."""
 
     def __post_init__(self) -> None:
-        OptionError.check_choice("--direction", self.direction, ("both", *DIRECTIONS))
-        OptionError.check_choice("--symmetrize", self.symmetrize, ("posterior", *HEURISTICS))
-        OptionError.check_range("--threshold", self.threshold, 0, 1)
+        OptionError.check_choice("direction", self.direction, ("both", *DIRECTIONS))
+        OptionError.check_choice("symmetrize", self.symmetrize, ("posterior", *HEURISTICS))
+        OptionError.check_range("threshold", self.threshold, 0, 1)
         if self.symmetrize and self.direction != "both":
             raise OptionError("--symmetrize joins both directions; leave out --direction")

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from unsupnlp.alignment.options import MAX_LENGTH
 from unsupnlp.alignment.sides import Side
+from unsupnlp.corpus.histogram import places_in
 from unsupnlp.errors import InputError
-from unsupnlp.histogram import places_in
 
 MAX_POSITIONS = 100_000_000
 

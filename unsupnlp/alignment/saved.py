@@ -4,8 +4,8 @@ import os
 
 import numpy as np
 
-from unsupnlp._ext.fertility import DISPLACEMENTS, FERTILITY_COUNT
-from unsupnlp._ext.jumps import JUMPS
+from unsupnlp._ext.alignment.fertility import DISPLACEMENTS, FERTILITY_COUNT
+from unsupnlp._ext.alignment.jumps import JUMPS
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.models import MOST_TENSION

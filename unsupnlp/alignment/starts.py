@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.grid import Grid
+from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.counting import ShardCounts, Total, add_up
 from unsupnlp.alignment.models import Vector

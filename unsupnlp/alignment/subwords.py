@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from unsupnlp.alignment.sides import Pair, numbered
 from unsupnlp.corpus import numbering
+from unsupnlp.corpus.histogram import Histogram
 from unsupnlp.formats.alignment_writers import LEAST_PROBABILITY, shortlist_line
 from unsupnlp.formats.links import Link, Links
 from unsupnlp.formats.pieces import widths
-from unsupnlp.histogram import Histogram
 
 Indices = NDArray[np.int64]
 

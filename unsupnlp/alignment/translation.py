@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.grid import Grid
-from unsupnlp._ext.sparse import Builder
-from unsupnlp._ext.translation import fill
+from unsupnlp._ext.alignment.grid import Grid
+from unsupnlp._ext.alignment.sparse import Builder
+from unsupnlp._ext.alignment.translation import fill
 from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
 from unsupnlp.training import State
@@ -33,7 +33,7 @@ LEAST_SMOOTHING = 1e-10
 
 @dataclass(frozen=True)
 class Pruning:
-    """As in `_ext/sparse.pyx`; and a posterior up to `least_cell` is not counted at all."""
+    """As in `_ext/alignment/sparse.pyx`; and a posterior up to `least_cell` is not counted at all."""
 
     least_cell: float
     least_count: float

@@ -11,7 +11,7 @@ import numpy as np
 from anyascii import anyascii
 from numpy.typing import NDArray
 
-from unsupnlp._ext.translation import WORD, letter_pairs
+from unsupnlp._ext.alignment.translation import WORD, letter_pairs
 from unsupnlp.corpus import lower_case, normal_form
 
 PREFIX_LENGTHS = (5, 3)
@@ -91,7 +91,7 @@ class Vocabulary:
 
     @cached_property
     def records(self) -> NDArray[Any]:
-        """Each word as `_ext/translation.pyx` takes it, but for its weights."""
+        """Each word as `_ext/alignment/translation.pyx` takes it, but for its weights."""
         records = _described(self.words)
         records["ids"] = self._ids(self.words)
         return records

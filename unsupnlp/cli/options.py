@@ -240,8 +240,8 @@ class Job:
                 "this command gives a cluster whole chains; --scheduler needs --chains"
             )
         with self.run().workers() as workers:
-            assert workers.cluster is not None
-            workers.cluster.check_builds()
+            assert workers.dask is not None
+            workers.dask.check_builds()
 
     def run(self) -> "Run":
         from unsupnlp.training import Run

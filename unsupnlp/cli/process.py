@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from unsupnlp.errors import InputError, OptionError
+from unsupnlp.errors.naming import naming_flags
 
 
 class _Terminated(KeyboardInterrupt):
@@ -41,7 +42,8 @@ class Program(click.Group):
         sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115 (a closed one is empty)
         previous = signal.signal(signal.SIGTERM, _terminate)
         try:
-            return super().invoke(context)
+            with naming_flags():
+                return super().invoke(context)
         except OptionError as error:
             raise click.UsageError(str(error)) from error
         except BrokenPipeError:

@@ -8,8 +8,8 @@ have many. And a class that often stands next to a mark tends to follow its head
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.corpus.punctuation import Bare, rarities, relative_means
 from unsupnlp.dependency.units import Tagged, Units
-from unsupnlp.punctuation import Bare, rarities, relative_means
 
 # A class whose words have this share of the usual rarity is half a function class.
 _FUNCTION_RARITY = 0.25

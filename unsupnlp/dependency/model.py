@@ -3,7 +3,7 @@
 On each side, a head decides whether to stop, given whether it has a child there yet (its valence),
 and if not draws a child. By default the child's class depends on the valence too, a common word
 backs off to its class as a head, and a child's word depends on its head's class (Headden et al.
-2009). Tables are as `_ext/dependencies.pyx` takes them.
+2009). Tables are as `_ext/dependency/dependencies.pyx` takes them.
 """
 
 from dataclasses import dataclass

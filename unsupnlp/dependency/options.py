@@ -27,8 +27,8 @@ class Options:
     max_length: int = 200
 
     def __post_init__(self) -> None:
-        OptionError.check_choice("--use", self.use, USES)
-        OptionError.check_choice("--sampler", self.sampler, METHODS)
-        OptionError.check_choice("--init", self.init, STARTS)
-        OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)
+        OptionError.check_choice("use", self.use, USES)
+        OptionError.check_choice("sampler", self.sampler, METHODS)
+        OptionError.check_choice("init", self.init, STARTS)
+        OptionError.check_range("max_length", self.max_length, 1, MAX_LENGTH)
         OptionError.check_ladder(self, *["init"] * (self.init == "model1"))

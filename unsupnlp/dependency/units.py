@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.dependencies import Dependencies
+from unsupnlp._ext.dependency.dependencies import Dependencies
 from unsupnlp.corpus import Corpus, even_ranges, lower_case
-from unsupnlp.punctuation import Bare
+from unsupnlp.corpus.punctuation import Bare
 
 Tables = Sequence[NDArray[np.float64]]
 

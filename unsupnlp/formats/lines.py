@@ -15,8 +15,8 @@ from typing import IO, TypeVar
 
 from xopen import xopen
 
-from unsupnlp import spool
 from unsupnlp.errors import InputError
+from unsupnlp.spool import spool
 
 Record = TypeVar("Record")
 

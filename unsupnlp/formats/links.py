@@ -26,7 +26,7 @@ _NAACL_ROW = re.compile(r"0*([0-9]{1,7}) ([0-9]{1,7}) ([0-9]{1,7})(?: ([SP]))?(?
 
 
 class Links(NamedTuple):
-    """A batch of pairs' links, as `_ext/links.pyx` takes them."""
+    """A batch of pairs' links, as `_ext/alignment/links.pyx` takes them."""
 
     offsets: NDArray[np.int64]
     keys: NDArray[np.int64]

@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
+from unsupnlp.corpus.punctuation import Bare, rarities, relative_means
 from unsupnlp.formats.sentence import Bracket, Sentence
-from unsupnlp.punctuation import Bare, rarities, relative_means
 from unsupnlp.spool import Flat
 
 Flags = NDArray[np.bool_]

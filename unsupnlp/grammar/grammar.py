@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.forest import Forest
-from unsupnlp._ext.inside_outside import Scores
-from unsupnlp._ext.tensors import RuleTable
+from unsupnlp._ext.grammar.forest import Forest
+from unsupnlp._ext.grammar.inside_outside import Scores
+from unsupnlp._ext.grammar.tensors import RuleTable
 from unsupnlp.grammar.layout import Layout, Numbers, Values
 from unsupnlp.grammar.rules import FIRST_TAG
 from unsupnlp.grammar.smoothing import scaled_by_parent

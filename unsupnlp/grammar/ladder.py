@@ -5,7 +5,7 @@ import itertools
 import logging
 from collections.abc import Callable, Iterable, Sequence
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.grammar import stages
 from unsupnlp.grammar.entries import Entries
@@ -48,7 +48,9 @@ def plan(options: Options) -> Plan:
     before_merges = {before for before, name in itertools.pairwise(names) if name == "merge"}
     if "treebank" in names[1:] or before_merges - {"split"}:
         raise OptionError("--schedule: treebank can only come first, and merge only after split")
-    OptionError.check_range("--schedule's number of splits", names.count("split"), 0, MAX_CYCLES)
+    if (splits := names.count("split")) > MAX_CYCLES:
+        limit = f"its limit is: from 0 to {MAX_CYCLES}"
+        raise OptionError(f"{option('schedule')}'s number of splits is {splits}, and {limit}")
     return found
 
 

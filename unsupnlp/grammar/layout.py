@@ -1,6 +1,6 @@
 """Which subcategories a grammar has, where its values lie, and how they are split and merged.
 
-`_ext/tensors.pyx` describes the rules' tensors.
+`_ext/grammar/tensors.pyx` describes the rules' tensors.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.tensors import RuleTable
+from unsupnlp._ext.grammar.tensors import RuleTable
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
 from unsupnlp.training import State
 

@@ -27,9 +27,9 @@ class Options:
     schedule: str | None = None
 
     def __post_init__(self) -> None:
-        OptionError.check_range("--cycles", self.cycles, 0, MAX_CYCLES)
-        OptionError.check_range("--merge", self.merge, 0, 1)
-        OptionError.check_range("--grammars", self.grammars, 1, MAX_GRAMMARS)
+        OptionError.check_range("cycles", self.cycles, 0, MAX_CYCLES)
+        OptionError.check_range("merge", self.merge, 0, 1)
+        OptionError.check_range("grammars", self.grammars, 1, MAX_GRAMMARS)
         OptionError.check_ladder(self, "cycles")
 
 
@@ -42,5 +42,5 @@ class Decoding:
     prune: bool = True
 
     def __post_init__(self) -> None:
-        OptionError.check_choice("--decode", self.decode, DECODERS)
-        OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)
+        OptionError.check_choice("decode", self.decode, DECODERS)
+        OptionError.check_range("max_length", self.max_length, 1, MAX_LENGTH)

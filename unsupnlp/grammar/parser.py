@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.chart import Chart, PlainGrammar
-from unsupnlp._ext.forest import Forest
-from unsupnlp._ext.harvest import likely_forest
-from unsupnlp._ext.viterbi import best_derivation
+from unsupnlp._ext.grammar.chart import Chart, PlainGrammar
+from unsupnlp._ext.grammar.forest import Forest
+from unsupnlp._ext.grammar.pruning import likely_forest
+from unsupnlp._ext.grammar.viterbi import best_derivation
 from unsupnlp.corpus import normal_form, numbering
 from unsupnlp.formats.sentence import Bracket
 from unsupnlp.grammar.grammar import Grammar, Projection

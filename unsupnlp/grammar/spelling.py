@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.build import padded_width
-from unsupnlp._ext.softmax import descend
+from unsupnlp._ext.grammar.softmax import descend
+from unsupnlp._ext.shared.build import padded_width
 from unsupnlp.corpus import lower_case
 
 # A word, and whether it is a capitalised one that starts its sentence.

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.forest import Forest
-from unsupnlp._ext.inside_outside import Scores
+from unsupnlp._ext.grammar.forest import Forest
+from unsupnlp._ext.grammar.inside_outside import Scores
 from unsupnlp.errors import InputError
 from unsupnlp.grammar.entries import Entries, padded_numbers, summed
 from unsupnlp.grammar.layout import Layout, Values

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.forest import Forest
+from unsupnlp._ext.grammar.forest import Forest
 from unsupnlp.corpus import even_ranges, normal_form, numbering
+from unsupnlp.corpus.histogram import Counted, Histogram, places_in
 from unsupnlp.errors import InputError
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules, rule_order
-from unsupnlp.histogram import Counted, Histogram, places_in
 from unsupnlp.spool import Shelf, Spool
 
 Keys = NDArray[np.int64]

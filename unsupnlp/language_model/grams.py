@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, normal_form
+from unsupnlp.corpus.histogram import Histogram, places_in
 from unsupnlp.errors import InputError
-from unsupnlp.histogram import Histogram, places_in
 from unsupnlp.language_model.options import MAX_GRAMS
 from unsupnlp.spool import Shelf
 

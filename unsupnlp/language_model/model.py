@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import normal_form, numbering
+from unsupnlp.corpus.histogram import places_in
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.histogram import places_in
 from unsupnlp.language_model.grams import (
     END,
     FIRST_WORD,

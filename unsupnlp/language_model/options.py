@@ -23,10 +23,10 @@ class Options:
     schedule: str | None = None
 
     def __post_init__(self) -> None:
-        OptionError.check_range("--order", self.order, 1, MAX_ORDER)
-        OptionError.check_choice("--unit", self.unit, UNITS)
-        OptionError.check_choice("--model", self.model, MODELS)
-        OptionError.check_choice("--init", self.init, STARTS)
+        OptionError.check_range("order", self.order, 1, MAX_ORDER)
+        OptionError.check_choice("unit", self.unit, UNITS)
+        OptionError.check_choice("model", self.model, MODELS)
+        OptionError.check_choice("init", self.init, STARTS)
         OptionError.check_ladder(self, "model", "init")
         if self.model == "kneser-ney" and self.init is not None:
             raise OptionError("--init is what the Pitman-Yor model starts from; leave out --model")

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, Part
-from unsupnlp.histogram import Histogram
+from unsupnlp.corpus.histogram import Histogram
 
 
 @dataclass(frozen=True)
 class Bigrams:
-    """Laid out as `_ext/classes.pyx` describes. The sentence boundary follows the last word."""
+    """Laid out as `_ext/tagging/classes.pyx` describes. The sentence boundary follows the last word."""
 
     offsets: NDArray[np.int64]
     neighbours: NDArray[np.int32]

@@ -20,7 +20,7 @@ class ClusterOptions:
     schedule: str | None = None
 
     def __post_init__(self) -> None:
-        OptionError.check_range("--classes", self.classes, 1, MAX_CLASSES)
-        OptionError.check_choice("--method", self.method, METHODS)
-        OptionError.check_choice("--init", self.init, STARTS)
+        OptionError.check_range("classes", self.classes, 1, MAX_CLASSES)
+        OptionError.check_choice("method", self.method, METHODS)
+        OptionError.check_choice("init", self.init, STARTS)
         OptionError.check_ladder(self, "init")

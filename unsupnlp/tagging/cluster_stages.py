@@ -1,6 +1,6 @@
 """The stages of word clustering. Their state has `classes`, indexed by word.
 
-`_ext/partition.pyx` has the exchange algorithm, and `_ext/merging.pyx` has Brown's.
+`_ext/tagging/partition.pyx` has the exchange algorithm, and `_ext/tagging/merging.pyx` has Brown's.
 """
 
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.merging import Merger
-from unsupnlp._ext.partition import Partition
+from unsupnlp._ext.tagging.merging import Merger
+from unsupnlp._ext.tagging.partition import Partition
 from unsupnlp.corpus import even_ranges
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.training import Measures, Stage, State, Step

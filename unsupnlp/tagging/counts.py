@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, gammaln
 
-from unsupnlp._ext.dirichlet import Block
+from unsupnlp._ext.shared.dirichlet import Block
 from unsupnlp.tagging.options import PRIOR_RANGE
 from unsupnlp.tagging.text import Text, Weights
 from unsupnlp.training import Measures, State, Step

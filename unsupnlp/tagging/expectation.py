@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unsupnlp._ext.dirichlet import add_rows
+from unsupnlp._ext.shared.dirichlet import add_rows
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.text import Weights
 from unsupnlp.tagging.token_stage import TokenStage

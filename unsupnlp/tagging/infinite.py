@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, logsumexp
 
-from unsupnlp._ext.beam import sample_beam
-from unsupnlp._ext.dirichlet import Block
+from unsupnlp._ext.shared.dirichlet import Block
+from unsupnlp._ext.tagging.beam import sample_beam
 from unsupnlp.pitman_yor import Vector, sample_scale, table_counts
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.options import MAX_CELLS, MAX_TAGS

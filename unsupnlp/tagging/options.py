@@ -37,15 +37,15 @@ class Options:
 
     def __post_init__(self) -> None:
         if isinstance(self.tags, str):
-            OptionError.check_choice("--tags", self.tags, [AUTO])
+            OptionError.check_choice("tags", self.tags, [AUTO])
         for size in self.sizes:
-            OptionError.check_range("--tags", size, 1, MAX_TAGS)
-        OptionError.check_choice("--sampler", self.sampler, SAMPLERS)
-        OptionError.check_choice("--init", self.init, STARTS)
-        OptionError.check_range("--alpha", self.alpha, *PRIOR_RANGE)
-        OptionError.check_range("--beta", self.beta, *PRIOR_RANGE)
-        OptionError.check_range("--anneal", self.anneal, 1, MAX_TEMPERATURE)
-        OptionError.check_range("--max-length", self.max_length, 1, MAX_LENGTH)
+            OptionError.check_range("tags", size, 1, MAX_TAGS)
+        OptionError.check_choice("sampler", self.sampler, SAMPLERS)
+        OptionError.check_choice("init", self.init, STARTS)
+        OptionError.check_range("alpha", self.alpha, *PRIOR_RANGE)
+        OptionError.check_range("beta", self.beta, *PRIOR_RANGE)
+        OptionError.check_range("anneal", self.anneal, 1, MAX_TEMPERATURE)
+        OptionError.check_range("max_length", self.max_length, 1, MAX_LENGTH)
         OptionError.check_ladder(self, "sampler", "init")
         if self.tags == AUTO and (self.sampler is not None or self.anneal != 1):
             raise OptionError("--tags auto has the beam sampler; leave out --sampler and --anneal")

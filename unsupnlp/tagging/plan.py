@@ -1,6 +1,6 @@
 """From a tagger's options to the names and lengths of its stages."""
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
 from unsupnlp.tagging.options import (
     AUTO,
     DEFAULT_SAMPLER,
@@ -32,7 +32,9 @@ def plan(options: Options, named: bool = False) -> Plan:
     _check_order([name for name, *_ in stages], options)
     if any(name == "type" for name, *_ in stages):
         for size in options.sizes:
-            OptionError.check_range("--tags, for the type sampler,", size, 1, MAX_TRIGRAM_TAGS)
+            if size > MAX_TRIGRAM_TAGS:
+                limit = f"the type sampler's limit is: from 1 to {MAX_TRIGRAM_TAGS}"
+                raise OptionError(f"{option('tags')} is {size}, and {limit}")
     if stages[-1][0] == "type" and (options.alpha, options.beta) != (None, None):
         raise OptionError("the type sampler infers its own priors; leave out --alpha and --beta")
     if named and (options.tags == AUTO or len(options.sizes) > 1):

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.dirichlet import update_mean
-from unsupnlp._ext.gibbs import CollapsedSampler
-from unsupnlp._ext.labels import recount, sample_tokens
+from unsupnlp._ext.shared.dirichlet import update_mean
+from unsupnlp._ext.shared.labels import recount, sample_tokens
+from unsupnlp._ext.tagging.gibbs import CollapsedSampler
 from unsupnlp.corpus import Part
 from unsupnlp.spool import Flat, Spool, share_changed
 from unsupnlp.tagging.counts import Counts

@@ -110,7 +110,7 @@ class Speller:
 
 @dataclass(frozen=True)
 class Spelling:
-    """A vocabulary's features as `_ext/classes.pyx` takes them. Values are numbered throughout."""
+    """A vocabulary's features as `_ext/tagging/classes.pyx` takes them. Values are numbered throughout."""
 
     endings: Mapping[str, int]
     values: list[str]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.build import padded_width
+from unsupnlp._ext.shared.build import padded_width
 from unsupnlp.corpus import Corpus, lower_case
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.spool import Spool

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.build import padded_width
-from unsupnlp._ext.hmm import Trellis
+from unsupnlp._ext.shared.build import padded_width
+from unsupnlp._ext.tagging.hmm import Trellis
 from unsupnlp.corpus import Corpus, Part, row_blocks
 from unsupnlp.spool import Shelf, Spool
 from unsupnlp.tagging.bigrams import Bigrams
@@ -22,7 +22,7 @@ _SHARD_TOKENS = 1 << 15
 
 @dataclass(frozen=True)
 class Weights:
-    """An HMM's parameters as `_ext/hmm.pyx` takes them."""
+    """An HMM's parameters as `_ext/tagging/hmm.pyx` takes them."""
 
     tags: int
     transitions: NDArray[np.float32]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.labels import recount
+from unsupnlp._ext.shared.labels import recount
 from unsupnlp.spool import Flat, Spool, chunks
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.text import Text

@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.restaurant import Franchise
-from unsupnlp._ext.trigrams import TypeSampler
+from unsupnlp._ext.pitman_yor.restaurant import Franchise
+from unsupnlp._ext.tagging.trigrams import TypeSampler
 from unsupnlp.corpus import Corpus, even_ranges
 from unsupnlp.errors import InputError
 from unsupnlp.pitman_yor import Menu, log_arrangements
@@ -30,7 +30,7 @@ _CELLS_PER_CALL = 1 << 21
 
 @dataclass(frozen=True)
 class SpelledText:
-    """Laid out as `_ext/trigrams.pyx` describes."""
+    """Laid out as `_ext/tagging/trigrams.pyx` describes."""
 
     tokens: NDArray[np.int32]
     places: NDArray[np.int64]

@@ -1,7 +1,7 @@
 """The stages that give each word type one class. Their state is `classes`, indexed by word.
 
 `classes` is the exchange algorithm (Kneser and Ney 1993) on context alone. `lexicon` adds spelling,
-and draws each word's class by Gibbs sampling while it cools. `_ext/classes.pyx` has the scores.
+and draws each word's class by Gibbs sampling while it cools. `_ext/tagging/classes.pyx` has the scores.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.classes import ClassSampler
+from unsupnlp._ext.tagging.classes import ClassSampler
 from unsupnlp.corpus import Corpus, even_ranges
 from unsupnlp.tagging.plan import EXCHANGE_SWEEPS
 from unsupnlp.tagging.spelling import ATTRACTION

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from unsupnlp._ext.build import padded_width
+from unsupnlp._ext.shared.build import padded_width
 from unsupnlp.pitman_yor import Level, table_counts
 from unsupnlp.spool import Spool, chunks
 from unsupnlp.topics.options import MAX_CELLS, MAX_TOPICS

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.build import padded_width
-from unsupnlp._ext.mixtures import Mixtures
+from unsupnlp._ext.shared.build import padded_width
+from unsupnlp._ext.topics.mixtures import Mixtures
 from unsupnlp.corpus import Part, numbering
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.topics.options import MAX_CLASSES, MAX_TOPICS, PRIOR_RANGE

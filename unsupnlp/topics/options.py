@@ -33,14 +33,14 @@ class Options:
     min_count: int = 1
 
     def __post_init__(self) -> None:
-        OptionError.check_range("--topics", self.topics, 1, MAX_TOPICS)
-        OptionError.check_choice("--model", self.model, MODELS)
-        OptionError.check_choice("--sampler", self.sampler, SAMPLERS)
-        OptionError.check_choice("--init", self.init, STARTS)
-        OptionError.check_range("--alpha", self.alpha, *PRIOR_RANGE)
-        OptionError.check_range("--beta", self.beta, *PRIOR_RANGE)
-        OptionError.check_range("--classes", self.classes, 1, MAX_CLASSES)
-        OptionError.check_range("--min-count", self.min_count, 1, math.inf)
+        OptionError.check_range("topics", self.topics, 1, MAX_TOPICS)
+        OptionError.check_choice("model", self.model, MODELS)
+        OptionError.check_choice("sampler", self.sampler, SAMPLERS)
+        OptionError.check_choice("init", self.init, STARTS)
+        OptionError.check_range("alpha", self.alpha, *PRIOR_RANGE)
+        OptionError.check_range("beta", self.beta, *PRIOR_RANGE)
+        OptionError.check_range("classes", self.classes, 1, MAX_CLASSES)
+        OptionError.check_range("min_count", self.min_count, 1, math.inf)
         OptionError.check_ladder(self, "model", "sampler", "init")
         if self.sampler not in (None, "collapsed") and self.model not in (None, "lda"):
             raise OptionError(f"--model {self.model} has only the collapsed sampler")

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, gammaln
 
-from unsupnlp._ext.tallies import count_values, document_cells
+from unsupnlp._ext.topics.tallies import count_values, document_cells
 from unsupnlp.corpus import PART_TOKENS, Corpus, even_ranges
-from unsupnlp.histogram import Histogram
+from unsupnlp.corpus.histogram import Histogram
 from unsupnlp.spool import Flat
 from unsupnlp.topics.options import PRIOR_RANGE
 

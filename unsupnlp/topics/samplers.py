@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from unsupnlp._ext.dirichlet import Block
-from unsupnlp._ext.topics import TopicSampler
+from unsupnlp._ext.shared.dirichlet import Block
+from unsupnlp._ext.topics.lda import TopicSampler
 from unsupnlp.corpus import row_blocks
 from unsupnlp.spool import Spool
 from unsupnlp.topics.stage import TopicStage, normalized

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from unsupnlp._ext.build import padded_width
+from unsupnlp._ext.shared.build import padded_width
 from unsupnlp.corpus import Corpus
 from unsupnlp.topics.stage import Table, TopicStage, normalized
 from unsupnlp.topics.tables import Tables

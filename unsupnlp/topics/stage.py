@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.mixtures import Mixtures
+from unsupnlp._ext.topics.mixtures import Mixtures
 from unsupnlp.corpus import Corpus, Part
 from unsupnlp.spool import Flat, Spool, chunks
 from unsupnlp.topics.options import Options

@@ -1,4 +1,4 @@
-"""HMM-LDA, started from word classes. `_ext/syntax.pyx` has the model.
+"""HMM-LDA, started from word classes. `_ext/topics/syntax.pyx` has the model.
 
 The *common* words are those that make up half the text, but for any that come in bursts. A class is
 *closed* if most of its tokens are of common words. Words that are neither start among the topics.
@@ -10,10 +10,10 @@ The state adds `steps` from state to state, `emissions` by word and class, and t
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.build import padded_width
-from unsupnlp._ext.labels import recount
-from unsupnlp._ext.syntax import SyntaxSampler
-from unsupnlp._ext.topics import TopicSampler
+from unsupnlp._ext.shared.build import padded_width
+from unsupnlp._ext.shared.labels import recount
+from unsupnlp._ext.topics.lda import TopicSampler
+from unsupnlp._ext.topics.syntax import SyntaxSampler
 from unsupnlp.corpus import Classify, Corpus
 from unsupnlp.spool import Spool, chunks
 from unsupnlp.topics.options import DEFAULT_CLASSES, Options

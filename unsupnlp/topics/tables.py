@@ -1,4 +1,4 @@
-"""Counts by word and topic, laid out as `_ext/topics.pyx` describes."""
+"""Counts by word and topic, laid out as `_ext/topics/lda.pyx` describes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.build import padded_width
-from unsupnlp._ext.topics import TopicSampler
+from unsupnlp._ext.shared.build import padded_width
+from unsupnlp._ext.topics.lda import TopicSampler
 from unsupnlp.corpus import Corpus
 from unsupnlp.spool import Flat, chunks
 from unsupnlp.training import State

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma
 
-from unsupnlp._ext.build import padded_width
-from unsupnlp._ext.dirichlet import Block, add_rows
-from unsupnlp._ext.mixtures import Mixtures
+from unsupnlp._ext.shared.build import padded_width
+from unsupnlp._ext.shared.dirichlet import Block, add_rows
+from unsupnlp._ext.topics.mixtures import Mixtures
 from unsupnlp.corpus import even_ranges, row_blocks
 from unsupnlp.spool import Shelf, Spool
 from unsupnlp.topics.priors import Draws, Vector, improved

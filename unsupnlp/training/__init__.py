@@ -2,9 +2,11 @@
 
 from unsupnlp.training.chains import End, likeliest, r_hat
 from unsupnlp.training.climbing import Evaluate
+from unsupnlp.training.identity import identity_of, saved_options
 from unsupnlp.training.ladder import Run, climb, climb_chains
 from unsupnlp.training.schedule import Plan, plan_of
-from unsupnlp.training.stage import Measures, Rung, Stage, State, Step
+from unsupnlp.training.stage import Measures, Rung, Stage, Step
+from unsupnlp.training.state import State
 from unsupnlp.training.workers import Workers
 
 __all__ = [
@@ -20,7 +22,9 @@ __all__ = [
     "Workers",
     "climb",
     "climb_chains",
+    "identity_of",
     "likeliest",
     "plan_of",
     "r_hat",
+    "saved_options",
 ]

@@ -5,7 +5,7 @@ import platform
 import numpy as np
 
 from unsupnlp import __version__
-from unsupnlp._ext.build import instruction_set
+from unsupnlp._ext.shared.build import instruction_set
 
 
 def build() -> str:

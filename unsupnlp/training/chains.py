@@ -4,10 +4,10 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from unsupnlp.training.stage import State
 from unsupnlp.training.trace import Record
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ MAX_CHAINS = 64
 class End:
     """Where a chain ended, and its part of the trace."""
 
-    state: State
+    state: Any
     records: list[Record]
 
     @property

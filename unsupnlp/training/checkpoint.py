@@ -14,15 +14,15 @@ import numpy as np
 from unsupnlp import __version__
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.spool import chunks
+from unsupnlp.spool import Flat, chunks
 from unsupnlp.training.build import build
 from unsupnlp.training.climbing import Position
-from unsupnlp.training.stage import State
+from unsupnlp.training.state import flattened, rebuilt
 
 log = logging.getLogger(__name__)
 
 _KIND = "checkpoint"
-_VERSION = 1
+_VERSION = 2
 # Training runs this many times as long as the last save took, which keeps saving under 5%.
 _WORK_PER_SAVE = 25
 
@@ -42,6 +42,9 @@ class Checkpoint:
         if not os.path.exists(self._path):
             return None
         file = ModelFile.read(self._path, _KIND, _VERSION)
+        if file.header["version"] < _VERSION:
+            cause = "an earlier unsupnlp wrote this checkpoint; delete it or name another file"
+            raise InputError(f"{file.name}: {cause}")
         saved = file.field("identity", dict)
         if changed := [key for key, value in self._identity.items() if saved.get(key) != value]:
             raise InputError(
@@ -49,21 +52,14 @@ class Checkpoint:
                 f"{', '.join(changed)}); delete it or name another file"
             )
         chains = file.field("chains", list)
+        arrays: list[Flat] = list(file.arrays.values())
         # Kernels trust the indices in a state, so it must be exactly the one that was saved.
-        file.require(
-            file.field("digest", str) == _digest(chains, file.arrays), "it has been changed"
-        )
+        file.require(file.field("digest", str) == _digest(chains, arrays), "it has been changed")
         if (made := file.field("build", str)) != build():
             log.warning("%s: made with %s, so an unbroken run here may differ", file.name, made)
-        states: list[State] = [{} for _ in chains]
-        for name, array in file.arrays.items():
-            chain, _, own_name = name.partition(" ")
-            states[int(chain)][own_name] = array
-        self._saved = [chain and (chain[0], chain[1]) for chain in chains]
-        return [
-            chain and Position(chain[0], chain[1], state, chain[2], len(chain[2]))
-            for chain, state in zip(chains, states, strict=True)
-        ]
+        positions = [chain and _position(chain, arrays) for chain in chains]
+        self._saved = _places(positions)
+        return positions
 
     def save_if_due(self, positions: Sequence[Position | None]) -> None:
         if time.monotonic() >= self._due and not self._lock.locked():
@@ -73,28 +69,38 @@ class Checkpoint:
         """After the `last` save, chains that are still running save nothing."""
         with self._lock:
             positions = list(positions)
-            places = [(each.rung, each.iteration) if each else None for each in positions]
+            places = _places(positions)
             was_closed, self._closed = self._closed, self._closed or last
             if was_closed or places == self._saved or not any(places):
                 return
             began = time.monotonic()
-            chains = [each and [each.rung, each.iteration, each.records] for each in positions]
-            arrays = {
-                f"{chain} {name}": array
-                for chain, position in enumerate(positions)
-                for name, array in (position.state if position else {}).items()
-            }
+            arrays: list[Flat] = []
+            chains = [position and _outline(position, arrays) for position in positions]
             header = {"identity": self._identity, "build": build(), "chains": chains}
             header["digest"] = _digest(chains, arrays)
-            write_model_file(self._path, _KIND, _VERSION, header, arrays, compress=False)
+            by_place = {str(place): array for place, array in enumerate(arrays)}
+            write_model_file(self._path, _KIND, _VERSION, header, by_place, compress=False)
             self._saved, ended = places, time.monotonic()
             self._due = ended + _WORK_PER_SAVE * (ended - began)
 
 
-def _digest(chains: object, arrays: State) -> str:
+def _places(positions: Sequence[Position | None]) -> list[tuple[int, int] | None]:
+    return [(each.rung, each.iteration) if each else None for each in positions]
+
+
+def _outline(position: Position, arrays: list[Flat]) -> list[Any]:
+    return [position.rung, position.iteration, position.records, flattened(position.state, arrays)]
+
+
+def _position(outline: list[Any], arrays: list[Flat]) -> Position:
+    rung, iteration, records, state = outline
+    return Position(rung, iteration, rebuilt(state, arrays), records, len(records))
+
+
+def _digest(chains: object, arrays: Sequence[Flat]) -> str:
     digest = hashlib.sha256(json.dumps(chains).encode())
-    for name, array in sorted(arrays.items()):
-        digest.update(repr((name, array.dtype.str, array.shape)).encode())
+    for array in arrays:
+        digest.update(repr((array.dtype.str, array.shape)).encode())
         for part in chunks(array):
             digest.update(np.ascontiguousarray(part).data)
     return digest.hexdigest()

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from unsupnlp.training.stage import Measures, Rung, State, Step
+from unsupnlp.training.stage import Measures, Rung, Step
+from unsupnlp.training.state import size_in_bytes
 from unsupnlp.training.trace import Record
 from unsupnlp.training.workers import Workers
 
-Evaluate = Callable[[State, Step], Measures]
+Evaluate = Callable[[Any, Step], Measures]
 
 # A leg lasts long enough that sending its state there and back, at 100 MB/s, costs a twentieth.
 _LEAST_LEG_SECONDS = 1.0
@@ -21,7 +23,7 @@ class Position:
 
     rung: int
     iteration: int
-    state: State
+    state: Any
     log: list[Record]
     length: int
     ends_stage: bool = False
@@ -69,7 +71,7 @@ class Route:
         position.log[position.length :] = [record]
         return Position(index, now.iteration, state, position.log, position.length + 1)
 
-    def _iterate(self, rung: Rung, state: State, step: Step) -> tuple[State, Record]:
+    def _iterate(self, rung: Rung, state: Any, step: Step) -> tuple[Any, Record]:
         began, before = time.perf_counter(), step.workers.traffic
         state, measures = rung.stage.iterate(state, step)
         seconds = round(time.perf_counter() - began, 6)
@@ -85,8 +87,8 @@ class Route:
         passed: list[Position] = []
         while True:
             position = self.advanced(chain, position, Workers(1))
-            size = sum(array.nbytes for array in position.state.values())
+            size = size_in_bytes(position.state)
             longest = max(_LEAST_LEG_SECONDS, size * _LEG_SECONDS_PER_BYTE)
             if self.is_over(position) or time.monotonic() - began > longest:
                 return [*passed, position]
-            passed.append(replace(position, state={}))
+            passed.append(replace(position, state=None))

@@ -14,7 +14,7 @@ from unsupnlp.training.chains import MAX_CHAINS, End, likeliest
 from unsupnlp.training.checkpoint import Checkpoint
 from unsupnlp.training.climbing import Evaluate, Position, Route
 from unsupnlp.training.progress import Progress
-from unsupnlp.training.stage import Rung, State, Step
+from unsupnlp.training.stage import Rung, Step
 from unsupnlp.training.trace import Trace
 from unsupnlp.training.workers import MAX_THREADS, Workers
 
@@ -35,9 +35,9 @@ class Run:
     continues_trace: bool = False
 
     def __post_init__(self) -> None:
-        OptionError.check_range("--seed", self.seed, 0, math.inf)
-        OptionError.check_range("--threads", self.threads, 1, MAX_THREADS)
-        OptionError.check_range("--chains", self.chains, 1, MAX_CHAINS)
+        OptionError.check_range("seed", self.seed, 0, math.inf)
+        OptionError.check_range("threads", self.threads, 1, MAX_THREADS)
+        OptionError.check_range("chains", self.chains, 1, MAX_CHAINS)
 
     def in_parts(self, *names: str) -> list["Run"]:
         """For ladders in a row, which share a trace. All but the last have names, which are added
@@ -64,7 +64,7 @@ class Run:
 
 def climb(
     ladder: Sequence[Rung], run: Run, identity: Mapping[str, Any], evaluate: Evaluate | None = None
-) -> State:
+) -> Any:
     """Train each stage from the one below, and return the state that the likeliest chain ends in.
 
     `identity` holds the data's digest and the model's options, so that a checkpoint of another
@@ -122,13 +122,13 @@ class _Climber:
     def __post_init__(self) -> None:
         self.stopped = threading.Event()
         travels = self.route.has_chains and all(rung.stage.travels for rung in self.route.ladder)
-        self._cluster = self.workers.cluster if travels else None
+        self._dask = self.workers.dask if travels else None
 
     def climb_all(self) -> list[End]:
         chains = range(len(self.positions))
         if len(chains) == 1:  # it stays with the caller, and its shards may start threads
             return [self._climb(0)]
-        if self._cluster is None:
+        if self._dask is None:
             return list(self.workers.map(self._climb, chains))
         with Workers(len(chains)) as waiters:
             return list(waiters.map(self._climb, chains))
@@ -146,10 +146,10 @@ class _Climber:
 
     def _advance(self, chain: int, progress: Progress) -> None:
         start = self.positions[chain]
-        if self._cluster is None:
+        if self._dask is None:
             passed = [self.route.advanced(chain, start, self.workers)]
         else:
-            (passed,) = self._cluster.over_items(self.route, [(chain, start)])
+            (passed,) = self._dask.over_items(self.route, [(chain, start)])
         self.positions[chain] = passed[-1]
         for record in passed[-1].log[start.length if start else 0 : passed[-1].length]:
             self.trace.add(record)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Protocol
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
 
 # Each stage's name, its iterations, and whether it must run them all.
 Plan = list[tuple[str, int, bool]]
@@ -36,10 +36,9 @@ def parse_schedule(text: str, names: Collection[str]) -> list[tuple[str, int]]:
     for part in text.split(","):
         match = re.fullmatch(r"\s*([^\s:]+)\s*:\s*([0-9]{1,9})\s*", part)
         if not match:
-            raise OptionError(f"--schedule: {part.strip()!r} is not STAGE:ITERATIONS")
+            raise OptionError(f"{option('schedule')}: {part.strip()!r} is not STAGE:ITERATIONS")
         if match[1] not in names:
-            raise OptionError(
-                f"--schedule: there is no stage {match[1]!r}; the stages are {', '.join(names)}"
-            )
+            cause = f"there is no stage {match[1]!r}; the stages are {', '.join(names)}"
+            raise OptionError(f"{option('schedule')}: {cause}")
         schedule.append((match[1], int(match[2])))
     return schedule

@@ -1,19 +1,19 @@
-"""What a model gives the loop: stages, whose whole state is named arrays."""
+"""What a model gives the loop: stages, which keep all that they learn in a state."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from unsupnlp.spool import Shards
 from unsupnlp.training.workers import Workers
 
-# Named arrays. One that has an item for each token may be a `Spool`.
-State = dict[str, Any]
 Measures = dict[str, float]
 Result = TypeVar("Result")
+Below = TypeVar("Below")
+Own = TypeVar("Own")
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class Step:
         return np.random.Generator(np.random.SFC64(seeds))
 
 
-class Stage(ABC):
-    """One model and one way to fit it.
+class Stage(ABC, Generic[Below, Own]):
+    """One model and one way to fit it. It starts from a `Below`, and its own `State` is an `Own`.
 
     A stage holds only what follows from the corpus and the options. All that it learns is in the
     state, and it never writes to a state that it was given: the loop may still have to save it.
@@ -64,11 +64,11 @@ class Stage(ABC):
     """Whether, among several chains, each may go whole to a worker, with a copy of the corpus."""
 
     @abstractmethod
-    def start(self, below: State | None, step: Step) -> State:
+    def start(self, below: Below | None, step: Step) -> Own:
         """The first state, from the last one of the stage below, or from nothing."""
 
     @abstractmethod
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+    def iterate(self, state: Own, step: Step) -> tuple[Own, Measures]:
         """The next state, and what the trace says of it, `log_likelihood` among it."""
 
     def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
@@ -80,6 +80,6 @@ class Stage(ABC):
 class Rung:
     """A stage's place in a ladder. If `exact`, it runs all its iterations with no early stop."""
 
-    stage: Stage
+    stage: Stage[Any, Any]
     iterations: int
     exact: bool = False

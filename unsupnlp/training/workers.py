@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from unsupnlp.spool import Shards
 
 if TYPE_CHECKING:
-    from unsupnlp.training.cluster import Cluster
+    from unsupnlp.training.dask_cluster import DaskCluster
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,11 +49,11 @@ class Workers:
 
     def __init__(self, threads: int | None = None, scheduler: str | None = None) -> None:
         self.threads = threads or usable_cores()
-        self.cluster: Cluster | None = None
+        self.dask: DaskCluster | None = None
         if scheduler is not None:
-            from unsupnlp.training import cluster
+            from unsupnlp.training import dask_cluster
 
-            self.cluster = cluster.Cluster(scheduler)
+            self.dask = dask_cluster.DaskCluster(scheduler)
         self._waiting: list[_Task] = []
         self._changed = threading.Condition()
         self._own = threading.local()
@@ -68,17 +68,17 @@ class Workers:
         with self._changed:
             self._closed.done = True
             self._changed.notify_all()
-        if self.cluster is not None:
-            self.cluster.close()
+        if self.dask is not None:
+            self.dask.close()
         for helper in () if isinstance(error, KeyboardInterrupt) else self._helpers:
             helper.join()
 
     @property
     def traffic(self) -> dict[str, int]:
         """The bytes that have gone to the cluster and come back."""
-        if self.cluster is None:
+        if self.dask is None:
             return {}
-        return {"sent": self.cluster.sent, "received": self.cluster.received}
+        return {"sent": self.dask.sent, "received": self.dask.received}
 
     @property
     def share(self) -> int:
@@ -102,8 +102,8 @@ class Workers:
         self, function: Callable[..., Result], shards: Shards[Any], *shared: Any
     ) -> Iterator[Result]:
         """As `map`. A cluster keeps `function` and `shards` from one call to the next."""
-        if self.cluster is not None:
-            return self.cluster.over_shards(function, shards, shared)
+        if self.dask is not None:
+            return self.dask.over_shards(function, shards, shared)
         return self.map(lambda index: function(shards[index], *shared), range(len(shards)))
 
     def stream(
@@ -121,9 +121,7 @@ class Workers:
                 yield following[0]
 
         for item in remaining:
-            yield from (self.cluster.over_items if self.cluster else self.map)(
-                function, burst(item)
-            )
+            yield from (self.dask.over_items if self.dask else self.map)(function, burst(item))
 
     def _submit(self, call: Callable[[], Any]) -> _Task:
         task = _Task(call, getattr(self._own, "depth", 0) + 1)

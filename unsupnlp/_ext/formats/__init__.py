@@ -1,0 +1,1 @@
+"""Kernels that read text into columns, number them, and write them back."""

@@ -1,0 +1,1 @@
+"""Kernels of grammars and their parser."""

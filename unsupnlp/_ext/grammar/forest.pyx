@@ -1,0 +1,128 @@
+"""Trees and packed sets of parses, with no subcategories: what `inside_outside.pyx` weighs.
+
+An item is a symbol over a span, and comes after all items below it. Its edges are the ways to make
+it, each (rule, left item, right item). A tag's item has none, and has a word. Each item of the
+root symbol ends one sentence, so a treebank is a forest in which no item has two edges.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, uint8_t
+
+from unsupnlp._ext.shared.common cimport require
+
+import numpy as np
+
+
+cdef class Forest:
+    def __init__(self, symbols, words, edge_offsets, edges):
+        self.symbols, self.words = symbols, words
+        self.edge_offsets, self.edges = edge_offsets, edges
+        require(0 < len(symbols) == len(words) == len(edge_offsets) - 1)
+        require(edges.shape == (edge_offsets[len(symbols)], 3))
+        require(symbols[len(symbols) - 1] == ROOT)
+
+    def __reduce__(self):
+        parts = [self.symbols, self.words, self.edge_offsets, self.edges]
+        return Forest, tuple(map(np.asarray, parts))
+
+    def pruned(self, const float[::1] posteriors, float threshold):
+        """One sentence's parses whose every edge passes `threshold`, or None if there is none."""
+        cdef Py_ssize_t items = self.symbols.shape[0]
+        require(posteriors.shape[0] == self.edges.shape[0])
+        cdef uint8_t[::1] kept = np.zeros(self.edges.shape[0], np.uint8)
+        cdef int32_t[::1] numbers = np.zeros(items + 1, np.int32)
+        columns, edges = np.empty((3, items + 1), np.int32), np.empty((len(kept), 3), np.int32)
+        cdef int32_t[:, ::1] column_view = columns, edge_view = edges
+        with nogil:
+            items = 0
+            if mark_usable(self, posteriors, threshold, kept, numbers):
+                items = copy_marked(self, kept, numbers, column_view, edge_view)
+        if not items:
+            return None
+        offsets = columns[2, :items + 1]
+        return Forest(columns[0, :items], columns[1, :items], offsets, edges[:offsets[items]])
+
+    def best_edges(self, const float[::1] scores):
+        """Each item's edge in the parse of one sentence that has the highest sum of `scores`."""
+        require(scores.shape[0] == self.edges.shape[0])
+        result = np.full(self.symbols.shape[0], NOTHING, np.int32)
+        cdef int32_t[::1] choices = result
+        cdef double[::1] best = np.zeros(self.symbols.shape[0] + 1)  # from item -1
+        cdef Py_ssize_t item, edge
+        cdef double score
+        with nogil:
+            for item in range(self.symbols.shape[0]):
+                if self.words[item] == NOTHING:
+                    best[item + 1] = -INFINITY
+                for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
+                    score = best[self.edges[edge, LEFT] + 1] + best[self.edges[edge, RIGHT] + 1]
+                    if score + scores[edge] > best[item + 1]:
+                        best[item + 1], choices[item] = score + scores[edge], edge
+        return result
+
+    def derivation(self, const int32_t[::1] choices):
+        """The chosen parse, as rows of (symbol, rule or -1, start, end), children first."""
+        cdef Py_ssize_t item, start, edge
+        rows, stack, words = [], [(self.symbols.shape[0] - 1, -1)], 0
+        while stack:
+            item, start = stack.pop()
+            edge = choices[item]
+            if edge == NOTHING:
+                rows.append((self.symbols[item], -1, words, words + 1))
+                words += 1
+            elif start >= 0:
+                rows.append((self.symbols[item], self.edges[edge, RULE], start, words))
+            else:
+                if self.edges[edge, RULE] != SAME:
+                    stack.append((item, words))
+                stack.append((self.edges[edge, RIGHT], -1))
+                if self.edges[edge, LEFT] != NOTHING:
+                    stack.append((self.edges[edge, LEFT], -1))
+        return rows
+
+
+cdef enum:
+    MADE = 1
+    USED = 2
+
+
+cdef int mark_usable(
+    Forest self, const float[::1] posteriors, float threshold, uint8_t[::1] kept, int32_t[::1] marks
+) except -1 nogil:
+    """Mark the items, from item -1, and the edges of whole parses; say whether there are any."""
+    cdef Py_ssize_t item, edge, items = self.symbols.shape[0]
+    marks[0] = MADE
+    for item in range(items):
+        marks[item + 1] = self.words[item] != NOTHING
+        for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
+            kept[edge] = (posteriors[edge] > threshold) & marks[self.edges[edge, LEFT] + 1]
+            kept[edge] &= marks[self.edges[edge, RIGHT] + 1]
+            marks[item + 1] |= kept[edge]
+    marks[items] *= USED
+    for item in range(items - 1, -1, -1):
+        if marks[item + 1] == USED:
+            for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
+                if kept[edge]:
+                    marks[self.edges[edge, LEFT] + 1] = marks[self.edges[edge, RIGHT] + 1] = USED
+    return marks[items]
+
+
+cdef Py_ssize_t copy_marked(
+    Forest self, uint8_t[::1] kept, int32_t[::1] marks, int32_t[:, ::1] items, int32_t[:, ::1] edges
+) except -1 nogil:
+    """Each mark is replaced by its item's new number."""
+    cdef Py_ssize_t item, edge, count = 0, edge_count = 0
+    marks[0], items[2, 0] = NOTHING, 0
+    for item in range(self.symbols.shape[0]):
+        if marks[item + 1] != USED:
+            continue
+        for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
+            if kept[edge]:
+                edges[edge_count, RULE] = self.edges[edge, RULE]
+                edges[edge_count, LEFT] = marks[self.edges[edge, LEFT] + 1]
+                edges[edge_count, RIGHT] = marks[self.edges[edge, RIGHT] + 1]
+                edge_count += 1
+        items[0, count], items[1, count] = self.symbols[item], self.words[item]
+        marks[item + 1], items[2, count + 1] = count, edge_count
+        count += 1
+    return count

@@ -1,0 +1,1 @@
+"""Kernels and headers that several packages use."""

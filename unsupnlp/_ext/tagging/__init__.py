@@ -1,0 +1,1 @@
+"""Kernels of taggers and word classes."""

@@ -1,0 +1,184 @@
+"""A corpus as models see it: a vocabulary, and sentences as int32 tokens with offsets."""
+
+import hashlib
+import itertools
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.corpus.ranges import even_ranges
+from unsupnlp.corpus.spelling import normal_form
+from unsupnlp.errors import InputError, OptionError
+from unsupnlp.spool import Flat, Spool, chunks
+
+MAX_TOKENS = 2_000_000_000  # counts are int32
+PART_TOKENS = 1 << 20
+
+
+class Part(NamedTuple):
+    """A run of a corpus's sentences, in memory. `span` is where its tokens are in the whole."""
+
+    span: slice
+    tokens: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Sentence i is `spool[offsets[i]:offsets[i + 1]]`. No sentence is empty.
+
+    Tokens index `words`, which holds normal forms, commonest first and ties as they first came.
+    """
+
+    words: list[str]
+    spool: Spool
+    offsets: NDArray[np.int64]
+    frequencies: NDArray[np.int64]
+
+    def __post_init__(self) -> None:
+        """Kernels trust these indices."""
+        ends = self.offsets[0], self.offsets[-1]
+        if ends != (0, self.size) or (self.offsets[1:] <= self.offsets[:-1]).any():
+            raise ValueError("offsets must rise from 0 to the number of tokens")
+        if any(part.min() < 0 or part.max() >= len(self.words) for part in chunks(self.spool)):
+            raise ValueError("tokens must index words")
+        if len(self.frequencies) != len(self.words):
+            raise ValueError("each word needs a frequency")
+
+    @classmethod
+    def encode(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
+        """Number the words of `sentences` in one pass, leaving out empty sentences."""
+        encoder = Encoder()
+        for sentence in sentences:
+            encoder.add(sentence)
+        return encoder.corpus()
+
+    @classmethod
+    def numbered(cls, words: list[str], tokens: Flat, offsets: NDArray[np.int64]) -> "Corpus":
+        """From tokens that index `words`, which may be in any order and any spelling."""
+        frequencies = np.zeros(len(words), np.int64)
+        for part in chunks(tokens):
+            np.add.at(frequencies, part, 1)
+        return _respelled(list(map(normal_form, words)), tokens, offsets, frequencies)
+
+    def respelled(self, spellings: Sequence[str]) -> "Corpus":
+        """This corpus with word i spelled `spellings[i]`; words spelled alike become one."""
+        return _respelled(spellings, self.spool, self.offsets, self.frequencies)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def size(self) -> int:
+        """In tokens."""
+        return len(self.spool)
+
+    @property
+    def tokens(self) -> NDArray[np.int32]:
+        """All of them, read into memory. What can work on `parts` should."""
+        return self.spool[:]
+
+    def part(self, sentences: slice) -> Part:
+        offsets = self.offsets[sentences.start : sentences.stop + 1]
+        span = slice(int(offsets[0]), int(offsets[-1]))
+        return Part(span, self.spool[span], offsets - span.start)
+
+    def parts(self, size: int | None = None) -> Iterator[Part]:
+        return map(self.part, even_ranges(self.offsets, size or PART_TOKENS))
+
+    def filtered(self, keeps: Callable[[Part], NDArray[np.bool_]]) -> "Corpus":
+        """With the tokens that `keeps` picks, and the words and sentences that still have any."""
+        spool, ends, used = (
+            Spool(np.int32),
+            [np.zeros(1, np.int64)],
+            np.zeros(len(self.words), bool),
+        )
+        for part in self.parts():
+            kept = keeps(part)
+            ends.append(len(spool) + kept.cumsum()[part.offsets[1:] - 1])
+            spool.append(part.tokens[kept])
+            used[part.tokens[kept]] = True
+        spool = Spool(np.int32, map((used.cumsum() - 1).__getitem__, chunks(spool)))
+        words = list(itertools.compress(self.words, used))
+        return Corpus.numbered(words, spool, np.unique(np.concatenate(ends)))
+
+    def pieces(self) -> Iterator["Corpus"]:
+        """Its `parts`, each as a corpus that has the words and frequencies of the whole."""
+        return (self._joined([part]) for part in self.parts())
+
+    def sample(self) -> "Corpus":
+        """Like one of `pieces`, but from runs of sentences all over the corpus."""
+        runs = even_ranges(self.offsets, PART_TOKENS // 64)
+        return self._joined(list(map(self.part, runs[:: 1 + self.size // PART_TOKENS])))
+
+    def _joined(self, parts: list[Part]) -> "Corpus":
+        offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
+        spool = Spool(np.int32, (part.tokens for part in parts))
+        return Corpus(self.words, spool, offsets, self.frequencies)
+
+    def check_for_training(self, max_length: int = MAX_TOKENS) -> None:
+        if not len(self):
+            raise InputError("there are no words to learn from")
+        if self.size > MAX_TOKENS:
+            raise InputError(f"the text passes the limit of {MAX_TOKENS:,} tokens")
+        if np.diff(self.offsets).max() > max_length:
+            raise OptionError(f"a sentence is longer than max_length, {max_length}")
+
+    def digest(self) -> str:
+        """A hash of the text, by which a checkpoint knows its corpus."""
+        digest = hashlib.sha256(repr(self.words).encode())
+        for part in itertools.chain(chunks(self.spool), [self.offsets]):
+            digest.update(part.data)
+        return digest.hexdigest()
+
+
+def _respelled(
+    spellings: Sequence[str], tokens: Flat, offsets: NDArray[np.int64], counts: NDArray[np.int64]
+) -> Corpus:
+    numbers = numbering()
+    merged = np.fromiter(map(numbers.__getitem__, spellings), np.intp)
+    frequencies = np.zeros(len(numbers), np.int64)
+    np.add.at(frequencies, merged, counts)
+    order = np.argsort(-frequencies, kind="stable")
+    ranks, words = np.argsort(order).astype(np.int32)[merged], list(numbers)
+    spool = Spool(np.int32, map(ranks.__getitem__, chunks(tokens)))
+    return Corpus([words[index] for index in order], spool, offsets, frequencies[order])
+
+
+# Gives each word of a corpus one of so many classes. One model is handed another's in this way.
+Classify = Callable[[Corpus, int], NDArray[np.uint16]]
+
+
+class Encoder:
+    """Builds a corpus a sentence at a time."""
+
+    def __init__(self) -> None:
+        self._numbers, self._spool = numbering(), Spool(np.int32)
+        self._latest, self._offsets = array("i"), array("q", [0])
+
+    def add(self, sentence: Sequence[str]) -> None:
+        if isinstance(sentence, str):
+            raise TypeError("a sentence is a list of words, not a string")
+        if sentence:
+            self._latest.extend(map(self._numbers.__getitem__, sentence))
+            self._offsets.append(self._offsets[-1] + len(sentence))
+            if len(self._latest) > PART_TOKENS:
+                self._flush()
+
+    def _flush(self) -> None:
+        self._spool.append(self._latest)
+        self._latest = array("i")
+
+    def corpus(self) -> Corpus:
+        self._flush()
+        return Corpus.numbered(list(self._numbers), self._spool, np.asarray(self._offsets))
+
+
+def numbering(first: int = 0) -> defaultdict[Any, int]:
+    """Gives each key a number when it is first asked for."""
+    return defaultdict(itertools.count(first).__next__)
