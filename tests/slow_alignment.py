@@ -1,6 +1,6 @@
 """The alignment models' probabilities, written straight from their definitions.
 
-An alignment gives each made word a column: 0 for null, and from 1 for the given words.
+An alignment gives each target word a column: 0 for null, and from 1 for the source words.
 """
 
 import itertools
@@ -30,67 +30,69 @@ def grid_of(*matrices):
     return grid
 
 
-def random_cells(random, given, made):
-    return random.lognormal(size=(made, given + 1)).astype(np.float32)
+def random_cells(random, source, target):
+    return random.lognormal(size=(target, source + 1)).astype(np.float32)
 
 
 def posteriors(cells, weight):
     """The total weight, each cell's posterior, and each alignment's, from a list of them all."""
-    made, columns = cells.shape
+    target, columns = cells.shape
     weights = {
-        links: weight(links) * np.prod(cells[range(made), links], dtype=float)
-        for links in itertools.product(range(columns), repeat=made)
+        links: weight(links) * np.prod(cells[range(target), links], dtype=float)
+        for links in itertools.product(range(columns), repeat=target)
     }
     total, marginals = sum(weights.values()), np.zeros(cells.shape)
     for links, value in weights.items():
-        marginals[range(made), links] += value / total
+        marginals[range(target), links] += value / total
     return total, marginals, {links: value / total for links, value in weights.items()}
 
 
-def jumps_of(links, given, ends):
-    return list(itertools.pairwise([0, *filter(None, links), *[given + 1] * ends]))
+def jumps_of(links, source, ends):
+    return list(itertools.pairwise([0, *filter(None, links), *[source + 1] * ends]))
 
 
 def tap(start, end):
     return end - start + WINDOW if abs(end - start) <= WINDOW else 2 * WINDOW + 1
 
 
-def hmm_weight(links, given, weights, null_share, ends):
+def hmm_weight(links, source, weights, null_share, ends):
     result = null_share ** links.count(0)
-    for start, end in jumps_of(links, given, ends):
-        total = sum(weights[start, tap(start, other)] for other in range(1, given + 1 + ends))
+    for start, end in jumps_of(links, source, ends):
+        total = sum(weights[start, tap(start, other)] for other in range(1, source + 1 + ends))
         result *= (1 - null_share) * weights[start, tap(start, end)] / total
     return result
 
 
-def model4_events(links, given_classes, made_classes):
+def model4_events(links, source_classes, target_classes):
     """The indices into d1 and d2 that an alignment uses."""
     heads, tails, centre, previous = [], [], 0, 0
     for word in sorted(set(links) - {0}):
         places = [j + 1 for j, link in enumerate(links) if link == word]
         steps = REACH + np.diff([centre, *places]).clip(-REACH, REACH)
-        kinds = [made_classes[place - 1] for place in places]
+        kinds = [target_classes[place - 1] for place in places]
         heads.append((previous, kinds[0], steps[0]))
         tails += zip(kinds[1:], steps[1:], strict=True)
-        centre, previous = ceil(sum(places) / len(places)), given_classes[word - 1]
+        centre, previous = ceil(sum(places) / len(places)), source_classes[word - 1]
     return heads, tails
 
 
 def fertility_score(links, cells, fertilities, spurious):
     """What Models 3 and 4 share, in logs, with the kernel's costs for what they cannot make."""
-    made, nulls = len(links), min(links.count(0), len(links) // 2)
-    score = log(comb(made - nulls, nulls) * spurious**nulls * (1 - spurious) ** (made - 2 * nulls))
+    target, nulls = len(links), min(links.count(0), len(links) // 2)
+    score = log(
+        comb(target - nulls, nulls) * spurious**nulls * (1 - spurious) ** (target - 2 * nulls)
+    )
     score -= 30 * (links.count(0) - nulls)
     for word, row in enumerate(fertilities, 1):
         score += row[min(links.count(word), 9)] - 5 * max(0, links.count(word) - 9)
-    return score + np.log(cells[range(made), links].astype(float)).sum()
+    return score + np.log(cells[range(target), links].astype(float)).sum()
 
 
-def neighbours(links, given):
-    """Each alignment that a move or a swap makes, by (made word, new column, swapped word)."""
+def neighbours(links, source):
+    """Each alignment that a move or a swap makes, by (target word, new column, swapped word)."""
     found = {}
     for j, old in enumerate(links):
-        for column in set(range(given + 1)) - {old}:
+        for column in set(range(source + 1)) - {old}:
             found[j, column, -1] = (*links[:j], column, *links[j + 1 :])
         for k in range(j + 1, len(links)):
             if links[k] != old:

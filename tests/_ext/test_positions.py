@@ -27,18 +27,21 @@ def check(grid, likelihoods, cells, priors):
 
 def test_model1(cells):
     grid = grid_of(*cells)
-    check(grid, uniform_posteriors(grid, 1, 0), cells, [1 / (given + 1) for given, _ in SHAPES])
+    check(grid, uniform_posteriors(grid, 1, 0), cells, [1 / (source + 1) for source, _ in SHAPES])
     grid = grid_of(*cells)
-    priors = [np.array([0.1] + [0.9 / given] * given) for given, _ in SHAPES]
+    priors = [np.array([0.1] + [0.9 / source] * source) for source, _ in SHAPES]
     check(grid, uniform_posteriors(grid, 0, 0.1), cells, priors)
 
 
 def test_diagonal_model2_and_the_slope_of_its_tension(cells):
     priors = []
-    for given, made in SHAPES:
-        rows, columns = (np.arange(made)[:, None] + 0.5) / made, (np.arange(given) + 0.5) / given
+    for source, target in SHAPES:
+        rows, columns = (
+            (np.arange(target)[:, None] + 0.5) / target,
+            (np.arange(source) + 0.5) / source,
+        )
         weights = np.exp(-4 * np.abs(rows - columns))
-        priors.append(np.c_[[0.1] * made, 0.9 * weights / weights.sum(axis=1, keepdims=True)])
+        priors.append(np.c_[[0.1] * target, 0.9 * weights / weights.sum(axis=1, keepdims=True)])
     grid = grid_of(*cells)
     likelihoods, (slope, _) = diagonal_posteriors(grid, 4, 0.1)
     check(grid, likelihoods, cells, priors)
@@ -59,21 +62,21 @@ def test_model2_with_a_table(cells):
 @pytest.mark.parametrize("ends", [False, True])
 def test_hmm(cells, ends):
     grid = grid_of(*cells)
-    weights = 0.1 + np.random.default_rng(1).random((1 + grid.given_types, JUMPS), np.float32)
+    weights = 0.1 + np.random.default_rng(1).random((1 + grid.source_types, JUMPS), np.float32)
     weights[:, -1] = 0.08
     likelihoods, (jumps, _) = JumpChart(grid, weights, 0.3, ends).posteriors()
     expected_jumps, first = np.zeros(jumps.shape), 1
-    for index, (given, _) in enumerate(SHAPES):
-        rows = [0, *range(first, first + given)]
+    for index, (source, _) in enumerate(SHAPES):
+        rows = [0, *range(first, first + source)]
         total, expected, shares = posteriors(
-            cells[index], lambda a, n=given, w=weights[rows]: hmm_weight(a, n, w, 0.3, ends)
+            cells[index], lambda a, n=source, w=weights[rows]: hmm_weight(a, n, w, 0.3, ends)
         )
         assert likelihoods[index] == pytest.approx(np.log(total), abs=1e-4)
         np.testing.assert_allclose(grid.matrix(index), expected, atol=1e-5)
         for links, share in shares.items():
-            for start, end in jumps_of(links, given, ends):
+            for start, end in jumps_of(links, source, ends):
                 expected_jumps[rows[start], tap(start, end)] += share
-        first += given
+        first += source
     np.testing.assert_allclose(jumps, expected_jumps, atol=1e-4)
 
 

@@ -17,9 +17,9 @@ def shortlist_line(source: str, target: str, probability: float) -> str:
 def giza(number: int, pair: Pair, links: Sequence[Link], log_probability: float) -> Iterator[str]:
     """Three lines: a header, the target, and each source word with its target words, from 1."""
     source, target = pair
-    made: list[list[int]] = [[] for _ in source]
+    linked: list[list[int]] = [[] for _ in source]
     for i, j in links:
-        made[i].append(j)
+        linked[i].append(j)
     unlinked = sorted(set(range(len(target))).difference(j for _, j in links))
     exponent = math.floor(log_probability / math.log(10))  # too small for a float, often
     score = f"{math.exp(log_probability - exponent * math.log(10)):.5f}e{exponent:+03d}"
@@ -28,7 +28,7 @@ def giza(number: int, pair: Pair, links: Sequence[Link], log_probability: float)
     yield " ".join(target)
     yield " ".join(
         f"{word} ({{ {''.join(f'{j + 1} ' for j in places)}}})"
-        for word, places in zip(["NULL", *source], [unlinked, *made], strict=True)
+        for word, places in zip(["NULL", *source], [unlinked, *linked], strict=True)
     )
 
 

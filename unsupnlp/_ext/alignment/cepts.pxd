@@ -1,5 +1,5 @@
 # One pair's alignment under Models 3 and 4, kept so that a change costs only what it touches.
-# Made words are numbered from 0. Given words are numbered from 1, and null is 0.
+# Target words are numbered from 0. Source words are numbered from 1, and null is 0.
 
 cdef enum:
     NONE = -1
@@ -9,61 +9,61 @@ cdef enum:
 
 
 cdef struct Cepts:
-    int given, made
-    int *links  # [made word]: its given word
-    int *fertility  # [given word]
-    int *place_sums  # [given word]: of its made words, counted from 1
-    int *first  # [given word]: its first made word, or NONE
-    int *following  # [made word]: the next of its cept, or NONE
+    int source_length, target_length
+    int *links  # [target word]: its source word
+    int *fertility  # [source word]
+    int *place_sums  # [source word]: of its target words, counted from 1
+    int *first  # [source word]: its first target word, or NONE
+    int *following  # [target word]: the next of its cept, or NONE
 
 
-cdef inline void attach(Cepts *cepts, int made, int given) noexcept nogil:
-    cepts.links[made] = given
-    cepts.fertility[given] += 1
-    if not given:
+cdef inline void attach(Cepts *cepts, int target, int source) noexcept nogil:
+    cepts.links[target] = source
+    cepts.fertility[source] += 1
+    if not source:
         return
-    cepts.place_sums[given] += made + 1
-    cdef int *slot = &cepts.first[given]
-    while slot[0] != NONE and slot[0] < made:
+    cepts.place_sums[source] += target + 1
+    cdef int *slot = &cepts.first[source]
+    while slot[0] != NONE and slot[0] < target:
         slot = &cepts.following[slot[0]]
-    cepts.following[made], slot[0] = slot[0], made
+    cepts.following[target], slot[0] = slot[0], target
 
 
-cdef inline void relink(Cepts *cepts, int made, int given) noexcept nogil:
-    cdef int old = cepts.links[made]
+cdef inline void relink(Cepts *cepts, int target, int source) noexcept nogil:
+    cdef int old = cepts.links[target]
     cdef int *slot = &cepts.first[old]
     cepts.fertility[old] -= 1
     if old:
-        cepts.place_sums[old] -= made + 1
-        while slot[0] != made:
+        cepts.place_sums[old] -= target + 1
+        while slot[0] != target:
             slot = &cepts.following[slot[0]]
-        slot[0] = cepts.following[made]
-    attach(cepts, made, given)
+        slot[0] = cepts.following[target]
+    attach(cepts, target, source)
 
 
-cdef inline int previous_cept(const Cepts *cepts, int given) noexcept nogil:
+cdef inline int previous_cept(const Cepts *cepts, int source) noexcept nogil:
     """The last fertile word before this one, or 0."""
-    given -= 1
-    while given and not cepts.fertility[given]:
-        given -= 1
-    return given
+    source -= 1
+    while source and not cepts.fertility[source]:
+        source -= 1
+    return source
 
 
-cdef inline int next_cept(const Cepts *cepts, int given, int skipped) noexcept nogil:
+cdef inline int next_cept(const Cepts *cepts, int source, int skipped) noexcept nogil:
     """The first fertile word after this one other than `skipped`, or 0."""
-    given += 1
-    while given <= cepts.given and (given == skipped or not cepts.fertility[given]):
-        given += 1
-    return given if given <= cepts.given else 0
+    source += 1
+    while source <= cepts.source_length and (source == skipped or not cepts.fertility[source]):
+        source += 1
+    return source if source <= cepts.source_length else 0
 
 
-cdef inline int center(const Cepts *cepts, int given) noexcept nogil:
+cdef inline int center(const Cepts *cepts, int source) noexcept nogil:
     """The mean place of a cept's words, rounded up."""
-    if not given:
+    if not source:
         return 0
-    if cepts.fertility[given] == 1:
-        return cepts.place_sums[given]
-    return (cepts.place_sums[given] + cepts.fertility[given] - 1) // cepts.fertility[given]
+    if cepts.fertility[source] == 1:
+        return cepts.place_sums[source]
+    return (cepts.place_sums[source] + cepts.fertility[source] - 1) // cepts.fertility[source]
 
 
 cdef inline int list_touched(const Cepts *cepts, int one, int other, int *touched) noexcept nogil:

@@ -21,15 +21,15 @@ def by_offset(Grid grid, double[::1] table, bint count):
     with nogil:
         for index in range(grid.pairs):
             find_pair(grid, index, &pair)
-            for column in range(1, pair.given + 1):
-                place = lround((column - 0.5) * pair.made / pair.given - 0.5)
+            for column in range(1, pair.source_length + 1):
+                place = lround((column - 0.5) * pair.target_length / pair.source_length - 0.5)
                 cells, total = pair.cells + column, 0
-                for row in range(pair.made):
+                for row in range(pair.target_length):
                     if count:
                         table[displacement(row - place)] += cells[row * pair.width]
                     else:
                         total += table[displacement(row - place)]
-                for row in range(0 if count else pair.made):
+                for row in range(0 if count else pair.target_length):
                     cells[row * pair.width] *= table[displacement(row - place)] / total
 
 
@@ -46,11 +46,12 @@ def by_table(Grid grid, const float[::1] table, const int64_t[::1] starts, doubl
     with nogil:
         for index in range(grid.pairs):
             find_pair(grid, index, &pair)
-            for row in range(pair.made):
-                cells, start = pair.cells + row * pair.width, starts[index] + row * (pair.given + 1)
-                for column in range(1, pair.given + 1):
+            for row in range(pair.target_length):
+                cells = pair.cells + row * pair.width
+                start = starts[index] + row * (pair.source_length + 1)
+                for column in range(1, pair.source_length + 1):
                     if counts is None and starts[index] < 0:
-                        cells[column] /= pair.made
+                        cells[column] /= pair.target_length
                     elif counts is None:
                         cells[column] *= table[start + column]
                     elif starts[index] >= 0:

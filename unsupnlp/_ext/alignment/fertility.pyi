@@ -18,8 +18,8 @@ class Climber:
         self,
         heads: NDArray[np.float32],
         tails: NDArray[np.float32],
-        given_classes: NDArray[np.int32],
-        made_classes: NDArray[np.int32],
+        source_classes: NDArray[np.int32],
+        target_classes: NDArray[np.int32],
     ) -> None: ...
     def posteriors(
         self, climb: bool, least_gain: float

@@ -1,13 +1,13 @@
 """The alignment HMM (Vogel et al. 1996), with null states (Och and Ney 2003) and jumps that
 depend on the word that they leave (He 2007).
 
-A made word comes from null with probability `null_share`, and the position stays. Otherwise the
+A target word comes from null with probability `null_share`, and the position stays. Otherwise the
 position jumps, from r to s with weight `weights[1 + the word at r, s - r + WINDOW]`, normalised
 over the sentence. All jumps past the window share the last weight, which is also the least. So a
 step is one sum and a short convolution: linear in the window, not in the sentence's length.
 
 Position 0 comes before the first word, and has row 0. With `ends`, position I + 1 can be jumped
-to as well, and must be after the last made word.
+to as well, and must be after the last target word.
 """
 
 cimport cython
@@ -46,21 +46,22 @@ cdef class JumpChart:
     cdef float *far  # [r]
     cdef float *inverse_totals  # [r]
     cdef float *flows  # [tap, r]: expected jumps over their probability; the last row is their sum
-    cdef float *reached  # [made word + 1, r]: scaled forward probabilities, of word and null state
+    cdef float *reached  # [target word + 1, r]: scaled forward probabilities, word and null state
     cdef float *arriving  # [s]
     cdef float *backward  # [r]
-    cdef float *scales  # [made word]
+    cdef float *scales  # [target word]
     cdef float *linked  # as the grid's cells: forward probabilities of the word states
 
     def __init__(self, Grid grid, const float[:, ::1] weights, float null_share, bint ends):
-        require(weights.shape[0] == 1 + grid.given_types and weights.shape[1] == TAPS + 1)
+        require(weights.shape[0] == 1 + grid.source_types and weights.shape[1] == TAPS + 1)
         self.grid, self.weights = grid, weights
         self.null_share, self.ends = null_share, ends
-        cdef Py_ssize_t stride = row_width(grid.longest_given) + MARGIN, made = grid.longest_made
-        cdef float[:, ::1] memory = aligned_table(2 * TAPS + 2 * made + 9 + made // 8, stride)
+        cdef Py_ssize_t stride = row_width(grid.longest_source) + MARGIN
+        cdef Py_ssize_t rows = grid.longest_target
+        cdef float[:, ::1] memory = aligned_table(2 * TAPS + 2 * rows + 9 + rows // 8, stride)
         self.memory = memory
-        self.linked, self.scales = &memory[0, 0], &memory[made, 0]
-        self.near = &memory[made + 1 + made // 8, MARGIN]
+        self.linked, self.scales = &memory[0, 0], &memory[rows, 0]
+        self.near = &memory[rows + 1 + rows // 8, MARGIN]
 
     def posteriors(self):
         """Turn the cells into posteriors, and return each pair's log-likelihood ratio.
@@ -78,7 +79,7 @@ cdef class JumpChart:
         return likelihoods, counts
 
     cdef inline int row_at(self, Py_ssize_t position) except -1 nogil:
-        return 1 + self.pair.given_words[position - 1] if position else 0
+        return 1 + self.pair.source_words[position - 1] if position else 0
 
 
 cdef int __fastcall run_pairs(JumpChart self) except -1 nogil:
@@ -104,15 +105,15 @@ cdef inline void lay_out(JumpChart self) noexcept nogil:
     self.reached = self.flows + (TAPS + 1) * stride
     for k in range(0, (2 * TAPS + 6) * stride + MARGIN, 8):
         store(self.near - MARGIN + k, splat(0))
-    for k in range(self.pair.made + 1):
+    for k in range(self.pair.target_length + 1):
         store(self.reached + k * stride + self.pair.width, splat(0))
 
 
 cdef inline int weigh_jumps(JumpChart self) except -1 nogil:
-    cdef Py_ssize_t r, tap, first, stop, last = self.pair.given + self.ends
+    cdef Py_ssize_t r, tap, first, stop, last = self.pair.source_length + self.ends
     cdef const float *weights
     cdef float total, scale
-    for r in range(self.pair.given + 1):
+    for r in range(self.pair.source_length + 1):
         weights = &self.weights[self.row_at(r), 0]
         first, stop = max(0, 1 - r + WINDOW), min(TAPS, last + 1 - r + WINDOW)
         total = (last - (stop - first)) * weights[TAPS]
@@ -149,7 +150,7 @@ cdef inline float dot(const float *a, const float *b, Py_ssize_t width) noexcept
 
 
 cdef inline double go_forward(JumpChart self) noexcept nogil:
-    cdef Py_ssize_t row, k, width = self.pair.width, end = self.pair.given + 1
+    cdef Py_ssize_t row, k, width = self.pair.width, end = self.pair.source_length + 1
     cdef Product likelihood = Product(0, 1)
     cdef float *cells
     cdef float *reached = self.reached
@@ -157,7 +158,7 @@ cdef inline double go_forward(JumpChart self) noexcept nogil:
     cdef vec far, stays, sums, word, scale
     cdef float total
     reached[0] = 1
-    for row in range(self.pair.made):
+    for row in range(self.pair.target_length):
         cells, linked = self.pair.cells + row * width, self.linked + row * width
         far, stays = splat(dot(reached, self.far, width)), splat(cells[0] * self.null_share)
         sums = splat(0)
@@ -211,11 +212,11 @@ cdef inline void go_backward(JumpChart self) noexcept nogil:
     cdef vec backward, word
     cdef float stays, null
     if self.ends:
-        step_back(self, self.reached + self.pair.made * self.stride, 0)
+        step_back(self, self.reached + self.pair.target_length * self.stride, 0)
     else:
-        for k in range(self.pair.given + 1):
+        for k in range(self.pair.source_length + 1):
             self.backward[k] = 1
-    for row in range(self.pair.made - 1, -1, -1):
+    for row in range(self.pair.target_length - 1, -1, -1):
         cells, reached = self.pair.cells + row * width, self.reached + row * self.stride
         stays = cells[0] * self.null_share * self.scales[row]
         null = stays * dot(reached, self.backward, width)
@@ -228,11 +229,11 @@ cdef inline void go_backward(JumpChart self) noexcept nogil:
 
 
 cdef inline int count_jumps(JumpChart self) except -1 nogil:
-    cdef Py_ssize_t r, tap, first, stop, last = self.pair.given + self.ends
+    cdef Py_ssize_t r, tap, first, stop, last = self.pair.source_length + self.ends
     cdef double *jumps
     cdef double *chances
     cdef float flow, far_flow, taken, total
-    for r in range(self.pair.given + 1):
+    for r in range(self.pair.source_length + 1):
         jumps, chances = &self.counts[0, self.row_at(r), 0], &self.counts[1, self.row_at(r), 0]
         first, stop = max(0, 1 - r + WINDOW), min(TAPS, last + 1 - r + WINDOW)
         far_flow, total = self.flows[TAPS * self.stride + r], 0

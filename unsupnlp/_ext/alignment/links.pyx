@@ -15,24 +15,24 @@ import numpy as np
 def decode(Grid forward, Grid reverse, float forward_share, float threshold):
     """The links whose posterior, mixed from the directions, is above `threshold`.
 
-    If one direction has the whole share, a link must also be its made word's likeliest.
+    If one direction has the whole share, a link must also be its target word's likeliest.
     """
     require_opposite(forward, reverse)
     cdef int64_t[::1] offsets = np.zeros(forward.pairs + 1, np.int64)
     cdef int64_t[::1] keys = np.empty(forward.cells.shape[0], np.int64)  # touched only as needed
     cdef Py_ssize_t index, source, target, count = 0
-    cdef int32_t[::1] best = np.empty(forward.longest_made + reverse.longest_made, np.int32)
+    cdef int32_t[::1] best = np.empty(forward.longest_target + reverse.longest_target, np.int32)
     cdef Pair one, other
     with nogil:
         for index in range(forward.pairs):
             find_pair(forward, index, &one)
             find_pair(reverse, index, &other)
-            for target in range(one.made if forward_share == 1 else 0):
+            for target in range(one.target_length if forward_share == 1 else 0):
                 best[target] = best_column(&one, target) - 1
-            for source in range(other.made if forward_share == 0 else 0):
+            for source in range(other.target_length if forward_share == 0 else 0):
                 best[source] = best_column(&other, source) - 1
-            for source in range(one.given):
-                for target in range(one.made):
+            for source in range(one.source_length):
+                for target in range(one.target_length):
                     if mixed(&one, &other, source, target, forward_share) <= threshold:
                         continue
                     if forward_share == 1 and best[target] != source:
@@ -81,7 +81,7 @@ cdef enum:
 cdef struct Union:
     Py_ssize_t size
     int64_t *keys
-    uint8_t *marks
+    uint8_t *flags
     uint8_t *source_linked
     uint8_t *target_linked
 
@@ -94,10 +94,10 @@ def symmetrize(forward, reverse, str method):
     both = np.concatenate([forward[1], reverse[1], [0]])
     cdef int64_t[::1] merged = np.empty(len(both), np.int64), result = np.empty(len(both), np.int64)
     cdef int64_t[::1] result_offsets = np.zeros(offsets.shape[0], np.int64)
-    cdef uint8_t[::1] marks = np.empty(len(both), np.uint8)
+    cdef uint8_t[::1] flags = np.empty(len(both), np.uint8)
     cdef uint8_t[::1] sources = np.zeros((both >> 32).max() + 1, np.uint8)
     cdef uint8_t[::1] targets = np.zeros((both & 0xFFFFFFFF).max() + 1, np.uint8)
-    cdef Union links = Union(0, &merged[0], &marks[0], &sources[0], &targets[0])
+    cdef Union links = Union(0, &merged[0], &flags[0], &sources[0], &targets[0])
     cdef bint keep_all = method == "union", grows = method.startswith("grow-diag")
     cdef int free_ends = {"grow-diag-final": 1, "grow-diag-final-and": 2}.get(method, 0)
     cdef Py_ssize_t index, here, there, link, count = 0
@@ -111,8 +111,8 @@ def symmetrize(forward, reverse, str method):
                     takes = keys[here] <= other_keys[there]
                     takes_other = other_keys[there] <= keys[here]
                 merged[links.size] = keys[here] if takes else other_keys[there]
-                marks[links.size] = takes * FORWARD + takes_other * REVERSE
-                if keep_all or marks[links.size] == BOTH:
+                flags[links.size] = takes * FORWARD + takes_other * REVERSE
+                if keep_all or flags[links.size] == BOTH:
                     keep(&links, links.size)
                 links.size, here, there = links.size + 1, here + takes, there + takes_other
             while grows and grow(&links):
@@ -123,13 +123,13 @@ def symmetrize(forward, reverse, str method):
             for link in range(links.size):
                 sources[merged[link] >> 32] = targets[<int32_t> merged[link]] = False
                 result[count] = merged[link]
-                count += marks[link] >= KEPT
+                count += flags[link] >= KEPT
             result_offsets[index + 1] = count
     return np.asarray(result_offsets), np.asarray(result)[:count]
 
 
 cdef inline void keep(Union *links, Py_ssize_t link) noexcept nogil:
-    links.marks[link] |= KEPT
+    links.flags[link] |= KEPT
     links.source_linked[links.keys[link] >> 32] = True
     links.target_linked[<int32_t> links.keys[link]] = True
 
@@ -163,7 +163,7 @@ cdef bint touches_kept(const Union *links, Py_ssize_t link) noexcept nogil:
             else:
                 high = middle
         while low < links.size and links.keys[low] <= least + 2:
-            if links.marks[low] & KEPT:
+            if links.flags[low] & KEPT:
                 return True
             low += 1
     return False
@@ -172,5 +172,5 @@ cdef bint touches_kept(const Union *links, Py_ssize_t link) noexcept nogil:
 cdef void finish(Union *links, int direction, int free_ends) noexcept nogil:
     cdef Py_ssize_t link
     for link in range(links.size):
-        if links.marks[link] & direction and unlinked_ends(links, link) >= free_ends:
+        if links.flags[link] & direction and unlinked_ends(links, link) >= free_ends:
             keep(links, link)

@@ -1,4 +1,4 @@
-"""Models 1 and 2 (Brown et al. 1993): each made word picks a given word by itself.
+"""Models 1 and 2 (Brown et al. 1993): each target word picks a source word by itself.
 
 Each kernel turns a grid's cells into posteriors, and returns each pair's log-likelihood ratio.
 """
@@ -44,13 +44,14 @@ cdef int __fastcall weigh_uniformly(
     for index in range(grid.pairs):
         find_pair(grid, index, &pair)
         likelihood = Product(0, 1)
-        null_weight = nulls + pair.given * null_share / (1 - null_share)
-        for row in range(pair.made):
+        null_weight = nulls + pair.source_length * null_share / (1 - null_share)
+        for row in range(pair.target_length):
             pair.cells[row * pair.width] *= null_weight
-        for row in range(pair.made):
+        for row in range(pair.target_length):
             multiply_by(
                 &likelihood,
-                normalize(pair.cells + row * pair.width, pair.width) / (pair.given + null_weight),
+                normalize(pair.cells + row * pair.width, pair.width)
+                / (pair.source_length + null_weight),
             )
         likelihoods[index] = log_of(&likelihood)
     return 0
@@ -63,7 +64,7 @@ def diagonal_posteriors(Grid grid, float tension, float null_share):
     """
     result, moments = np.empty(grid.pairs), np.zeros(2)
     cdef double[::1] likelihoods = result, moment_view = moments
-    cdef float[:, ::1] rows = np.empty((3, row_width(grid.longest_given)), np.float32)
+    cdef float[:, ::1] rows = np.empty((3, row_width(grid.longest_source)), np.float32)
     with nogil:
         weigh_diagonally(grid, tension, null_share, rows, likelihoods, moment_view)
     return result, moments
@@ -89,15 +90,15 @@ cdef int __fastcall weigh_diagonally(
         find_pair(grid, index, &pair)
         likelihood = Product(0, 1)
         for k in range(pair.width):
-            places[k] = (k - 0.5) / pair.given
-        for row in range(pair.made):
+            places[k] = (k - 0.5) / pair.source_length
+        for row in range(pair.target_length):
             cells = pair.cells + row * pair.width
             priors = firsts = seconds = seen = splat(0)
             null = splat(cells[0] * null_share / (1 - null_share))
             for k in range(0, pair.width, 8):
-                distance = load(places + k) - splat((row + 0.5) / pair.made)
+                distance = load(places + k) - splat((row + 0.5) / pair.target_length)
                 distance = larger(distance, -distance)
-                prior = padded(vec_exp(distance * splat(-tension)), k, pair.given + 1, 0)
+                prior = padded(vec_exp(distance * splat(-tension)), k, pair.source_length + 1, 0)
                 prior = prior - prior * one_at(0, k)
                 priors, firsts = priors + prior, firsts + prior * distance
                 seconds = seconds + prior * distance * distance
@@ -133,15 +134,18 @@ def table_posteriors(
         for index in range(grid.pairs):
             find_pair(grid, index, &pair)
             likelihood = Product(0, 1)
-            for row in range(pair.made):
-                cells, start = pair.cells + row * pair.width, starts[index] + row * (pair.given + 1)
+            for row in range(pair.target_length):
+                cells = pair.cells + row * pair.width
+                start = starts[index] + row * (pair.source_length + 1)
                 if starts[index] < 0:
-                    multiply_by(&likelihood, normalize(cells, pair.width) / (pair.given + 1))
+                    multiply_by(
+                        &likelihood, normalize(cells, pair.width) / (pair.source_length + 1)
+                    )
                     continue
-                for column in range(pair.given + 1):
+                for column in range(pair.source_length + 1):
                     cells[column] *= table[start + column]
                 multiply_by(&likelihood, normalize(cells, pair.width))
-                for column in range(pair.given + 1):
+                for column in range(pair.source_length + 1):
                     counts[start + column] += cells[column]
             likelihoods[index] = log_of(&likelihood)
     return result

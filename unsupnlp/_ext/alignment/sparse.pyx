@@ -1,4 +1,4 @@
-"""Sparse tables of counts by made word and given word, as (offsets, columns, values) by row.
+"""Sparse tables of counts by target word and source word, as (offsets, columns, values) by row.
 
 A row is summed in a dense array that stays in the cache (Gustavson 1978), so nothing is hashed
 and a table need not be laid out before it is counted. As a row is written, an entry is dropped if
@@ -53,12 +53,12 @@ cdef class Builder:
     def from_grid(
         self, Grid grid, const int32_t[::1] rows, const int32_t[::1] columns, float least
     ):
-        """Sum the cells above `least`. The grid's made words are these `rows`, which must rise,
-        and its given words these `columns`. Return the table, and each made word's null count."""
-        require(rows.shape[0] == grid.made_types and columns.shape[0] == grid.given_types)
-        nulls = np.zeros(grid.made_types)
+        """Sum the cells above `least`. The grid's target words are these `rows`, which must rise,
+        and its source words these `columns`. Return the table, and the rows' null counts."""
+        require(rows.shape[0] == grid.target_types and columns.shape[0] == grid.source_types)
+        nulls = np.zeros(grid.target_types)
         cdef double[::1] null_view = nulls
-        cdef int32_t[::1] large = np.empty(grid.longest_given + 1, np.int32)
+        cdef int32_t[::1] large = np.empty(grid.longest_source + 1, np.int32)
         with nogil:
             sum_cells(self, grid, rows, columns, least, null_view, large)
         return self.table(), nulls
@@ -163,20 +163,20 @@ cdef int __fastcall sum_cells(
 ) except -1 nogil:
     cdef Py_ssize_t word, place, first, column, found, last = grid.row_starts.shape[0] - 1
     cdef const float *cells
-    for word in range(grid.made_types):
+    for word in range(grid.target_types):
         for place in range(grid.word_offsets[word], grid.word_offsets[word + 1]):
             prefetch_row(&grid.cells[grid.row_starts[min(place + 8, last)]], 32)
             cells = &grid.cells[grid.row_starts[place]]
-            first = grid.given_offsets[grid.row_pairs[place]]
+            first = grid.source_offsets[grid.row_pairs[place]]
             nulls[word] += cells[0]
             found = 0
             # Found first and added after, since no branch could predict which cells are large.
-            for column in range(grid.given_offsets[grid.row_pairs[place] + 1] - first):
+            for column in range(grid.source_offsets[grid.row_pairs[place] + 1] - first):
                 large[found] = column
                 found += cells[1 + column] > least
             for column in range(found):
                 self.add(
-                    columns[grid.given_tokens[first + large[column]]], cells[1 + large[column]]
+                    columns[grid.source_tokens[first + large[column]]], cells[1 + large[column]]
                 )
         self.end_row(rows[word])
     return 0

@@ -13,8 +13,8 @@ def fill(
     grid: Grid,
     tables: Sequence[Sequence[NDArray[Any]]],
     widths: Sequence[int],
-    given: NDArray[np.void],
-    made: NDArray[np.void],
+    source: NDArray[np.void],
+    target: NDArray[np.void],
     nulls: NDArray[np.float32],
     likeness: float,
 ) -> None: ...

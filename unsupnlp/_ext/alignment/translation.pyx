@@ -1,12 +1,12 @@
-"""Fills a grid with t(made | given) / p(made), how much likelier the given word makes the other.
+"""Fills a grid with t(target | source) / p(target): how much likelier the source makes it.
 
-Dividing by the made word's own probability changes no posterior. The ratio is a sum over levels
+Dividing by the target word's own probability changes no posterior. The ratio is a sum over levels
 (words, then ever shorter prefixes) and one term for what is left over:
 
-    sum of  given.weights[level] * made.weights[level] * counts[level][made's id, given's id]
-          + given.weights[LEVELS] * made.weights[LEVELS]
+    sum of  source.weights[level] * target.weights[level] * counts[level][target's id, source's id]
+          + source.weights[LEVELS] * target.weights[LEVELS]
 
-Words that are spelled alike get pseudo-counts at the first level. The made words are taken one at
+Words that are spelled alike get pseudo-counts at the first level. The target words are taken one at
 a time, so that their rows of counts can be spread into dense arrays and read with no search.
 """
 
@@ -71,22 +71,22 @@ def letter_pairs(list spellings):
 @cython.final
 cdef class Filler:
     cdef Grid grid
-    cdef const Word *given
-    cdef const Word *made
+    cdef const Word *source
+    cdef const Word *target
     cdef const float[::1] nulls
-    cdef float[::1] by_given
+    cdef float[::1] by_source
     cdef Level levels[LEVELS]
     cdef float likeness
 
 
-def fill(Grid grid, tables, widths, given, made, const float[::1] nulls, float likeness):
-    """`given` and `made` describe the grid's words, as arrays of WORD. At each level, a table has
+def fill(Grid grid, tables, widths, source, target, const float[::1] nulls, float likeness):
+    """`source` and `target` are the grid's words, as arrays of WORD. At each level, a table has
     `widths[level]` columns, and an id one past its last row or column is of an unseen word."""
-    require(given.dtype == made.dtype == WORD and WORD.itemsize == sizeof(Word))
-    require(len(given) == grid.given_types and len(made) == nulls.shape[0] == grid.made_types)
+    require(source.dtype == target.dtype == WORD and WORD.itemsize == sizeof(Word))
+    require(len(source) == grid.source_types and len(target) == nulls.shape[0] == grid.target_types)
     require(len(tables) == len(widths) == LEVELS)
-    cdef const unsigned char[::1] given_bytes = given.view(np.uint8)
-    cdef const unsigned char[::1] made_bytes = made.view(np.uint8)
+    cdef const unsigned char[::1] source_bytes = source.view(np.uint8)
+    cdef const unsigned char[::1] target_bytes = target.view(np.uint8)
     cdef const int64_t[::1] offsets
     cdef const int32_t[::1] columns
     cdef const float[::1] values
@@ -94,8 +94,8 @@ def fill(Grid grid, tables, widths, given, made, const float[::1] nulls, float l
     cdef Py_ssize_t level, used = 0
     cdef Filler self = Filler()
     self.grid, self.nulls, self.likeness = grid, nulls, likeness
-    self.given, self.made = <const Word *> &given_bytes[0], <const Word *> &made_bytes[0]
-    self.by_given = np.empty(grid.given_types, np.float32)
+    self.source, self.target = <const Word *> &source_bytes[0], <const Word *> &target_bytes[0]
+    self.by_source = np.empty(grid.source_types, np.float32)
     for level in range(LEVELS):
         offsets, columns, values = tables[level]
         require(offsets[offsets.shape[0] - 1] == columns.shape[0] == values.shape[0])
@@ -121,66 +121,68 @@ cdef inline void spread(Level *level, Py_ssize_t row) noexcept nogil:
 
 
 cdef inline float ratio(
-    const Word *given, const Word *made, const Level *levels, float likeness
+    const Word *source, const Word *target, const Level *levels, float likeness
 ) noexcept nogil:
-    cdef float total = given.weights[LEVELS] * made.weights[LEVELS], count = 0, overlap
+    cdef float total = source.weights[LEVELS] * target.weights[LEVELS], count = 0, overlap
     cdef int level
     cdef float shared = 2 * (
-        __builtin_popcountll(given.letters[0] & made.letters[0])
-        + __builtin_popcountll(given.letters[1] & made.letters[1])
+        __builtin_popcountll(source.letters[0] & target.letters[0])
+        + __builtin_popcountll(source.letters[1] & target.letters[1])
     )
-    if shared > LEAST_OVERLAP * (given.letter_count + made.letter_count):
-        overlap = shared / (given.letter_count + made.letter_count)
+    if shared > LEAST_OVERLAP * (source.letter_count + target.letter_count):
+        overlap = shared / (source.letter_count + target.letter_count)
         overlap = (overlap - LEAST_OVERLAP) / ((<float> 1) - LEAST_OVERLAP)
         count = likeness * overlap * overlap
     for level in range(LEVELS):
-        count += levels[level].dense[given.ids[level]]
-        total += given.weights[level] * made.weights[level] * count
+        count += levels[level].dense[source.ids[level]]
+        total += source.weights[level] * target.weights[level] * count
         count = 0
     return total
 
 
 cdef int __fastcall fill_by_word(Filler self) except -1 nogil:
-    cdef Py_ssize_t word, place, first, stop, given, column, ahead
+    cdef Py_ssize_t word, place, first, stop, length, column, ahead
     cdef Py_ssize_t last = self.grid.row_starts.shape[0] - 1
     cdef const int32_t *tokens
     cdef float *cells
-    cdef Word made
+    cdef Word target
     cdef Level levels[LEVELS]
     cdef float likeness = self.likeness
     cdef bint common
     levels = self.levels
-    for word in range(self.grid.made_types):
-        made = self.made[word]
+    for word in range(self.grid.target_types):
+        target = self.target[word]
         for column in range(LEVELS):
-            spread(&levels[column], made.ids[column])
+            spread(&levels[column], target.ids[column])
         first, stop = self.grid.word_offsets[word], self.grid.word_offsets[word + 1]
-        # A word with more cells than there are given words is weighed against each just once.
-        common = (stop - first) * self.grid.given_tokens.shape[0] > (
-            self.grid.given_types * self.grid.pairs
+        # A word with more cells than there are source words is weighed against each just once.
+        common = (stop - first) * self.grid.source_tokens.shape[0] > (
+            self.grid.source_types * self.grid.pairs
         )
         if common:
-            for column in range(self.grid.given_types):
-                self.by_given[column] = ratio(&self.given[column], &made, levels, likeness)
+            for column in range(self.grid.source_types):
+                self.by_source[column] = ratio(&self.source[column], &target, levels, likeness)
         for place in range(first, stop):
             ahead = min(place + 6, last)
             prefetch_row(&self.grid.cells[self.grid.row_starts[ahead]], 32)
             prefetch_row(
-                <const float *> &self.grid.given_tokens[
-                    self.grid.given_offsets[self.grid.row_pairs[ahead]]
+                <const float *> &self.grid.source_tokens[
+                    self.grid.source_offsets[self.grid.row_pairs[ahead]]
                 ],
                 24,
             )
             cells = &self.grid.cells[self.grid.row_starts[place]]
-            column = self.grid.given_offsets[self.grid.row_pairs[place]]
-            given = self.grid.given_offsets[self.grid.row_pairs[place] + 1] - column
-            tokens = &self.grid.given_tokens[column]
-            store(cells + row_width(given) - 8, splat(0))
+            column = self.grid.source_offsets[self.grid.row_pairs[place]]
+            length = self.grid.source_offsets[self.grid.row_pairs[place] + 1] - column
+            tokens = &self.grid.source_tokens[column]
+            store(cells + row_width(length) - 8, splat(0))
             cells[0] = self.nulls[word]
             if common:
-                for column in range(given):
-                    cells[1 + column] = self.by_given[tokens[column]]
+                for column in range(length):
+                    cells[1 + column] = self.by_source[tokens[column]]
             else:
-                for column in range(given):
-                    cells[1 + column] = ratio(&self.given[tokens[column]], &made, levels, likeness)
+                for column in range(length):
+                    cells[1 + column] = ratio(
+                        &self.source[tokens[column]], &target, levels, likeness
+                    )
     return 0
