@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import BITEXT, SAMPLE, TREES, run, write
 
-from unsupnlp.alignment import bitext, counting
+from unsupnlp.alignment import aligner, bitext, counting
 from unsupnlp.corpus import corpus
 from unsupnlp.corpus.histogram import Histogram, places_in
 from unsupnlp.spool import Shelf, Spool, shelf, spool
@@ -138,6 +138,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         monkeypatch.setattr(f"unsupnlp.{name}", 1000)
     for module in ("cli.tag", "cli.depparse", "cli.topics", "cli.lm"):
         monkeypatch.setattr(importlib.import_module(f"unsupnlp.{module}"), "_BATCH_TOKENS", 500)
+    monkeypatch.setattr(aligner, "_BATCH_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,16 +7,16 @@ from hypothesis import strategies as st
 from support import BITEXT, SAVED
 
 from unsupnlp.alignment import counting, direction, saved
+from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.ladder import plan, train
 from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
 from unsupnlp.alignment.symmetrize import joined_links
 from unsupnlp.alignment.translation import Translation, empty_table
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, OptionError
 from unsupnlp.formats.bitext import BitextReader, split_pair
 from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.tagging.word_stages import word_classes
 
 PAIRS = list(BitextReader(str(BITEXT)))
 
@@ -52,7 +54,7 @@ def test_ladders():
 @pytest.mark.parametrize("textbook", [False, True])
 @pytest.mark.parametrize("model", MODELS)
 def test_a_pair_is_aligned_alike_alone_and_after_saving(model, textbook, tmp_path):
-    aligner = train(PAIRS, Options(model=model, textbook=textbook), classify=word_classes)
+    aligner = train(PAIRS, Options(model=model, textbook=textbook))
     saved.save(aligner, tmp_path / "m")
     loaded = saved.load(tmp_path / "m")
     pairs = [*PAIRS[:30], ([], ["a"]), (["new"], ["mot"] * 40), (["a", "b"] * 300, ["un"] * 280)]
@@ -68,20 +70,65 @@ def test_a_pair_is_aligned_alike_alone_and_after_saving(model, textbook, tmp_pat
 @pytest.mark.parametrize("schedule", ["model1:0", "model1:1,hmm:1,hmm:1", "model3:1", "model4:2"])
 def test_any_start_on_one_pair(schedule, start, textbook, tmp_path):
     options = Options(schedule=schedule, init=start, textbook=textbook)
-    saved.save(train([(["a"], ["b"])], options, classify=word_classes), tmp_path / "m")
+    saved.save(train([(["a"], ["b"])], options), tmp_path / "m")
     assert np.isfinite(saved.load(tmp_path / "m").align([(["a", "c"], ["d", "b"])]).scores).all()
+
+
+@pytest.mark.parametrize(
+    ("schedule", "textbook", "names"),
+    [
+        ("model1:1", False, ""),
+        ("model2:1,model2:1,hmm:1", False, "tension,fits tension,jumps"),
+        ("model2:1,model3:1", True, "shapes,positions,fertilities,spurious,distortions"),
+        ("hmm:1,model3:1", True, "jumps,fertilities,spurious,shapes,distortions"),
+        (
+            "model3:1,model4:1",
+            False,
+            "fertilities,spurious,distortions,heads,tails,given classes,made classes",
+        ),
+    ],
+)
+def test_arrays_keep_their_order_and_bytes_when_saved_again(schedule, textbook, names, tmp_path):
+    train(PAIRS, Options(schedule=schedule, textbook=textbook)).save(tmp_path / "first")
+    found = list(ModelFile.read(tmp_path / "first", "aligner", 1).part("forward ").arrays)
+    assert ",".join(found[found.index("null words") + 1 :]) == names
+    Aligner.load(tmp_path / "first").save(tmp_path / "second")
+    assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+def test_the_summary_is_plain_rows_of_the_lexicon(aligner):
+    rows = aligner.summary()
+    assert json.loads(json.dumps(rows)) == rows
+    assert {tuple(row) for row in rows} == {("source", "target", "probability", "count")}
+    river = [row for row in rows if row["source"] == "river"]
+    assert river[0]["target"] == "rivière"
+    assert sum(row["probability"] for row in river) == pytest.approx(1, abs=0.01)
+    assert 1 < river[0]["count"] <= sum(target.count("rivière") for _, target in PAIRS)
+
+
+def test_errors_name_keywords_and_the_readers_file(tmp_path):
+    with pytest.raises(OptionError, match="`model='hmm'` must come after `init='model3'`"):
+        Options(model="hmm", init="model3")
+    (tmp_path / "empty").write_text("a |||\n")
+    with pytest.raises(InputError, match="empty: there is nothing to learn from"):
+        train(BitextReader(str(tmp_path / "empty")))
+
+
+def test_a_long_run_of_empty_pairs_teaches_nothing(aligner):
+    padded = train(iter([([], [])] * 70_000 + PAIRS))
+    assert padded.align(PAIRS).links.text() == aligner.align(PAIRS).links.text()
 
 
 def test_the_table_is_a_distribution_but_for_likeness(aligner, monkeypatch):
     from unsupnlp.alignment import translation
-    from unsupnlp.alignment.sides import Side, Spelled
+    from unsupnlp.alignment.sides import Side, batch_of
 
     monkeypatch.setattr(translation, "LIKENESS", 0)
     forward = direction.translations(aligner.vocabularies, False)[0]
-    source = Side.of(Spelled.of([["the", "horses", "horseman", "zzz"]]), forward.given)
-    target = Side.of(Spelled.of([forward.made.words]), forward.made)
-    ratios = forward.grid(direction.split(aligner.state)[0], source, target).matrix(0)
-    np.testing.assert_allclose(forward.made.background[0][:-1] @ ratios, 1, atol=0.01)
+    batch = batch_of([(["the", "horses", "horseman", "zzz"], forward.target.words)])
+    source, target = map(Side.of, batch, aligner.vocabularies)
+    ratios = forward.grid(aligner.directions[0].translation, source, target).matrix(0)
+    np.testing.assert_allclose(forward.target.background[0][:-1] @ ratios, 1, atol=0.01)
 
 
 def test_merging_shards_early_changes_nothing_that_matters(monkeypatch):
@@ -177,5 +224,5 @@ def test_shards_with_few_links_and_many_words_do_not_pile_up():
     total = counting.Total(Translation(*vocabularies, textbook=False), {})
     table = empty_table(1 << 20)
     for _ in range(6):
-        total.add(table, {})
+        total.add(counting.ShardCounts(table, np.zeros(0, np.int32), np.zeros(0), {}))
     assert total.is_crowded

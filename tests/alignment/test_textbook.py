@@ -15,10 +15,9 @@ from unsupnlp.alignment import direction, fertility
 from unsupnlp.alignment.ladder import train
 from unsupnlp.alignment.options import Options
 from unsupnlp.alignment.position_table import PositionTable
-from unsupnlp.alignment.sides import Side, Spelled, batch_of
+from unsupnlp.alignment.sides import Side, batch_of
 from unsupnlp.alignment.starts import log_likelihood_ratios
 from unsupnlp.formats.bitext import BitextReader
-from unsupnlp.tagging.word_stages import word_classes
 from unsupnlp.training import Run
 
 # nltk shares one count among the repeats of a word in a sentence, and the papers do not.
@@ -26,15 +25,15 @@ PAIRS = [pair for pair in BitextReader(str(BITEXT)) if len(set(pair[1])) == len(
 
 
 def trained(schedule, run=None):
-    return train(PAIRS, Options(schedule=schedule, textbook=True), run, word_classes)
+    return train(PAIRS, Options(schedule=schedule, textbook=True), run)
 
 
 def translation_matrix(aligner, pair):
     """t(target word | null or source word)."""
-    source, target = (Side.of(Spelled.of([pair[s]]), aligner.vocabularies[s]) for s in (0, 1))
+    source, target = map(Side.of, batch_of([pair]), aligner.vocabularies)
     forward = direction.translations(aligner.vocabularies, True)[0]
-    ratios = forward.grid(direction.split(aligner.state)[0], source, target).matrix(0)
-    return ratios * forward.made.background[0][target.numbers[target.tokens], None]
+    ratios = forward.grid(aligner.directions[0].translation, source, target).matrix(0)
+    return ratios * forward.target.background[0][target.numbers[target.tokens], None]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +43,7 @@ def test_models_1_and_2_learn_nltks_tables(schedule, theirs):
     table = theirs([AlignedSent(target, source) for source, target in PAIRS], 3).translation_table
     aligner = trained(schedule)
     for source, target in PAIRS:
-        expected = [[table[made][given] for given in [None, *source]] for made in target]
+        expected = [[table[f][e] for e in [None, *source]] for f in target]
         np.testing.assert_allclose(
             translation_matrix(aligner, (source, target)), expected, atol=1e-4
         )
@@ -66,31 +65,38 @@ class Lookup:
 def test_models_3_and_4_score_a_neighbourhood_as_nltk_does(name, monkeypatch):
     aligner = trained(f"model1:3,hmm:2,{name}:1")
     monkeypatch.setattr(fertility, "_LEAST_GAIN", -np.inf)
-    state, (given, made) = direction.split(aligner.state)[0], aligner.vocabularies
+    state, (source_words, target_words) = aligner.directions[0], aligner.vocabularies
+    relative = state.relative_distortion
     for source, target in (pair for pair in PAIRS if len(pair[1]) < 6):
         t, words = translation_matrix(aligner, (source, target)), [None, *source]
         model = object.__new__(IBMModel3 if name == "model3" else IBMModel4)
-        model.p1 = state["spurious"][0]
+        model.p1 = state.fertility.spurious
         model.translation_table = {
             word: dict(zip(words, row.tolist(), strict=True))
             for word, row in zip(target, t, strict=True)
         }
-        model.fertility_table = Lookup(lambda n, e: state["fertilities"][given.number_of(e), n])
+        model.fertility_table = Lookup(
+            lambda n, e: state.fertility.probabilities[source_words.number_of(e), n]
+        )
         sides, (grid, _), (ratios, _) = aligner.posteriors(batch_of([(source, target)]))
         if name == "model3":
-            (start,) = PositionTable(state["shapes"]).starts(*sides)
+            (start,) = PositionTable(state.distortions.shapes).starts(*sides)
             model.distortion_table = Lookup(
-                lambda j, i, size, _, *, at=start: state["distortions"][
+                lambda j, i, size, _, *, at=start: state.distortions.probabilities[
                     at + (j - 1) * (size + 1) + i
                 ]
             )
         else:
-            model.src_classes = {e: state["given classes"][given.number_of(e)] for e in source}
-            model.trg_classes = {f: state["made classes"][made.number_of(f)] for f in target}
+            model.src_classes = {
+                e: relative.source_classes[source_words.number_of(e)] for e in source
+            }
+            model.trg_classes = {
+                f: relative.target_classes[target_words.number_of(f)] for f in target
+            }
             model.head_distortion_table = Lookup(
-                lambda d, a, b: state["heads"][a or 0, b, d + REACH]
+                lambda d, a, b: relative.heads[a or 0, b, d + REACH]
             )
-            model.non_head_distortion_table = Lookup(lambda d, b: state["tails"][b, d + REACH])
+            model.non_head_distortion_table = Lookup(lambda d, b: relative.tails[b, d + REACH])
         best, total = tuple(Grid.best_columns(grid).tolist()), 0
         for links in [best, *neighbours(best, len(source)).values()]:
             cepts = defaultdict(list)
@@ -105,7 +111,7 @@ def test_models_3_and_4_score_a_neighbourhood_as_nltk_does(name, monkeypatch):
             ]
             probability = model.prob_t_a_given_s(info)
             total += probability / np.prod(nulls) if probability > model.MIN_PROB else 0
-        alone = np.log(made.background[0][list(map(made.number_of, target))]).sum()
+        alone = np.log(target_words.background[0][list(map(target_words.number_of, target))]).sum()
         assert np.exp(ratios[0] + alone) == pytest.approx(total, rel=0.02, abs=1e-11)
 
 

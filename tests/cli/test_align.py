@@ -147,3 +147,10 @@ def test_show():
     assert grid == "██·  The\n· ██ river\n│ └ rivière\n└ La\n"
     assert "An aligner: model4" in run("show", model).stdout
     assert "kind is aligner" in run("tag", *MODEL, status=1).stderr
+
+
+def test_training_on_a_pipe_aligns_as_on_a_file(tmp_path):
+    gold = write(tmp_path, "gold", "0-0 1-1\n0-0 1-1\n")
+    expected = run("align", BITEXT).stdout
+    for options in ([], ["--gold", gold]):
+        assert run("align", "-", *options, input=BITEXT.read_text()).stdout == expected

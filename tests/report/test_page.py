@@ -6,7 +6,7 @@ import pytest
 from support import BITEXT, SAMPLE, SAVED, TREES, json_lines, run, write
 
 from unsupnlp.alignment import saved
-from unsupnlp.alignment.lexicon import mean_posteriors
+from unsupnlp.alignment.drawing import mean_posteriors
 from unsupnlp.report import trees
 
 HOSTILE = ["<script>alert``</script>", '"><img/src=x>', "&amp;", "</svg></style><!--"]

@@ -1,51 +1,62 @@
 """Counts shards, and sums them in order, in memory that follows the table and not the text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.grid import agree
-from unsupnlp.alignment.models import Model, Tally
+from unsupnlp.alignment.models import Counts, Model, PartialCounts
+from unsupnlp.alignment.parameters import Parameters, Table, Vector
 from unsupnlp.alignment.sides import Side
-from unsupnlp.alignment.translation import Table, Translation
-from unsupnlp.training import State, Step
+from unsupnlp.alignment.translation import Translation
+from unsupnlp.training import Step
 
 # Shards' tables wait until they have this many rows and entries, or half as many as the sum so far.
 _ENTRIES_TO_MERGE = 1 << 22
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
+class ShardCounts:
+    """What one shard adds to the `Total` of one direction."""
+
+    table: Table
+    target_words: NDArray[np.int32]
+    nulls: Vector
+    """For each of `target_words`, how often it came from the null word."""
+    model_counts: PartialCounts
+    log_likelihood_ratio: float = 0.0
+
+
 class Total:
-    """One direction's counts: of word pairs, and the `others` that are dense."""
+    """One direction's counts, summed over shards. `model_counts` starts as the model's zeros."""
 
-    translation: Translation
-    others: State
-    tables: list[Table] = field(default_factory=list)
+    def __init__(self, translation: Translation, model_counts: Counts) -> None:
+        self.translation = translation
+        self.model_counts = model_counts
+        self.nulls = np.zeros(len(translation.target.words))
+        self.log_likelihood_ratio = 0.0
+        self._tables: list[Table] = []
 
-    def __post_init__(self) -> None:
-        self.others["nulls"] = np.zeros(len(self.translation.made.words))
-        self.others["likelihood"] = np.zeros(1)
-
-    def add(self, table: Table, tally: Tally) -> None:
-        self.tables.append(table)
-        for name, (rows, counts) in tally.items():
-            self.others[name][rows] += counts
+    def add(self, shard: ShardCounts) -> None:
+        self._tables.append(shard.table)
+        self.nulls[shard.target_words] += shard.nulls
+        self.log_likelihood_ratio += shard.log_likelihood_ratio
+        for name, (rows, counts) in shard.model_counts.items():
+            self.model_counts[name][rows] += counts
 
     @property
     def is_crowded(self) -> bool:
-        summed, *waiting = (len(offsets) + len(columns) for offsets, columns, _ in self.tables)
+        """Whether enough tables are waiting to be worth a `merge`."""
+        summed, *waiting = (len(offsets) + len(columns) for offsets, columns, _ in self._tables)
         return sum(waiting) > max(_ENTRIES_TO_MERGE, summed // 2)
 
-    def merge(self) -> tuple[Table, NDArray[np.float64]]:
-        """The sum of the tables so far, and its totals by given word."""
+    def merge(self) -> tuple[Table, Vector]:
+        """The sum of the tables so far, and its totals by source word."""
         builder = self.translation.builder()
-        self.tables = [builder.from_sum(self.tables)]
-        return self.tables[0], builder.totals
-
-
-ShardCounts = Sequence[tuple[Table, Tally]]
+        self._tables = [builder.from_sum(self._tables)]
+        return self._tables[0], builder.totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,24 +65,30 @@ class ShardCounter:
 
     translations: list[Translation]
 
-    def __call__(self, sides: list[Side], model: Model, states: list[State]) -> ShardCounts:
-        grids, tallies = [], []
+    def __call__(
+        self, sides: list[Side], model: Model, directions: Sequence[Parameters]
+    ) -> list[ShardCounts]:
+        grids, expectations = [], []
         for d, translation in enumerate(self.translations):
-            grids.append(translation.grid(states[d], sides[d], sides[1 - d]))
-            likelihoods, tally = model.expect(states[d], grids[d], sides[d], sides[1 - d])
-            tallies.append(tally | {"likelihood": (..., likelihoods.sum(keepdims=True))})
+            source, target = sides[d], sides[1 - d]
+            grid = translation.grid(directions[d].translation, source, target)
+            expectations.append(model.expect(directions[d], grid, source, target))
+            grids.append(grid)
         if not model.textbook:
             agree(*grids)
-        counts = []
+        found = []
         for d, translation in enumerate(self.translations):
-            table, nulls = translation.count(grids[d], sides[d], sides[1 - d])
-            counts.append((table, tallies[d] | {"nulls": (sides[1 - d].numbers, nulls)}))
-        return counts
+            source, target = sides[d], sides[1 - d]
+            ratios, counts = expectations[d]
+            table, nulls = translation.count(grids[d], source, target)
+            found.append(ShardCounts(table, target.numbers, nulls, counts, float(ratios.sum())))
+        return found
 
 
-def add_up(totals: Sequence[Total], shards: Iterable[ShardCounts], step: Step) -> None:
-    for counts in shards:
-        for total, (table, tally) in zip(totals, counts, strict=True):
-            total.add(table, tally)
+def add_up(totals: Sequence[Total], shards: Iterable[Sequence[ShardCounts]], step: Step) -> None:
+    """Add each shard's counts, which are by direction, to the directions' totals."""
+    for shard in shards:
+        for total, counts in zip(totals, shard, strict=True):
+            total.add(counts)
         if any(total.is_crowded for total in totals):
             list(step.map(Total.merge, totals))

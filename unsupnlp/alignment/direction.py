@@ -1,13 +1,11 @@
-"""The two directions' shares of a state, and the model that each stage's name stands for."""
+"""What each direction is made of: the model that a stage's name stands for, and a translation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from unsupnlp.alignment.fertility import Model3, Model4
 from unsupnlp.alignment.models import Hmm, Model, Model1, model2
-from unsupnlp.alignment.options import DIRECTIONS
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.training import State
 
 
 def model_named(name: str, textbook: bool) -> Model:
@@ -16,19 +14,6 @@ def model_named(name: str, textbook: bool) -> Model:
 
 
 def translations(vocabularies: Sequence[Vocabulary], textbook: bool) -> list[Translation]:
-    return [Translation(vocabularies[d], vocabularies[1 - d], textbook) for d in (0, 1)]
-
-
-def split(state: State) -> list[State]:
-    return [
-        {key.removeprefix(f"{name} "): state[key] for key in state if key.startswith(f"{name} ")}
-        for name in DIRECTIONS
-    ]
-
-
-def joined(states: Iterable[State]) -> State:
-    return {
-        f"{name} {key}": array
-        for name, state in zip(DIRECTIONS, states, strict=True)
-        for key, array in state.items()
-    }
+    """The forward and the reverse translation between the vocabularies of a bitext's sides."""
+    first, second = vocabularies
+    return [Translation(first, second, textbook), Translation(second, first, textbook)]

@@ -1,6 +1,5 @@
 """Training an aligner: from options to a ladder, and from its last state to an `Aligner`."""
 
-import dataclasses
 from collections.abc import Callable, Iterable
 
 from unsupnlp.alignment import direction
@@ -8,11 +7,22 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.counting import ShardCounter
 from unsupnlp.alignment.options import DEFAULT_MODEL, MODELS, Options
+from unsupnlp.alignment.parameters import AlignmentState
 from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage
-from unsupnlp.corpus import Classify
-from unsupnlp.errors import OptionError
-from unsupnlp.training import Evaluate, Measures, Plan, Run, Rung, State, climb, plan_of
+from unsupnlp.errors import OptionError, option
+from unsupnlp.formats.bitext import BitextReader
+from unsupnlp.training import (
+    Evaluate,
+    Measures,
+    Plan,
+    Run,
+    Rung,
+    climb,
+    identity_of,
+    plan_of,
+    saved_options,
+)
 
 _ITERATIONS = {"model1": 1, "model2": 2, "hmm": 4, "model3": 2, "model4": 3}
 _LARGE_ITERATIONS = {"model1": 1, "model2": 1, "hmm": 2, "model3": 1, "model4": 2}
@@ -22,19 +32,24 @@ _LEAST_ITERATIONS_ON_TOP = {"model1": 5, "model2": 4}
 
 
 def plan(options: Options, cells: int = 0) -> Plan:
-    """For a text with so many possible links."""
+    """The stages and their iterations, for a text with `cells` possible links."""
     if options.init in MODELS:
         below = MODELS[: MODELS.index(options.init) + 1]
         last = options.model or MODELS[len(below)]
     else:
         last = options.model or DEFAULT_MODEL
         below = MODELS[: MODELS.index(last)]
-    counts = _LARGE_ITERATIONS if cells > _LARGE_CELLS else _ITERATIONS
-    counts = _TEXTBOOK_ITERATIONS if options.textbook else counts
+    if options.textbook:
+        counts = _TEXTBOOK_ITERATIONS
+    elif cells > _LARGE_CELLS:
+        counts = _LARGE_ITERATIONS
+    else:
+        counts = _ITERATIONS
     top = max(counts[last], _LEAST_ITERATIONS_ON_TOP.get(last, 0))
-    found = plan_of(options, [*((name, counts[name]) for name in below), (last, top)], MODELS)
+    usual = [(name, counts[name]) for name in below] + [(last, top)]
+    found = plan_of(options, usual, MODELS)
     if found != sorted(found, key=lambda stage: MODELS.index(stage[0])):
-        raise OptionError(f"--schedule: the stages go in the order {', '.join(MODELS)}")
+        raise OptionError(f"{option('schedule')}: the stages go in the order {', '.join(MODELS)}")
     return found
 
 
@@ -42,35 +57,29 @@ def train(
     pairs: Iterable[Pair],
     options: Options | None = None,
     run: Run | None = None,
-    classify: Classify | None = None,
-) -> Aligner:
-    """Learn an aligner from pairs of lists of words, which are read once.
-
-    Model 4 needs `classify`, such as `unsupnlp.tagging.word_stages.word_classes`.
-    """
-    return train_on(Bitext(pairs, options or Options()), run or Run(), classify)
-
-
-def train_on(
-    bitext: Bitext,
-    run: Run,
-    classify: Classify | None,
+    *,
     score: Callable[[Aligner], Measures] | None = None,
 ) -> Aligner:
-    """After each iteration, `score` gets the aligner so far; what it returns goes in the trace."""
-    stages, options = plan(bitext.options, bitext.cells), dataclasses.asdict(bitext.options)
-    last = stages[-1][0]
-    if classify is None and last == "model4":
-        raise OptionError("Model 4 needs a function that gives word classes")
-    counter = ShardCounter(direction.translations(bitext.vocabularies, bitext.options.textbook))
-    ladder = [
-        Rung(AlignmentStage(name, bitext, counter, classify, name == last), count, exact)
-        for name, count, exact in stages
-    ]
+    """Learn an aligner from a `BitextReader`, or any pairs of lists of words. They are read once.
 
-    def aligner(state: State, rung: int) -> Aligner:
-        return Aligner(bitext.vocabularies, stages[rung][0], state, {**options, "seed": run.seed})
+    After each iteration, `score` gets the aligner so far; what it returns goes in the trace.
+    """
+    options, run = options or Options(), run or Run()
+    plan(options)  # refuse a wrong schedule before a long read
+    name = pairs.name if isinstance(pairs, BitextReader) else "the bitext"
+    bitext = Bitext(pairs, options, name)
+    stages = plan(options, bitext.cells)
+    models = [model for model, _, _ in stages]
+    counter = ShardCounter(direction.translations(bitext.vocabularies, options.textbook))
+    ladder = [
+        Rung(AlignmentStage(model, bitext, counter, is_last=model == models[-1]), count, exact)
+        for model, count, exact in stages
+    ]
+    recorded = saved_options(options, run.seed)
+
+    def aligner(state: AlignmentState, rung: int) -> Aligner:
+        return Aligner(bitext.vocabularies, models[rung], state.directions, recorded)
 
     evaluate: Evaluate | None = score and (lambda state, step: score(aligner(state, step.rung)))
-    identity = {"command": "align", "text": bitext.digest(), **options}
+    identity = identity_of(options, text=bitext.digest())
     return aligner(climb(ladder, run, identity, evaluate), -1)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
 
 MODELS = ("model1", "model2", "hmm", "model3", "model4")
 STARTS = ("uniform", "random", "moore")
+SIDES = ("source", "target")
 DIRECTIONS = ("forward", "reverse")
 HEURISTICS = ("intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and")
 DEFAULT_MODEL = "hmm"
@@ -27,9 +28,13 @@ class Options:
         OptionError.check_choice("model", self.model, MODELS)
         OptionError.check_choice("init", self.init, STARTS + MODELS[:-1])
         OptionError.check_range("max_length", self.max_length, 1, MAX_LENGTH)
-        OptionError.check_ladder(self, "model", *["init"] * (self.init in MODELS))
+        if self.init in MODELS:  # then it chooses stages too, as a schedule does
+            OptionError.check_ladder(self, "model", "init")
+        else:
+            OptionError.check_ladder(self, "model")
         if self.model and self.init in MODELS[MODELS.index(self.model) :]:
-            raise OptionError(f"--model {self.model} must come after --init {self.init}")
+            model, init = option("model", self.model), option("init", self.init)
+            raise OptionError(f"{model} must come after {init}")
 
 
 @dataclass(frozen=True)
@@ -47,4 +52,6 @@ class Decoding:
         OptionError.check_choice("symmetrize", self.symmetrize, ("posterior", *HEURISTICS))
         OptionError.check_range("threshold", self.threshold, 0, 1)
         if self.symmetrize and self.direction != "both":
-            raise OptionError("--symmetrize joins both directions; leave out --direction")
+            raise OptionError(
+                f"{option('symmetrize')} joins both directions; leave out {option('direction')}"
+            )

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.options import MAX_LENGTH
+from unsupnlp.alignment.parameters import ByPosition
 from unsupnlp.alignment.sides import Side
 from unsupnlp.corpus.histogram import places_in
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, option
 
 MAX_POSITIONS = 100_000_000
+_PSEUDO_COUNT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class PositionTable:
         table = cls(np.array(sorted(shapes), np.int64))
         if table.size > MAX_POSITIONS:
             raise InputError(
-                f"--textbook needs a table of {table.size:,} positions for these sentence lengths, "
-                f"and the limit is {MAX_POSITIONS:,}; lower --max-length"
+                f"{option('textbook', True)} needs a table of {table.size:,} positions for these "
+                f"sentence lengths, and the limit is {MAX_POSITIONS:,}; "
+                f"lower {option('max_length')}"
             )
         return table
 
@@ -38,18 +41,20 @@ class PositionTable:
     def size(self) -> int:
         return int(self._offsets[-1])
 
-    def starts(self, given: Side, made: Side) -> NDArray[np.int64]:
+    def starts(self, source: Side, target: Side) -> NDArray[np.int64]:
         """Where each pair's matrix starts, or -1 if training had no pair of its lengths."""
         keys = self.shapes[:, 0] * (MAX_LENGTH + 1) + self.shapes[:, 1]
-        wanted = np.diff(given.offsets) * (MAX_LENGTH + 1) + np.diff(made.offsets)
+        wanted = np.diff(source.offsets) * (MAX_LENGTH + 1) + np.diff(target.offsets)
         places = places_in(keys, wanted)
         return np.where(places < 0, -1, self._offsets[places])
 
-    def normalized(self, counts: NDArray[np.float64], axis: int) -> NDArray[np.float32]:
+    def normalized(self, counts: NDArray[np.float64], axis: int) -> ByPosition:
         """Each matrix, made to sum to one along `axis`, with no zero in it."""
         result = np.empty(self.size, np.float32)
-        for (given, made), start in zip(self.shapes.tolist(), self._offsets.tolist(), strict=False):
-            span = slice(start, start + (given + 1) * made)
-            matrix = counts[span].reshape(made, given + 1).clip(0) + 1e-9
+        for (sources, targets), start in zip(
+            self.shapes.tolist(), self._offsets.tolist(), strict=False
+        ):
+            span = slice(start, start + (sources + 1) * targets)
+            matrix = counts[span].reshape(targets, sources + 1).clip(0) + _PSEUDO_COUNT
             result[span] = (matrix / matrix.sum(axis=axis, keepdims=True)).ravel()
-        return result
+        return ByPosition(self.shapes, result)

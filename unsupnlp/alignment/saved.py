@@ -1,15 +1,28 @@
 """An aligner's model file. Kernels trust its indices, so each one is checked on loading."""
 
 import os
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.fertility import DISPLACEMENTS, FERTILITY_COUNT
 from unsupnlp._ext.alignment.jumps import JUMPS
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.fertility import MOST_SPURIOUS
 from unsupnlp.alignment.models import MOST_TENSION
-from unsupnlp.alignment.options import DIRECTIONS, MAX_LENGTH, MODELS
+from unsupnlp.alignment.options import DIRECTIONS, MAX_LENGTH, MODELS, SIDES
+from unsupnlp.alignment.parameters import (
+    ByPosition,
+    Diagonal,
+    Fertility,
+    Level,
+    Parameters,
+    RelativeDistortion,
+    TranslationCounts,
+    Vector,
+)
 from unsupnlp.alignment.position_table import PositionTable
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
@@ -17,18 +30,61 @@ from unsupnlp.formats.model_file import ModelFile, write_model_file
 
 KIND = "aligner"
 _VERSION = 1
-_SIDES = ("source", "target")
+_MOST_COUNT = 1e12
+_LEAST_PROBABILITY = 1e-30
 
 
 def save(aligner: Aligner, path: str | os.PathLike[str]) -> None:
     header = {"model": aligner.model, "options": aligner.options}
-    arrays = dict(aligner.state)
-    for side, words in zip(_SIDES, aligner.vocabularies, strict=True):
+    arrays: dict[str, NDArray[Any]] = {}
+    for prefix, parameters in zip(DIRECTIONS, aligner.directions, strict=True):
+        arrays |= {f"{prefix} {name}": array for name, array in _arrays(parameters).items()}
+    for side, words in zip(SIDES, aligner.vocabularies, strict=True):
         header |= {f"{side} words": words.words, f"{side} spellings": words.spellings}
         arrays[f"{side} spelling words"] = words.spelling_words
         arrays[f"{side} spelling counts"] = words.spelling_counts
     # Tables of counts hardly shrink, and compressing them would take longer than training.
     write_model_file(path, KIND, _VERSION, header, arrays, compress=False)
+
+
+def _arrays(parameters: Parameters) -> dict[str, NDArray[Any]]:
+    """One direction's arrays, by their names in the file, and in the order of the models."""
+    counts = parameters.translation
+    arrays: dict[str, NDArray[Any]] = {
+        "nulls": counts.nulls,
+        "null total": np.array([counts.null_total]),
+        "smoothing": np.array([counts.smoothing]),
+    }
+    for number, level in enumerate(counts.levels):
+        offsets, columns, values = level.table
+        arrays[f"offsets {number}"] = offsets
+        arrays[f"columns {number}"] = columns
+        arrays[f"counts {number}"] = values
+        arrays[f"totals {number}"] = level.totals
+    arrays["null words"] = np.array([parameters.null_words])
+    match parameters.positions:
+        case Diagonal(tension, is_learned):
+            arrays["tension"] = np.array([tension])
+            arrays["fits tension"] = np.array([is_learned])
+        case ByPosition(shapes, probabilities):
+            arrays["shapes"] = shapes
+            arrays["positions"] = probabilities
+    if parameters.jumps is not None:
+        arrays["jumps"] = parameters.jumps
+    if parameters.fertility is not None:
+        arrays["fertilities"] = parameters.fertility.probabilities
+        arrays["spurious"] = np.array([parameters.fertility.spurious])
+    if isinstance(parameters.distortions, ByPosition):
+        arrays.setdefault("shapes", parameters.distortions.shapes)  # Model 2 has the same
+        arrays["distortions"] = parameters.distortions.probabilities
+    elif parameters.distortions is not None:
+        arrays["distortions"] = parameters.distortions
+    if (distortion := parameters.relative_distortion) is not None:
+        arrays["heads"] = distortion.heads
+        arrays["tails"] = distortion.tails
+        arrays["given classes"] = distortion.source_classes
+        arrays["made classes"] = distortion.target_classes
+    return arrays
 
 
 def load(path: str | os.PathLike[str]) -> Aligner:
@@ -37,15 +93,13 @@ def load(path: str | os.PathLike[str]) -> Aligner:
     textbook, max_length = options.get("textbook"), options.get("max_length")
     file.require(model in MODELS and type(textbook) is bool, "its model is unknown")
     file.require(type(max_length) is int and 0 < max_length <= MAX_LENGTH, "max_length is wrong")
-    vocabularies = [_vocabulary(file, side, not textbook) for side in _SIDES]
+    vocabularies = [_vocabulary(file, side, not textbook) for side in SIDES]
     translations = direction.translations(vocabularies, bool(textbook))
-    for translation, name in zip(translations, DIRECTIONS, strict=True):
-        part = file.part(f"{name} ")
-        _check_tables(part, translation)
-        _check_positions(part, translation, model)
-        if model in ("model3", "model4"):
-            _check_fertility(part, translation, model)
-    return Aligner(vocabularies, model, direction.joined(direction.split(file.arrays)), options)
+    directions = tuple(
+        _parameters(file.part(f"{prefix} "), translation, model)
+        for prefix, translation in zip(DIRECTIONS, translations, strict=True)
+    )
+    return Aligner(vocabularies, model, directions, options)
 
 
 def _vocabulary(file: ModelFile, side: str, fold: bool) -> Vocabulary:
@@ -57,45 +111,76 @@ def _vocabulary(file: ModelFile, side: str, fold: bool) -> Vocabulary:
     return vocabulary
 
 
-def _check_tables(file: ModelFile, translation: Translation) -> None:
-    for level in range(LEVELS):
-        rows, columns = translation.made.sizes[level], translation.given.sizes[level]
-        offsets = file.offsets(f"offsets {level}", rows)
-        file.indices(f"columns {level}", (offsets[-1],), columns)
-        file.within(f"counts {level}", np.float32, (offsets[-1],), 0, 1e12)
-        file.within(f"totals {level}", np.float32, (columns + 1,), 0, 1e12)
-    file.within("nulls", np.float32, (len(translation.made.words) + 1,), 0, 1e12)
-    file.within("null total", np.float64, (1,), 0, 1e12)
-    file.within("smoothing", np.float64, (1,), 1e-12, 1)
-    file.within("null words", np.float64, (1,), 0, 1e3)
-
-
-def _check_positions(file: ModelFile, translation: Translation, model: str) -> None:
+def _parameters(file: ModelFile, translation: Translation, model: str) -> Parameters:
+    """The parameters that `model` needs, and those of any model that was trained below it."""
+    counts = _translation_counts(file, translation)
+    null_words = _number(file, "null words", 0, 1e3)
+    source_words = len(translation.source.words)
+    jumps = positions = fertility = distortions = relative_distortion = None
     if model == "hmm" or "jumps" in file.arrays:
-        file.within("jumps", np.float32, (len(translation.given.words) + 2, JUMPS), 1e-9, 1)
+        jumps = file.within("jumps", np.float32, (source_words + 2, JUMPS), 1e-9, 1)
     if model == "model2" or "tension" in file.arrays or "positions" in file.arrays:
-        if translation.textbook:
-            file.within("positions", np.float32, (_position_count(file),), 1e-30, 1)
-        else:
-            file.within("tension", np.float64, (1,), 0, MOST_TENSION)
-
-
-def _position_count(file: ModelFile) -> int:
-    count = file.size("shapes") // 2
-    return PositionTable(file.within("shapes", np.int64, (max(count, 1), 2), 1, MAX_LENGTH)).size
-
-
-def _check_fertility(file: ModelFile, translation: Translation, model: str) -> None:
-    given, made = len(translation.given.words) + 1, len(translation.made.words) + 1
-    file.within("fertilities", np.float32, (given, FERTILITY_COUNT), 1e-37, 1)
-    file.within("spurious", np.float64, (1,), 1e-9, 0.5)
+        positions = _positions(file, translation.textbook)
+    if model in ("model3", "model4"):
+        shape = source_words + 1, FERTILITY_COUNT
+        probabilities = file.within("fertilities", np.float32, shape, 1e-37, 1)
+        fertility = Fertility(probabilities, _number(file, "spurious", 1e-9, MOST_SPURIOUS))
     if model == "model4":
-        classes = file.size("tails") // DISPLACEMENTS
-        file.within("tails", np.float32, (classes, DISPLACEMENTS), 1e-30, 1)
-        file.within("heads", np.float32, (classes, classes, DISPLACEMENTS), 1e-30, 1)
-        file.indices("given classes", (given,), classes)
-        file.indices("made classes", (made,), classes)
-    elif translation.textbook:
-        file.within("distortions", np.float32, (_position_count(file),), 1e-30, 1)
-    else:
-        file.within("distortions", np.float64, (DISPLACEMENTS,), 1e-30, 1)
+        relative_distortion = _relative_distortion(file, translation)
+    if model == "model3" or "distortions" in file.arrays:
+        distortions = _distortions(file, translation.textbook)
+    return Parameters(
+        counts, null_words, positions, jumps, fertility, distortions, relative_distortion
+    )
+
+
+def _number(file: ModelFile, name: str, least: float, most: float) -> float:
+    return float(file.within(name, np.float64, (1,), least, most)[0])
+
+
+def _translation_counts(file: ModelFile, translation: Translation) -> TranslationCounts:
+    levels = []
+    for level in range(LEVELS):
+        height, width = translation.target.sizes[level], translation.source.sizes[level]
+        offsets = file.offsets(f"offsets {level}", height)
+        columns = file.indices(f"columns {level}", (offsets[-1],), width)
+        counts = file.within(f"counts {level}", np.float32, (offsets[-1],), 0, _MOST_COUNT)
+        totals = file.within(f"totals {level}", np.float32, (width + 1,), 0, _MOST_COUNT)
+        levels.append(Level((offsets, columns, counts), totals))
+    target_words = len(translation.target.words)
+    return TranslationCounts(
+        levels=tuple(levels),
+        nulls=file.within("nulls", np.float32, (target_words + 1,), 0, _MOST_COUNT),
+        null_total=_number(file, "null total", 0, _MOST_COUNT),
+        smoothing=_number(file, "smoothing", 1e-12, 1),
+    )
+
+
+def _positions(file: ModelFile, textbook: bool) -> Diagonal | ByPosition:
+    if textbook:
+        return _by_position(file, "positions")
+    tension = _number(file, "tension", 0, MOST_TENSION)
+    return Diagonal(tension, bool(file.array("fits tension", np.bool_, (1,))[0]))
+
+
+def _distortions(file: ModelFile, textbook: bool) -> Vector | ByPosition:
+    if textbook:
+        return _by_position(file, "distortions")
+    return file.within("distortions", np.float64, (DISPLACEMENTS,), _LEAST_PROBABILITY, 1)
+
+
+def _by_position(file: ModelFile, name: str) -> ByPosition:
+    count = max(file.size("shapes") // 2, 1)
+    shapes = file.within("shapes", np.int64, (count, 2), 1, MAX_LENGTH)
+    size = PositionTable(shapes).size
+    return ByPosition(shapes, file.within(name, np.float32, (size,), _LEAST_PROBABILITY, 1))
+
+
+def _relative_distortion(file: ModelFile, translation: Translation) -> RelativeDistortion:
+    classes = file.size("tails") // DISPLACEMENTS
+    shape = classes, DISPLACEMENTS
+    tails = file.within("tails", np.float32, shape, _LEAST_PROBABILITY, 1)
+    heads = file.within("heads", np.float32, (classes, *shape), _LEAST_PROBABILITY, 1)
+    source_classes = file.indices("given classes", (len(translation.source.words) + 1,), classes)
+    target_classes = file.indices("made classes", (len(translation.target.words) + 1,), classes)
+    return RelativeDistortion(heads, tails, source_classes, target_classes)

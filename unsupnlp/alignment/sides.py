@@ -25,13 +25,6 @@ def numbered(
     return tokens, np.fromiter(map(len, sentences), np.int32)
 
 
-def renumbered(tokens: NDArray[np.int32], count: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
-    """Which of `count` numbers the tokens use, and the tokens as indices of those."""
-    present = np.zeros(count, bool)
-    present[tokens] = True
-    return np.flatnonzero(present), (present.cumsum(dtype=np.int32) - 1).take(tokens)
-
-
 @dataclass(frozen=True)
 class Spelled:
     """Sentences of any length. Tokens index `spellings`."""
@@ -39,12 +32,6 @@ class Spelled:
     spellings: list[str]
     tokens: NDArray[np.int32]
     lengths: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]]) -> "Spelled":
-        numbers = numbering()
-        tokens, lengths = numbered(sentences, numbers)
-        return cls(list(numbers), tokens, lengths)
 
     def sentences(self) -> list[list[str]]:
         words = map(self.spellings.__getitem__, self.tokens.tolist())
@@ -55,7 +42,13 @@ Batch = tuple[Spelled, Spelled]
 
 
 def batch_of(pairs: Sequence[Pair]) -> Batch:
-    return Spelled.of([pair[0] for pair in pairs]), Spelled.of([pair[1] for pair in pairs])
+    """Pairs as `Aligner.align_batch` takes them. Each side numbers its own spellings."""
+    sides = []
+    for side in (0, 1):
+        numbers = numbering()
+        tokens, lengths = numbered([pair[side] for pair in pairs], numbers)
+        sides.append(Spelled(list(numbers), tokens, lengths))
+    return sides[0], sides[1]
 
 
 @dataclass(frozen=True)

@@ -1,99 +1,117 @@
 """A stage of the aligner's ladder: EM for one model, in both directions at once."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.counting import ShardCounter, Total, add_up
-from unsupnlp.alignment.fertility import WORD_CLASSES, FertilityModel
+from unsupnlp.alignment.fertility import WORD_CLASSES, FertilityModel, Model4
 from unsupnlp.alignment.models import Model, Setting
 from unsupnlp.alignment.options import STARTS
-from unsupnlp.alignment.starts import MOORE_SMOOTHING, first_states
+from unsupnlp.alignment.parameters import AlignmentState, Parameters
+from unsupnlp.alignment.starts import MOORE_SMOOTHING, first_parameters
 from unsupnlp.alignment.translation import LEAST_SMOOTHING
-from unsupnlp.corpus import Classify, Corpus
+from unsupnlp.corpus import Corpus
 from unsupnlp.spool import Spool
-from unsupnlp.training import Measures, Stage, State, Step
+from unsupnlp.training import Measures, Stage, Step
 
 _TOKENS_FOR_CLASSES = 2_000_000
 
 
-class AlignmentStage(Stage):
+class AlignmentStage(Stage[AlignmentState, AlignmentState]):
     travels = False
 
-    def __init__(
-        self,
-        name: str,
-        bitext: Bitext,
-        counter: ShardCounter,
-        classify: Classify | None,
-        is_last: bool,
-    ) -> None:
-        self.name, options = name, bitext.options
-        self._bitext, self._options, self._classify = bitext, options, classify
+    def __init__(self, name: str, bitext: Bitext, counter: ShardCounter, is_last: bool) -> None:
+        self.name = name
+        self._bitext = bitext
+        self._options = bitext.options
+        self._counter = counter
         self._is_last = is_last
-        self._model = direction.model_named(name, options.textbook)
-        self._counter, self._translations = counter, counter.translations
+        self._model = direction.model_named(name, bitext.options.textbook)
 
-    def start(self, below: State | None, step: Step) -> State:
+    def start(self, below: AlignmentState | None, step: Step) -> AlignmentState:
         if below is None:
             start = self._options.init if self._options.init in STARTS else "uniform"
-            states = first_states(start, self._bitext, self._translations, step)
+            directions = first_parameters(start, self._bitext, self._counter.translations, step)
         else:
-            states = direction.split(below)
-        fresh = False
-        for given, state in enumerate(states):
-            shapes = {(shape[given], shape[1 - given]) for shape in self._bitext.shapes}
-            setting = Setting(len(self._bitext.vocabularies[given].words), shapes, self._is_last)
-            for name, array in self._model.start(state, setting).items():
-                fresh = fresh or name not in state
-                state.setdefault(name, array)
-        if self.name == "model4" and fresh:
-            classes = list(step.map(self._word_classes, (0, 1)))
-            for given, state in enumerate(states):
-                state |= {"given classes": classes[given], "made classes": classes[1 - given]}
-        if isinstance(self._model, FertilityModel) and fresh and below is not None:
+            directions = below.directions
+        if self._model.has_started(directions[0]):
+            return AlignmentState(directions)
+        directions = tuple(map(self._model.start, directions, self._settings(step)))
+        if isinstance(self._model, FertilityModel) and below is not None:
             model = type(self._model)(self._options.textbook, climbs=False)
-            for state, total in zip(states, self._count(model, states, step), strict=True):
-                state |= model.maximize(state, total.others)
-        return direction.joined(states)
+            counts = [total.model_counts for total in self._count(model, directions, step)]
+            directions = tuple(map(model.maximize, directions, counts))
+        return AlignmentState(directions)
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        states = direction.split(state)
-        totals = self._count(self._model, states, step)
-        moore = self._options.init == "moore" and self.name == "model1"
+    def iterate(self, state: AlignmentState, step: Step) -> tuple[AlignmentState, Measures]:
+        totals = self._count(self._model, state.directions, step)
+        is_moores = self._options.init == "moore" and self.name == "model1"
+        smoothing = MOORE_SMOOTHING if is_moores else LEAST_SMOOTHING
 
-        def maximize(given: int) -> State:
-            total, smoothing = totals[given], MOORE_SMOOTHING if moore else LEAST_SMOOTHING
-            tables = total.translation.parameters(*total.merge(), total.others["nulls"], smoothing)
-            return states[given] | tables | self._model.maximize(states[given], total.others)
+        def maximize(d: int) -> Parameters:
+            total = totals[d]
+            table, by_source = total.merge()
+            counts = total.translation.by_level(table, by_source, total.nulls, smoothing)
+            parameters = self._model.maximize(state.directions[d], total.model_counts)
+            return replace(parameters, translation=counts)
 
-        likelihood = sum(float(total.others["likelihood"][0]) for total in totals)
+        # The models give ratios to the words' background probabilities, so those are added back.
+        likelihood = sum(total.log_likelihood_ratio for total in totals)
         for side in self._bitext.vocabularies:
             likelihood += float((side.frequencies * np.log(side.background[0][:-1])).sum())
-        return direction.joined(step.map(maximize, (0, 1))), {"log_likelihood": likelihood}
+        return AlignmentState(tuple(step.map(maximize, (0, 1)))), {"log_likelihood": likelihood}
 
-    def _count(self, model: Model, states: list[State], step: Step) -> list[Total]:
-        totals = [
-            Total(translation, model.zeros(state))
-            for translation, state in zip(self._translations, states, strict=True)
+    def _settings(self, step: Step) -> list[Setting]:
+        """What the model starts from, in each direction."""
+        classes = []
+        if isinstance(self._model, Model4):
+            classes = list(step.map(self._word_classes, (0, 1)))
+        return [
+            Setting(
+                source_words=len(self._bitext.vocabularies[d].words),
+                shapes={(shape[d], shape[1 - d]) for shape in self._bitext.shapes},
+                is_last=self._is_last,
+                classes=(classes[d], classes[1 - d]) if classes else None,
+            )
+            for d in (0, 1)
         ]
-        add_up(totals, step.spread(self._counter, self._bitext, model, states), step)
+
+    def _count(self, model: Model, directions: Sequence[Parameters], step: Step) -> list[Total]:
+        totals = [
+            Total(translation, model.zeros(parameters))
+            for translation, parameters in zip(self._counter.translations, directions, strict=True)
+        ]
+        add_up(totals, step.spread(self._counter, self._bitext, model, directions), step)
         return totals
 
     def _word_classes(self, side: int) -> NDArray[np.int32]:
-        """Learned from shards spread over the text. A word that is in none of them has class 0."""
-        assert self._classify is not None
+        """Each word's class, from 1, as learned from shards spread over the text.
+
+        A word that is in none of those shards has class 0.
+        """
+        # Only Model 4 needs the tagger, so the other models do not wait for its import.
+        from unsupnlp.tagging.word_stages import word_classes
+
         bitext, vocabulary = self._bitext, self._bitext.vocabularies[side]
         stride = 1 + int(vocabulary.frequencies.sum()) // _TOKENS_FOR_CLASSES
         parts = [bitext[shard][side] for shard in range(0, len(bitext), stride)]
         tokens = np.concatenate([part.numbers[part.tokens] for part in parts])
-        offsets = np.append(0, np.concatenate([np.diff(part.offsets) for part in parts]).cumsum())
+        lengths = np.concatenate([np.diff(part.offsets) for part in parts])
+        offsets = np.append(0, lengths.cumsum())
+
+        # A corpus numbers its words from the commonest down.
         frequencies = np.bincount(tokens, minlength=len(vocabulary.words))
         order = np.argsort(-frequencies, kind="stable")
-        ranks, seen = np.argsort(order).astype(np.int32), order[: np.count_nonzero(frequencies)]
+        ranks = np.argsort(order).astype(np.int32)
+        seen = order[: np.count_nonzero(frequencies)]
         words = [vocabulary.words[word] for word in seen.tolist()]
-        classes = np.zeros(len(vocabulary.words) + 1, np.int32)
         corpus = Corpus(words, Spool(np.int32, [ranks[tokens]]), offsets, frequencies[seen])
-        classes[seen] = 1 + self._classify(corpus, WORD_CLASSES)
+
+        classes = np.zeros(len(vocabulary.words) + 1, np.int32)
+        classes[seen] = 1 + word_classes(corpus, WORD_CLASSES)
         return classes

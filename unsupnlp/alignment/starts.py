@@ -6,78 +6,96 @@ from numpy.typing import NDArray
 from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.counting import ShardCounts, Total, add_up
-from unsupnlp.alignment.models import Vector
+from unsupnlp.alignment.parameters import Parameters, Table, TranslationCounts, Vector
 from unsupnlp.alignment.sides import Side
-from unsupnlp.alignment.translation import Table, Translation, empty_table
-from unsupnlp.training import State, Step
+from unsupnlp.alignment.translation import Translation, empty_table
+from unsupnlp.training import Step
 
 MOORE_SMOOTHING = 5e-4
 _MOORE_NULL_WORDS = 3.0
 _MOORE_EXPONENT = 1.3
 
 
-def first_states(
+def first_parameters(
     start: str, bitext: Bitext, translations: list[Translation], step: Step
-) -> list[State]:
+) -> tuple[Parameters, ...]:
+    """Each direction's parameters before any training. `start` is one of `options.STARTS`."""
+    null_words = 1.0 if bitext.options.textbook else 0.0
     if start == "uniform":
-        return [_uniform(translation) for translation in translations]
+        counts = [_uniform(translation) for translation in translations]
+    elif start == "random":
+        totals = _cooccurrences(bitext, translations, step)
+        counts = [_random(total, step.random(d)) for d, total in enumerate(totals)]
+    else:
+        forward, reverse = _cooccurrences(bitext, translations, step)
+        counts = [_moore(forward, reverse.nulls), _moore(reverse, forward.nulls)]
+        null_words = _MOORE_NULL_WORDS
+    return tuple(Parameters(each, null_words) for each in counts)
 
-    def meetings(sides: list[Side]) -> ShardCounts:
+
+def _cooccurrences(bitext: Bitext, translations: list[Translation], step: Step) -> list[Total]:
+    """In how many pairs each two words meet. A word's null count is the pairs that it is in."""
+
+    def count(sides: list[Side]) -> list[ShardCounts]:
         counts = []
-        for translation, (given, made) in zip(translations, (sides, sides[::-1]), strict=True):
-            grid = Grid(given, made)
+        for d, translation in enumerate(translations):
+            source, target = sides[d], sides[1 - d]
+            grid = Grid(source, target)
             grid.mark_first_meetings()
-            table, sentences = translation.count(grid, given, made)
-            pairs = ..., np.array([grid.pairs])
-            counts.append((table, {"nulls": (made.numbers, sentences), "pairs": pairs}))
+            table, sentences = translation.count(grid, source, target)
+            pairs = np.array([grid.pairs])
+            counts.append(ShardCounts(table, target.numbers, sentences, {"pairs": (..., pairs)}))
         return counts
 
     totals = [Total(translation, {"pairs": np.zeros(1)}) for translation in translations]
-    add_up(totals, step.spread(meetings, bitext), step)
-    if start == "random":
-        return [_random(total, step.random(number)) for number, total in enumerate(totals)]
-    return [_moore(totals[d], totals[1 - d].others["nulls"]) for d in (0, 1)]
+    add_up(totals, step.spread(count, bitext), step)
+    return totals
 
 
-def _uniform(translation: Translation) -> State:
-    given, made = len(translation.given.words), len(translation.made.words)
-    state = translation.parameters(empty_table(made), np.zeros(given), np.zeros(made))
-    return state | {"null words": np.array([float(translation.textbook)])}
+def _uniform(translation: Translation) -> TranslationCounts:
+    sources, targets = len(translation.source.words), len(translation.target.words)
+    return translation.by_level(empty_table(targets), np.zeros(sources), np.zeros(targets))
 
 
 def _as_counts(
     translation: Translation, table: Table, probabilities: Vector, nulls: Vector
-) -> State:
-    """Probabilities, as the counts that the given words' frequencies would lead one to expect."""
-    frequencies = translation.given.frequencies.astype(np.float64)
-    counts = (probabilities * frequencies[table[1]]).astype(np.float32)
-    state = translation.parameters((table[0], table[1], counts), frequencies, nulls)
-    return _uniform(translation) | state
+) -> TranslationCounts:
+    """Probabilities, as the counts that the source words' frequencies would lead one to expect."""
+    offsets, sources, _ = table
+    frequencies = translation.source.frequencies.astype(np.float64)
+    counts = (probabilities * frequencies[sources]).astype(np.float32)
+    return translation.by_level((offsets, sources, counts), frequencies, nulls)
 
 
-def _random(total: Total, random: np.random.Generator) -> State:
+def _random(total: Total, random: np.random.Generator) -> TranslationCounts:
     table, _ = total.merge()
-    weights = 1 - random.random(len(table[1]))
-    weights /= np.bincount(table[1], weights)[table[1]]
-    nulls = 1 - random.random(len(total.translation.made.words))
+    _, sources, _ = table
+    weights = 1 - random.random(len(sources))
+    weights /= np.bincount(sources, weights)[sources]
+    nulls = 1 - random.random(len(total.translation.target.words))
     return _as_counts(total.translation, table, weights, nulls)
 
 
-def _moore(total: Total, given_sentences: Vector) -> State:
+def _moore(total: Total, source_sentences: Vector) -> TranslationCounts:
     """Log-likelihood ratios, all divided by one sum, so that a rare word cannot claim much."""
     table, _ = total.merge()
-    translation, made = total.translation, np.repeat(total.others["nulls"], np.diff(table[0]))
-    given, pairs = given_sentences[table[1]], float(total.others["pairs"][0])
-    weights = log_likelihood_ratios(table[2], given, made, pairs) ** _MOORE_EXPONENT
-    weights /= max(np.bincount(table[1], weights).max(), 1e-9)
-    state = _as_counts(translation, table, weights, translation.made.frequencies.astype(np.float64))
-    return state | {"null words": np.array([_MOORE_NULL_WORDS])}
+    offsets, sources, with_both = table
+    with_source = source_sentences[sources]
+    with_target = np.repeat(total.nulls, np.diff(offsets))
+    pairs = float(total.model_counts["pairs"][0])
+    weights = log_likelihood_ratios(with_both, with_source, with_target, pairs) ** _MOORE_EXPONENT
+    weights /= max(np.bincount(sources, weights).max(), 1e-9)
+    nulls = total.translation.target.frequencies.astype(np.float64)
+    return _as_counts(total.translation, table, weights, nulls)
 
 
 def log_likelihood_ratios(
     both: NDArray[np.float32], one: Vector, other: Vector, pairs: float
 ) -> Vector:
-    """Of words in `one` and `other` of the pairs; 0 unless they meet more often than by chance."""
+    """How strongly two words attract, from the numbers of pairs that have both, one and the other.
+
+    It is 0 unless they meet more often than by chance.
+    """
 
     def entropy_term(counts: Vector | NDArray[np.float32] | float) -> Vector:
         return np.asarray(counts * np.log(np.maximum(counts, 1), dtype=np.float64))

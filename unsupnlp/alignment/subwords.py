@@ -26,7 +26,7 @@ class PiecedPair:
     links: list[Link]
     pieces: Pair
     widths: list[tuple[list[int], list[int]]]
-    """By side, those of the words and of the pieces."""
+    """By side, the widths of the words and the widths of the pieces."""
 
     @classmethod
     def of(cls, links: Iterable[Link], words: Pair, pieces: Pair) -> "PiecedPair":
@@ -56,7 +56,8 @@ def _linked_pieces(pairs: Sequence[PiecedPair], side: int) -> tuple[Indices, Ind
         ends = sizes.cumsum() + np.arange(len(lists)).repeat(list(map(len, lists)))  # with gaps
         return ends - sizes, ends
 
-    firsts = np.cumsum([0, *map(len, by_word)])[:-1].repeat([len(pair.links) for pair in pairs])
+    first_words = np.cumsum([0, *map(len, by_word)])[:-1]
+    firsts = first_words.repeat([len(pair.links) for pair in pairs])
     words = firsts + _flat((link[side] for link in pair.links) for pair in pairs)
     starts, ends = (each[words] for each in extents(by_word))
     piece_starts, piece_ends = extents(by_piece)
@@ -81,16 +82,16 @@ def projected(pairs: Sequence[PiecedPair]) -> Links:
         np.cumsum([0, *(len(pair.pieces[side]) for pair in pairs)]) for side in (0, 1)
     )
     offsets = np.searchsorted(keys >> 32, source_starts)
-    return Links(
-        offsets, keys - (source_starts << 32 | target_starts)[:-1].repeat(np.diff(offsets))
-    )
+    first_keys = (source_starts << 32 | target_starts)[:-1]
+    return Links(offsets, keys - first_keys.repeat(np.diff(offsets)))
 
 
 class Shortlist:
     """P(target piece | source piece), as the share of the source piece's links."""
 
     def __init__(self) -> None:
-        self._numbers, self._links = (numbering(), numbering()), Histogram()
+        self._numbers = numbering(), numbering()
+        self._links = Histogram()
 
     def add(self, pairs: Sequence[PiecedPair], links: Links) -> None:
         ends = []
@@ -102,10 +103,8 @@ class Shortlist:
 
     def lines(self) -> Iterator[str]:
         """Source pieces as they first came, each with its likeliest translation first."""
-        (keys, counts), (source_names, target_names) = (
-            self._links.counted(),
-            map(list, self._numbers),
-        )
+        keys, counts = self._links.counted()
+        source_names, target_names = map(list, self._numbers)
         sources, targets = keys >> 32, keys & 0xFFFFFFFF
         shares = counts / np.bincount(sources, counts)[sources]
         order = np.lexsort((-counts, sources))

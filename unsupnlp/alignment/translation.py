@@ -1,7 +1,7 @@
-"""One direction's translation probabilities, t(made | given), and how counts give them.
+"""One direction's translation probabilities, t(target | source), and how counts give them.
 
 By default, a word's counts back off to its prefix's, those to a shorter prefix's, and those to the
-background. With c the counts, n their total for the given word e, and s the level's strength:
+background. With c the counts, n their total for the source word e, and s the level's strength:
 
     t(f | e) = (c(f, e) + likeness(f, e) + s t'(f', e') p(f) / p(f')) / (n(e) + s)
 
@@ -17,15 +17,14 @@ from numpy.typing import NDArray
 from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp._ext.alignment.sparse import Builder
 from unsupnlp._ext.alignment.translation import fill
+from unsupnlp.alignment.parameters import Level, Table, TranslationCounts, Vector
 from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
-from unsupnlp.training import State
 
-Table = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]
-TABLE_PARTS = ("offsets", "columns", "counts")
-
+# How many counts the back-off is worth, at each level and for the null word.
 STRENGTHS = (150.0, 10.0, 6.0)
 NULL_STRENGTH = 20.0
+# How many counts two words get for being spelled alike.
 LIKENESS = 1.0
 # Keeps the textbook's probabilities above zero, so that every pair can be aligned.
 LEAST_SMOOTHING = 1e-10
@@ -33,9 +32,10 @@ LEAST_SMOOTHING = 1e-10
 
 @dataclass(frozen=True)
 class Pruning:
-    """As in `_ext/alignment/sparse.pyx`; and a posterior up to `least_cell` is not counted at all."""
+    """Which counts are too small to keep. `_ext/alignment/sparse.pyx` applies these limits."""
 
     least_cell: float
+    """A posterior up to this is not counted at all."""
     least_count: float
     least_share: float
 
@@ -50,8 +50,10 @@ def empty_table(rows: int) -> Table:
 
 @dataclass(frozen=True)
 class Translation:
-    given: Vocabulary
-    made: Vocabulary
+    """Turns one direction's posteriors into counts, and its counts into probabilities."""
+
+    source: Vocabulary
+    target: Vocabulary
     textbook: bool
 
     @property
@@ -59,75 +61,76 @@ class Translation:
         return TEXTBOOK_PRUNING if self.textbook else DEFAULT_PRUNING
 
     def builder(self, level: int = 0) -> Builder:
-        shape = self.made.sizes[level], self.given.sizes[level]
+        shape = self.target.sizes[level], self.source.sizes[level]
         return Builder(*shape, self.pruning.least_count, self.pruning.least_share)
 
-    def count(self, grid: Grid, given: Side, made: Side) -> tuple[Table, NDArray[np.float64]]:
-        """The grid's cells as a table, and the null counts of the grid's made words."""
-        return self.builder().from_grid(grid, made.numbers, given.numbers, self.pruning.least_cell)
+    def count(self, grid: Grid, source: Side, target: Side) -> tuple[Table, NDArray[np.float64]]:
+        """The grid's cells as a table, and the null counts of the grid's target words."""
+        return self.builder().from_grid(
+            grid, target.numbers, source.numbers, self.pruning.least_cell
+        )
 
-    def parameters(
-        self,
-        table: Table,
-        totals: NDArray[np.float64],
-        nulls: NDArray[np.float64],
-        smoothing: float = LEAST_SMOOTHING,
-    ) -> State:
-        """From the counts of word pairs, their totals by given word, and the null counts."""
-        state = {
-            "nulls": np.append(nulls, 0).astype(np.float32),
-            "null total": np.array([nulls.sum()]),
-            "smoothing": np.array([smoothing]),
-        }
+    def by_level(
+        self, table: Table, totals: Vector, nulls: Vector, smoothing: float = LEAST_SMOOTHING
+    ) -> TranslationCounts:
+        """Sum the counts of word pairs, and their totals by source word, up to the prefixes."""
+        levels = []
         for level in range(LEVELS):
             if level and self.textbook:
-                table = empty_table(self.made.sizes[level])
+                table = empty_table(self.target.sizes[level])
             elif level:
                 table = self.builder(level).from_groups(
-                    table, _parents(self.made, level), _parents(self.given, level)
+                    table, _parents(self.target, level), _parents(self.source, level)
                 )
-            for part, array in zip(TABLE_PARTS, table, strict=True):
-                state[f"{part} {level}"] = np.asarray(array)
-            by_level = np.bincount(self.given.groups[level], totals)
-            state[f"totals {level}"] = np.append(by_level, 0).astype(np.float32)
-        return state
+            level_totals = np.bincount(self.source.groups[level], totals)
+            levels.append(Level(table, np.append(level_totals, 0).astype(np.float32)))
+        return TranslationCounts(
+            levels=tuple(levels),
+            nulls=np.append(nulls, 0).astype(np.float32),
+            null_total=float(nulls.sum()),
+            smoothing=smoothing,
+        )
 
-    def grid(self, state: State, given: Side, made: Side) -> Grid:
-        """The pairs' cells, filled with t(made | given) / p(made)."""
-        given_words, made_words = given.words.copy(), made.words.copy()
+    def grid(self, counts: TranslationCounts, source: Side, target: Side) -> Grid:
+        """The pairs' cells, filled with t(target | source) / p(target)."""
+        source_words, target_words = source.words.copy(), target.words.copy()
         for level in range(LEVELS):
-            background = self.made.background[level][made_words["ids"][:, level]]
-            made_words["weights"][:, level] = 1 / background
-        null_counts = state["nulls"][made.numbers].astype(np.float64)
+            background = self.target.background[level][target_words["ids"][:, level]]
+            target_words["weights"][:, level] = 1 / background
+        null_counts = counts.nulls[target.numbers].astype(np.float64)
         weigh = self._weigh_plainly if self.textbook else self._weigh_by_levels
-        nulls = weigh(state, given_words, made_words, null_counts).astype(np.float32)
-        tables = [[state[f"{part} {level}"] for part in TABLE_PARTS] for level in range(LEVELS)]
-        grid, likeness = Grid(given, made), 0 if self.textbook else LIKENESS
-        fill(grid, tables, self.given.sizes, given_words, made_words, nulls, likeness)
+        nulls = weigh(counts, source_words, target_words, null_counts).astype(np.float32)
+        tables = [level.table for level in counts.levels]
+        likeness = 0 if self.textbook else LIKENESS
+        grid = Grid(source, target)
+        fill(grid, tables, self.source.sizes, source_words, target_words, nulls, likeness)
         return grid
 
     def _weigh_by_levels(
-        self, state: State, given: NDArray[Any], made: NDArray[Any], nulls: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        left = np.ones(len(given))
+        self, counts: TranslationCounts, source: NDArray[Any], target: NDArray[Any], nulls: Vector
+    ) -> Vector:
+        """Set the words' weights for backing off. Return each target word's ratio for null."""
+        left = np.ones(len(source))
         for level, strength in enumerate(STRENGTHS):
-            left /= state[f"totals {level}"][given["ids"][:, level]] + strength
-            given["weights"][:, level] = left
+            left /= counts.levels[level].totals[source["ids"][:, level]] + strength
+            source["weights"][:, level] = left
             left *= strength
-        given["weights"][:, LEVELS], made["weights"][:, LEVELS] = left, 1
-        ratios = nulls * made["weights"][:, 0] + NULL_STRENGTH
-        return np.asarray(ratios / (state["null total"] + NULL_STRENGTH))
+        source["weights"][:, LEVELS] = left
+        target["weights"][:, LEVELS] = 1
+        ratios = nulls * target["weights"][:, 0] + NULL_STRENGTH
+        return np.asarray(ratios / (counts.null_total + NULL_STRENGTH))
 
     def _weigh_plainly(
-        self, state: State, given: NDArray[Any], made: NDArray[Any], nulls: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        smoothing = float(state["smoothing"][0])
-        added = smoothing * len(self.made.words)
-        totals = state["totals 0"][given["ids"][:, 0]].astype(np.float64) + added
-        given["weights"][:, 0], given["weights"][:, LEVELS] = 1 / totals, smoothing / totals
-        made["weights"][:, LEVELS] = made["weights"][:, 0]
-        ratios = (nulls + smoothing) * made["weights"][:, 0]
-        return np.asarray(ratios / (state["null total"] + added))
+        self, counts: TranslationCounts, source: NDArray[Any], target: NDArray[Any], nulls: Vector
+    ) -> Vector:
+        """As `_weigh_by_levels`, for the textbook's add-n smoothing."""
+        added = counts.smoothing * len(self.target.words)
+        totals = counts.levels[0].totals[source["ids"][:, 0]].astype(np.float64) + added
+        source["weights"][:, 0] = 1 / totals
+        source["weights"][:, LEVELS] = counts.smoothing / totals
+        target["weights"][:, LEVELS] = target["weights"][:, 0]
+        ratios = (nulls + counts.smoothing) * target["weights"][:, 0]
+        return np.asarray(ratios / (counts.null_total + added))
 
 
 def _parents(vocabulary: Vocabulary, level: int) -> NDArray[np.int32]:

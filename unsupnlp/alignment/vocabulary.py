@@ -72,7 +72,8 @@ class Vocabulary:
     @classmethod
     def of(cls, spellings: list[str], counts: NDArray[np.int64], fold: bool) -> "Vocabulary":
         forms = [word_of(spelling, fold) for spelling in spellings]
-        words = [keys[-1] for keys in sorted(zip(*_levels(sorted(set(forms)))[::-1], strict=True))]
+        shortest_first = reversed(_levels(sorted(set(forms))))
+        words = [keys[-1] for keys in sorted(zip(*shortest_first, strict=True))]
         numbers = {word: number for number, word in enumerate(words)}
         return cls(words, spellings, np.array([numbers[w] for w in forms], np.int32), counts, fold)
 
@@ -103,7 +104,7 @@ class Vocabulary:
 
     @cached_property
     def background(self) -> list[NDArray[np.float64]]:
-        """By level, p(word or prefix) with nothing given. An unseen one is as if seen once."""
+        """By level, p(word or prefix) by itself. An unseen one is as if seen once."""
         weights = self.frequencies**_FLATTENING
         return [np.append(np.bincount(ids, weights), 1) / weights.sum() for ids in self.groups]
 

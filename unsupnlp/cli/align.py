@@ -1,6 +1,5 @@
 """`unsupnlp align`"""
 
-import itertools
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -22,7 +21,6 @@ from unsupnlp.errors import InputError
 
 if TYPE_CHECKING:
     from unsupnlp.alignment.aligner import Aligner, Alignment
-    from unsupnlp.alignment.bitext import Bitext
     from unsupnlp.alignment.sides import Batch
     from unsupnlp.formats.bitext import BitextReader, Pair
 
@@ -90,14 +88,13 @@ def align(target: str | None, scores: str | None, lexicon: str | None, **values:
     def work(batch: "Batch") -> tuple["Batch", "Alignment"]:
         return batch, aligner.align_batch(batch, decoding)
 
-    reader = BitextReader(job.path, *([] if target is None else [target]), encoding=job.encoding)
+    paths = [job.path] if target is None else [job.path, target]
+    reader = BitextReader(*paths, encoding=job.encoding, replay=job.load is None)
     with ExitStack() as stack:
-        if job.load is None:
-            bitext, aligner = _train(job, options, decoding, reader)
-            batches = map(bitext.batch, bitext.parts)
-        else:
-            aligner = saved.load(job.load)
-            batches = map(batch_of, reader.batches(aligner.batch_cells))
+        aligner = (
+            _train(job, options, decoding, reader) if job.load is None else saved.load(job.load)
+        )
+        batches = map(batch_of, reader.batches(aligner.batch_cells))
         results = stack.enter_context(job.run().workers()).stream(work, batches, reader.would_wait)
         if job.save is not None:
             saved.save(aligner, job.save)
@@ -110,20 +107,17 @@ def align(target: str | None, scores: str | None, lexicon: str | None, **values:
 
 def _train(
     job: shared.Job, options: Options, decoding: Decoding, reader: "BitextReader"
-) -> tuple["Bitext", "Aligner"]:
-    from unsupnlp.alignment.bitext import Bitext
-    from unsupnlp.alignment.ladder import plan, train_on
+) -> "Aligner":
+    from unsupnlp.alignment.ladder import plan, train
     from unsupnlp.formats.links import LinkReader
     from unsupnlp.scoring.links import LinkCounts
-    from unsupnlp.tagging.word_stages import word_classes
 
     run = job.run()
     plan(options)
     gold = [] if job.gold is None else list(LinkReader(job.gold, job.encoding))
     if job.gold is not None and not any(links.sure for links in gold):
         raise InputError(f"{job.gold}: there are no sure links to score against")
-    pairs = iter(reader)
-    gold_pairs = list(itertools.islice(pairs, len(gold)))
+    gold_pairs = reader.peek(len(gold))
     if len(gold_pairs) < len(gold):
         raise InputError(f"{job.gold} has {len(gold)} pairs, and the bitext {len(gold_pairs)}")
     for links, pair in zip(gold, gold_pairs, strict=True):
@@ -136,8 +130,7 @@ def _train(
             counts.add(links, guess)
         return {"score": counts.scores()["aer"]}
 
-    bitext = Bitext(itertools.chain(gold_pairs, pairs), options, reader.name)
-    return bitext, train_on(bitext, run, word_classes, score if gold else None)
+    return train(reader, options, run, score=score if gold else None)
 
 
 def _write(

@@ -99,10 +99,9 @@ def _opened(path: str, kind: str) -> tuple[Any, Iterator[str]]:
 
         return (model := Clustering.load(path)), model.describe()
     if kind == "aligner":
-        from unsupnlp.alignment import lexicon
-        from unsupnlp.alignment import saved as aligners
+        from unsupnlp.alignment.aligner import Aligner
 
-        return (model := aligners.load(path)), lexicon.describe(model)
+        return (model := Aligner.load(path)), model.describe()
     if kind == "grammar":
         from unsupnlp.grammar import saved, summary
 
@@ -123,17 +122,18 @@ def _opened(path: str, kind: str) -> tuple[Any, Iterator[str]]:
 
 
 def _looked_up(aligner: Any, word: str | None, pair: str | None) -> Iterator[str]:
-    from unsupnlp.alignment import lexicon
+    from unsupnlp.alignment.drawing import draw_grid
+    from unsupnlp.alignment.summary import describe_word
     from unsupnlp.formats.bitext import split_pair
 
     if word is not None:
-        yield from lexicon.describe_word(aligner, word)
+        yield from describe_word(aligner, word)
     if pair is not None:
         try:
             sides = split_pair(pair)
         except ValueError as error:
             raise OptionError(f"--pair: {error}") from error
-        yield from lexicon.draw_grid(aligner, sides)
+        yield from draw_grid(aligner, sides)
 
 
 def _sections(job: shared.Job, kind: str, model: Any, inputs: Sequence[str]) -> Iterable["Element"]:

@@ -49,16 +49,30 @@ def split_pair(line: str, by_tab: bool = False) -> Pair:
 
 
 class BitextReader:
-    """The pairs of one file, or of a source and a target file. Each line is a pair."""
+    """The pairs of one file, or of a source and a target file. Each line is a pair.
 
-    def __init__(self, *paths: str, encoding: str = "utf-8") -> None:
-        self._files = [Lines(path, encoding) for path in paths]
+    With `replay`, a pipe too can be read a second time.
+    """
+
+    def __init__(self, *paths: str, encoding: str = "utf-8", replay: bool = False) -> None:
+        self._files = [Lines(path, encoding, replay=replay) for path in paths]
+        self._begun: Iterator[Pair] | None = None
         self.name = " and ".join(file.name for file in self._files)
 
     def would_wait(self) -> bool:
         return any(map(Lines.would_wait, self._files))
 
+    def peek(self, count: int) -> list[Pair]:
+        """The first pairs. The next pass still begins with them, even on a pipe."""
+        pairs = iter(self)
+        first = list(itertools.islice(pairs, count))
+        self._begun = itertools.chain(first, pairs)
+        return first
+
     def __iter__(self) -> Iterator[Pair]:
+        if self._begun is not None:
+            pairs, self._begun = self._begun, None
+            return pairs
         if len(self._files) == 1:
             return self._split_lines()
         source, target = self._files

@@ -5,9 +5,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from unsupnlp.alignment import lexicon
 from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.drawing import mean_posteriors
 from unsupnlp.alignment.sides import Pair
+from unsupnlp.alignment.summary import commonest
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.summary import categories
@@ -70,12 +71,12 @@ def of_aligner(aligner: Aligner, sample: Sequence[Pair]) -> Iterator[Element]:
     if sample:
         links = aligner.align(sample).links.by_pair()
         grids = (
-            grid(*pair, lexicon.mean_posteriors(aligner, pair), own)
+            grid(*pair, mean_posteriors(aligner, pair), own)
             for pair, own in zip(sample, links, strict=True)
         )
         note = "The shade is the mean posterior of the two directions. Links have a frame."
         yield section("Links", note, tag("div", grids, kind="cards"))
-    rows = ([word, words(found)] for word, found in lexicon.commonest(aligner, 40))
+    rows = ([word, words(found)] for word, found in commonest(aligner, 40))
     yield section("Translations", "Of the commonest words.", table(["Source", "Target"], rows))
 
 
