@@ -11,7 +11,7 @@ from harness import main, print_table
 
 from unsupnlp.cli.classes import induce_classes
 from unsupnlp.corpus import Corpus
-from unsupnlp.corpus.punctuation import Bare
+from unsupnlp.corpus.punctuation import StrippedText
 from unsupnlp.dependency import ladder as dependency
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.formats.reader import SentenceReader
@@ -53,10 +53,13 @@ def chunk(tokens, offsets):
 
 def cascade(corpus, count):
     """Each level chunks the last one's chunks, with each standing as its commonest word."""
-    bare = Bare.of(corpus)
-    tokens, ends = corpus.tokens[bare.places], np.arange(len(bare.places))
-    offsets, joined = np.flatnonzero(np.append(bare.is_first, True)), np.zeros(len(tokens), bool)
-    levels = [~bare.is_last]
+    stripped = StrippedText.of(corpus)
+    tokens, ends = corpus.tokens[stripped.positions], np.arange(len(stripped.positions))
+    offsets, joined = (
+        np.flatnonzero(np.append(stripped.is_first, True)),
+        np.zeros(len(tokens), bool),
+    )
+    levels = [~stripped.is_last]
     for _ in range(4):
         joins = chunk(tokens, offsets)
         joined[ends[joins]] = True
@@ -64,9 +67,9 @@ def cascade(corpus, count):
         firsts = np.flatnonzero(np.append(True, ~joins[:-1]))
         tokens, ends = np.minimum.reduceat(tokens, firsts), ends[~joins]
         offsets = np.searchsorted(firsts, offsets)
-    bounds = np.searchsorted(bare.places, corpus.offsets[: count + 1])
+    bounds = np.searchsorted(stripped.positions, corpus.offsets[: count + 1])
     for first, (start, stop) in zip(corpus.offsets, itertools.pairwise(bounds), strict=False):
-        places = bare.places[start:stop] - first
+        places = stripped.positions[start:stop] - first
         spans = (span for level in levels for span in runs(level[start:stop]))
         yield [("X", places[i], places[j - 1] + 1) for i, j in spans]
 

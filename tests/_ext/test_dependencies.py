@@ -37,14 +37,14 @@ def events(heads, units):
 def setting(length, random):
     tables = [random.random(shape) for shape in [(2, 2, UNITS, UNITS), (2, 2, UNITS), UNITS]]
     units = random.integers(UNITS, size=length, dtype=np.int32)
-    stretches = random.integers(2, size=length).cumsum(dtype=np.int32)
-    return tables, random.random(length), 0.4, units, stretches, np.array([0, length])
+    segments = random.integers(2, size=length).cumsum(dtype=np.int32)
+    return tables, random.random(length), 0.4, units, segments, np.array([0, length])
 
 
 @pytest.mark.parametrize("trees", [True, False])
 @pytest.mark.parametrize("length", [1, 2, 3, 5])
 def test_the_chart_equals_listing_every_tree(length, trees):
-    tables, lengths, crossing, units, stretches, offsets = setting(
+    tables, lengths, crossing, units, segments, offsets = setting(
         length, np.random.default_rng(length)
     )
     if not trees:
@@ -54,7 +54,7 @@ def test_the_chart_equals_listing_every_tree(length, trees):
         if is_projective_tree(heads) if trees else all(h != n for n, h in enumerate(heads)):
             arcs = [(word, head) for word, head in enumerate(heads) if head >= 0]
             factors = [
-                lengths[abs(a - b)] * crossing ** (stretches[a] != stretches[b]) for a, b in arcs
+                lengths[abs(a - b)] * crossing ** (segments[a] != segments[b]) for a, b in arcs
             ]
             used = list(events(heads, units))
             weights[heads] = (
@@ -67,7 +67,7 @@ def test_the_chart_equals_listing_every_tree(length, trees):
         arcs[range(length), heads] += weight / total
         for table, index in used:
             expected[table][index] += weight / total
-    chart = Dependencies(tables, lengths, crossing, units, stretches, offsets)
+    chart = Dependencies(tables, lengths, crossing, units, segments, offsets)
     likelihood, counts = chart.expected_counts(trees)
     assert likelihood == pytest.approx(np.log(total) - (0 if trees else length * np.log(length)))
     for found, wanted in zip(counts, expected, strict=True):

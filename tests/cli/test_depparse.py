@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import SAMPLE, SAVED, conllu, json_lines, run, write
 
-from unsupnlp.dependency import units
+from unsupnlp.dependency import shards
 
 GOLD = """# sent_id = 1
 # text = Dogs can't bark.
@@ -28,7 +28,7 @@ def program(name, *arguments):
 
 @pytest.mark.parametrize("options", [[], ["--init", "random", "--sampler", "vb", "--textbook"]])
 def test_from_words_threads_and_loading_change_no_byte(options, tmp_path, monkeypatch):
-    monkeypatch.setattr(units, "_SHARD_WORK", 20_000)
+    monkeypatch.setattr(shards, "_SHARD_WORK", 20_000)
     one, three = (
         run("depparse", SAMPLE, *options, "--threads", n, "--save", tmp_path / str(n))
         for n in (1, 3)

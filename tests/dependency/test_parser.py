@@ -1,4 +1,5 @@
 import itertools
+import json
 
 import numpy as np
 import pytest
@@ -7,9 +8,9 @@ from hypothesis import strategies as st
 from support import SAVED, TREES, json_lines
 
 from unsupnlp.dependency.ladder import train
-from unsupnlp.dependency.marks import with_marks
 from unsupnlp.dependency.options import METHODS, STARTS, Options
 from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.rules import read_rules, rule_weights
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.errors import InputError
@@ -99,9 +100,23 @@ def test_any_sentence_gets_a_projective_tree_with_one_root(short_parser, sentenc
 
 def test_a_comma_belongs_to_the_phrase_that_it_sets_off():
     # “ Yes , he came , smiling .
-    assert with_marks(8, [1, 3, 4, 6], [2, 2, -1, 2]) == [5, 5, 2, 5, 0, 7, 5, 5]
+    assert attach_punctuation(8, [1, 3, 4, 6], [2, 2, -1, 2]) == [5, 5, 2, 5, 0, 7, 5, 5]
 
 
 def test_format_1_opens_and_parses_as_it_did():
     parser = DependencyParser.load(SAVED / "dependency-parser-1.npz")
     assert parser.parse([EXAMPLE[0]], [list("213204")]) == [[2, 5, 5, 5, 0, 5]]
+
+
+def test_the_summary_has_plain_rows_of_heads_and_dependents():
+    rows = train(TEXT, Options("upos")).summary()
+    assert json.loads(json.dumps(rows)) == rows
+    assert len({tuple(row) for row in rows}) == 1
+    assert (rows[0]["head"], rows[0]["dependent"]) == ("ROOT", "VERB")
+    assert ("NOUN", "left", "DET") in {(row["head"], row["side"], row["dependent"]) for row in rows}
+
+
+def test_a_parser_keeps_its_tagger_through_saving(tmp_path):
+    parser = DependencyParser.load(SAVED / "dependency-parser-1.npz")
+    parser.save(tmp_path / "m")
+    assert DependencyParser.load(tmp_path / "m").tagger.tag(WORDS) == parser.tagger.tag(WORDS)

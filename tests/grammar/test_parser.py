@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from itertools import pairwise
 
@@ -201,3 +202,13 @@ def test_a_changed_array_is_refused_or_harmless(change, tmp_path):
         except InputError:
             refused += 1
     assert refused > 5
+
+
+def test_the_summary_has_a_plain_row_for_each_subcategory(parser, tmp_path):
+    parser.save(tmp_path / "m")
+    rows = parser.load(tmp_path / "m").summary()
+    assert json.loads(json.dumps(rows)) == parser.summary()
+    assert len(rows) == sum(line.startswith("  ") for line in parser.describe())
+    tokens = sum(len(tree.words) for tree in SentenceReader(str(TREES)))
+    assert sum(row["count"] for row in rows if row["kind"] == "tag") == pytest.approx(tokens, 1e-4)
+    assert any("the" in row["examples"] for row in rows if row["category"] == "DT")

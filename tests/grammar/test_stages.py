@@ -39,7 +39,7 @@ def random_grammar(treebank, cycles, random, thin):
         layout, values, _ = layout.merged(values, layout.paths, cycles, 1e-9)
         assert len(layout.supports) < entries
     words = random.random((len(treebank.entry_tags), padded_numbers(layout).shape[1]), np.float32)
-    return stages.Weighted(layout, values, words, np.arange(len(words)))
+    return stages.Parameters(layout, values, words, np.arange(len(words)))
 
 
 @pytest.mark.parametrize(
@@ -133,3 +133,22 @@ def test_each_level_of_a_trained_grammar_is_a_distribution():
     assert grammar.frequencies[
         FIRST_TAG : grammar.layout.firsts[treebank.rules.first_phrase]
     ].sum() == (pytest.approx(Entries(treebank).counts.sum(), rel=1e-4))
+
+
+def test_the_best_cycle_survives_a_checkpoint(tmp_path):
+    def judge(parser, workers):
+        return -abs(parser.grammars[0].layout.cycles - 1)
+
+    def interrupt(parser, workers):
+        if parser.grammars[0].layout.cycles == 3:
+            raise KeyboardInterrupt
+        return 0.0
+
+    trees, options = list(SentenceReader(str(TREES))), Options(schedule="split:2,split:2,split:2")
+    run = Run(checkpoint=tmp_path / "c", trace=tmp_path / "t")
+    with pytest.raises(KeyboardInterrupt):
+        train(trees, options, run, judge=judge, score=interrupt)
+    (resumed,) = train(trees, options, run, judge=judge).grammars
+    (whole,) = train(trees, options, judge=judge).grammars
+    assert resumed.layout.cycles == 1
+    np.testing.assert_array_equal(resumed.weights, whole.weights)

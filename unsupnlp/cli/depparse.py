@@ -136,14 +136,10 @@ def _train(
         return {"score": counts.scores()["uas"]}
 
     options = dataclasses.replace(options, use=use)
-    parser = train(Tagged(words, present[use]), options, run, preferences, score if gold else None)
-    return dataclasses.replace(parser, classifier=tagger.as_file() if tagger else None)
-
-
-def tagger_of(parser: "DependencyParser") -> "Tagger | None":
-    from unsupnlp.tagging.tagger import Tagger
-
-    return Tagger.from_file(parser.classifier) if parser.classifier else None
+    text = Tagged(words, present[use])
+    return train(
+        text, options, run, rules=preferences, tagger=tagger, score=score if gold else None
+    )
 
 
 def classes_of(
@@ -166,7 +162,7 @@ def _apply(job: shared.Job, parser: "DependencyParser", reader: "SentenceReader"
     from unsupnlp.formats.writer import SentenceWriter, with_heads
     from unsupnlp.training import Workers
 
-    tagger = tagger_of(parser)
+    tagger = parser.tagger
 
     def work(batch: list["Sentence"]) -> list["Sentence"]:
         classes = classes_of(parser, tagger, batch, reader.name)

@@ -54,14 +54,20 @@ def grammar(dev: str | None, **values: Any) -> None:
     job.check_scheduler(spreads_shards=True)
 
     from unsupnlp.grammar import saved
-    from unsupnlp.grammar.ladder import plan, train_on
-    from unsupnlp.grammar.treebank import Treebank
+    from unsupnlp.grammar.ladder import plan, train
 
     run, source = job.run(), tree_reader(job, job.path)
     plan(options)
     held_out, gold = read_trees(job, dev), read_trees(job, job.gold)
-    treebank = Treebank(source, held_out, source.name)
-    parser = train_on(treebank, options, run, f1_on(held_out), f1_on(gold))
+    parser = train(
+        source,
+        options,
+        run,
+        name=source.name,
+        held_out=held_out,
+        judge=f1_on(held_out),
+        score=f1_on(gold),
+    )
     if model is not None:
         saved.save(parser, model)
 

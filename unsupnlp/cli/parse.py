@@ -102,15 +102,14 @@ def _induce(
 ) -> "Parser":
     from unsupnlp.corpus import Corpus
     from unsupnlp.grammar.brackets import induced_trees
-    from unsupnlp.grammar.ladder import plan, train_on
-    from unsupnlp.grammar.treebank import Treebank
+    from unsupnlp.grammar.ladder import plan, train
 
     run, gold = job.run(), read_trees(job, job.gold)
     plan(options)
     corpus = Corpus.encode(each.words for each in shared.trained(reader, longest, reader.name))
     tagger, run = induce_classes(corpus, classes, run)
-    treebank = Treebank(induced_trees(corpus, tagger.label(corpus), chunks), name=reader.name)
-    return train_on(treebank, options, run, score=f1_on(gold, labelled=False))
+    trees = induced_trees(corpus, tagger.label(corpus), chunks)
+    return train(trees, options, run, name=reader.name, score=f1_on(gold, labelled=False))
 
 
 def _tags_of(sentence: "Sentence", name: str) -> Sequence[str]:

@@ -139,7 +139,7 @@ def _looked_up(aligner: Any, word: str | None, pair: str | None) -> Iterator[str
 def _sections(job: shared.Job, kind: str, model: Any, inputs: Sequence[str]) -> Iterable["Element"]:
     from dataclasses import replace
 
-    from unsupnlp.cli.depparse import classes_of, tagger_of
+    from unsupnlp.cli.depparse import classes_of
     from unsupnlp.cli.lm import reader_of
     from unsupnlp.formats.bitext import BitextReader
     from unsupnlp.report import sections
@@ -160,7 +160,7 @@ def _sections(job: shared.Job, kind: str, model: Any, inputs: Sequence[str]) -> 
     sample: list[Sentence] = _sample(reader or (), lambda each: [each.words], SAMPLE_LENGTH)
     words = [sentence.words for sentence in sample]
     if kind == "dependency parser":
-        tagger = tagger_of(model)
+        tagger = model.tagger
         classes = classes_of(model, tagger, sample, reader.name) if reader else []
         return sections.of_dependency_parser(model, words, classes, tagger)
     by_kind: dict[str, Callable[..., Iterable[Element]]] = {

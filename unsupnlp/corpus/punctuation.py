@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
 
-# Marks that stand inside a phrase as often as between two.
-_INNER_MARKS = frozenset("-‐/'’%")
+# These stand inside a phrase as often as between two, so they end no segment.
+_PHRASE_INTERNAL = frozenset("-‐/'’%")
 
 
 def is_punctuation(word: str) -> bool:
@@ -18,43 +18,47 @@ def is_punctuation(word: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Bare:
-    """The tokens that are not punctuation, in the sentences that have any."""
+class StrippedText:
+    """The tokens of a corpus that are not punctuation.
 
-    places: NDArray[np.intp]
-    """Each one's place among all the corpus's tokens."""
+    A *segment* is a run of them in one sentence, with no phrasal punctuation between.
+    """
+
+    positions: NDArray[np.intp]
+    """Each token's index among all the corpus's tokens."""
     offsets: NDArray[np.int64]
-    stretches: NDArray[np.int32]
-    """Equal for tokens of a sentence that no mark separates."""
+    """Where sentences start and end. Those that are all punctuation are left out."""
+    segments: NDArray[np.int32]
+    """The number of each token's segment."""
 
     @classmethod
-    def of(cls, corpus: Corpus, is_mark: NDArray[np.bool_] | None = None) -> "Bare":
-        """`is_mark` says which tokens are punctuation. Without it, their characters do."""
+    def of(cls, corpus: Corpus, punctuation: NDArray[np.bool_] | None = None) -> "StrippedText":
+        """Strip the tokens that `punctuation` flags, or by default those spelled as punctuation."""
         tokens = corpus.tokens
-        if is_mark is None:
-            is_mark = np.array(list(map(is_punctuation, corpus.words)), bool)[tokens]
-        breaks = (
-            is_mark & np.array([word not in _INNER_MARKS for word in corpus.words], bool)[tokens]
-        )
-        breaks[corpus.offsets[:-1]] = True
-        places = np.flatnonzero(~is_mark)
-        offsets = np.unique(np.searchsorted(places, corpus.offsets))
-        return cls(places, offsets, breaks.cumsum(dtype=np.int32)[places])
-
-    @cached_property
-    def is_last(self) -> NDArray[np.bool_]:
-        """Whether each token ends its stretch."""
-        return np.diff(self.stretches, append=-1).astype(bool)
+        if punctuation is None:
+            punctuation = np.array(list(map(is_punctuation, corpus.words)), bool)[tokens]
+        can_break = np.array([word not in _PHRASE_INTERNAL for word in corpus.words], bool)
+        starts_segment = punctuation & can_break[tokens]
+        starts_segment[corpus.offsets[:-1]] = True
+        positions = np.flatnonzero(~punctuation)
+        offsets = np.unique(np.searchsorted(positions, corpus.offsets))
+        return cls(positions, offsets, starts_segment.cumsum(dtype=np.int32)[positions])
 
     @cached_property
     def is_first(self) -> NDArray[np.bool_]:
-        return np.diff(self.stretches, prepend=-1).astype(bool)
+        """Whether each token starts its segment."""
+        return np.diff(self.segments, prepend=-1).astype(bool)
+
+    @cached_property
+    def is_last(self) -> NDArray[np.bool_]:
+        """Whether each token ends its segment."""
+        return np.diff(self.segments, append=-1).astype(bool)
 
 
-def rarities(corpus: Corpus, bare: Bare) -> NDArray[np.float64]:
-    """One over each bare token's frequency. Function classes are those that have little of it."""
+def inverse_frequencies(corpus: Corpus, stripped: StrippedText) -> NDArray[np.float64]:
+    """One over the count of each token's word, in any case. It is small for function words."""
     lower = corpus.respelled([word.lower() for word in corpus.words])
-    return np.asarray(1 / lower.frequencies[lower.tokens[bare.places]])
+    return np.asarray(1 / lower.frequencies[lower.tokens[stripped.positions]])
 
 
 def relative_means(
@@ -64,8 +68,13 @@ def relative_means(
     prior: float | NDArray[np.float64] = 1.0,
     strength: float = 5.0,
 ) -> NDArray[np.float64]:
-    """By group, the mean of `values` over their mean in all groups, drawn towards `prior`."""
+    """The mean of `values` in each of `count` groups, divided by their mean in all groups.
+
+    Each group is smoothed as if it had `strength` more members whose ratio is `prior`.
+    """
     relative = values.astype(np.float64)
-    relative /= max(relative.sum() / max(len(relative), 1), 1e-12)
-    sums, sizes = np.bincount(groups, relative, count), np.bincount(groups, minlength=count)
+    mean = relative.sum() / max(len(relative), 1)
+    relative /= max(mean, 1e-12)
+    sums = np.bincount(groups, relative, count)
+    sizes = np.bincount(groups, minlength=count)
     return np.asarray((sums + strength * prior) / (sizes + strength))

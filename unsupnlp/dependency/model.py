@@ -3,49 +3,77 @@
 On each side, a head decides whether to stop, given whether it has a child there yet (its valence),
 and if not draws a child. By default the child's class depends on the valence too, a common word
 backs off to its class as a head, and a child's word depends on its head's class (Headden et al.
-2009). Tables are as `_ext/dependency/dependencies.pyx` takes them.
+2009).
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import digamma
 
 from unsupnlp.dependency.options import MAX_LENGTH
-from unsupnlp.dependency.units import Bias, Tables, Units
+from unsupnlp.dependency.tables import Bias, Table, Tables
+from unsupnlp.dependency.units import Units
 
-Table = NDArray[np.float64]
+MIN_WEIGHT = 1e-12
 
-LEAST_WEIGHT = 1e-12
-
-_STRENGTH = 30.0
+# How many pseudo-counts each distribution takes from the one that it backs off to.
+_CHILD_STRENGTH = 30.0
 _VALENCE_STRENGTH = 10.0
+_ROOT_STRENGTH = 5
+_CLASS_STOP_STRENGTH = 2
+_UNIT_PSEUDO_COUNT = 0.01
 _TEXTBOOK_PRIORS = {"em": 1e-9, "vb": 0.25}
 # Left at full power, the choice of children soon learns collocations and not syntax.
 _CHILD_POWER = 0.7
-_DISTANCES = np.arange(MAX_LENGTH).clip(1).astype(np.float64)
 
-SHORT_ARCS = Bias(np.exp(-0.05 * _DISTANCES) * _DISTANCES**-0.2, 0.2)
+# By default, an arc of length d is weighted by exp(-rate * d) * d ** -power.
+_LENGTH_RATE = 0.05
+_LENGTH_POWER = 0.2
+_CROSSING_PUNCTUATION = 0.2
+
+_DISTANCES = np.arange(MAX_LENGTH).clip(1).astype(np.float64)
+_LENGTH_WEIGHTS = np.exp(-_LENGTH_RATE * _DISTANCES) * _DISTANCES**-_LENGTH_POWER
+SHORT_ARCS = Bias(_LENGTH_WEIGHTS, _CROSSING_PUNCTUATION)
 HARMONIC = Bias(1 / _DISTANCES, 1.0)
 NO_BIAS = Bias(np.ones(MAX_LENGTH), 1.0)
+
+
+class Preferences(NamedTuple):
+    """Fixed factors on the model's weights."""
+
+    arcs: Table
+    """By side, head and child."""
+    roots: Table
+
+
+class _Distributions(NamedTuple):
+    children: Table
+    decisions: Table
+    """The last axis is to stop, or to go on."""
+    roots: Table
 
 
 def _backed_off(
     counts: Table, prior: Table | float, strength: float, variational: bool = False
 ) -> Table:
-    smoothed, totals = counts + strength * prior, counts.sum(axis=-1, keepdims=True) + strength
-    return np.asarray(
-        np.exp(digamma(smoothed) - digamma(totals)) if variational else smoothed / totals
-    )
+    """Normalise the last axis, under a Dirichlet prior with this mean and strength."""
+    smoothed = counts + strength * prior
+    totals = counts.sum(axis=-1, keepdims=True) + strength
+    if variational:
+        return np.asarray(np.exp(digamma(smoothed) - digamma(totals)))
+    return np.asarray(smoothed / totals)
 
 
 @dataclass(frozen=True)
 class Model:
+    """All that stays fixed in training, and the M step."""
+
     units: Units
     frequencies: Table
-    preferences: tuple[Table, Table]
-    """What the weights of arcs, by side, and of roots are multiplied by."""
+    """How many tokens each unit has."""
+    preferences: Preferences
     textbook: bool
     method: str
 
@@ -53,49 +81,58 @@ class Model:
     def bias(self) -> Bias:
         return NO_BIAS if self.textbook else SHORT_ARCS
 
-    def zeros(self) -> list[Table]:
-        count = len(self.units)
-        return [np.zeros((2, 2, count, count)), np.zeros((2, 2, count)), np.zeros(count)]
+    def weights(self, counts: Tables) -> Tables:
+        """Estimate the weights from expected counts."""
+        decisions = np.stack([counts.stops, counts.arcs.sum(axis=-1)], axis=-1)
+        estimate = self._textbook_estimate if self.textbook else self._back_off_estimate
+        children, decisions, roots = estimate(counts.arcs, decisions, counts.roots)
+        arcs = children * decisions[..., 1:] * self.preferences.arcs[:, None]
+        tables = arcs, decisions[..., 0], roots * self.preferences.roots
+        return Tables(*(np.ascontiguousarray(table.clip(MIN_WEIGHT)) for table in tables))
 
-    def weights(self, counts: Tables) -> list[Table]:
-        arcs, stops, roots = counts
-        decisions = np.stack([stops, arcs.sum(axis=-1)], axis=-1)
-        estimate = self._plainly if self.textbook else self._with_back_off
-        children, decisions, roots = estimate(arcs, decisions, roots)
-        arcs = children * decisions[..., 1:] * self.preferences[0][:, None]
-        tables = arcs, decisions[..., 0], roots * self.preferences[1]
-        return [np.ascontiguousarray(table.clip(LEAST_WEIGHT)) for table in tables]
+    def _textbook_estimate(self, arcs: Table, decisions: Table, roots: Table) -> _Distributions:
+        def normalised(counts: Table) -> Table:
+            outcomes = counts.shape[-1]
+            strength = _TEXTBOOK_PRIORS[self.method] * outcomes
+            return _backed_off(counts, 1 / outcomes, strength, self.method == "vb")
 
-    def _plainly(self, arcs: Table, decisions: Table, roots: Table) -> tuple[Table, ...]:
-        prior, variational = _TEXTBOOK_PRIORS[self.method], self.method == "vb"
-        return tuple(
-            _backed_off(counts, 1 / counts.shape[-1], prior * counts.shape[-1], variational)
-            for counts in (arcs.sum(axis=1, keepdims=True), decisions, roots)
-        )
+        children = arcs.sum(axis=1, keepdims=True)
+        return _Distributions(normalised(children), normalised(decisions), normalised(roots))
 
-    def _with_back_off(self, arcs: Table, decisions: Table, roots: Table) -> tuple[Table, ...]:
-        own, variational = self.units.class_of, self.method == "vb"
-        shares = (self.frequencies + 0.01) / (self.frequencies + 0.01).sum()
-        class_shares = self._by_class(shares, -1)
+    def _back_off_estimate(self, arcs: Table, decisions: Table, roots: Table) -> _Distributions:
+        class_of = self.units.class_of
+        variational = self.method == "vb"
+        frequencies = self.frequencies + _UNIT_PSEUDO_COUNT
+        unigram = frequencies / frequencies.sum()
+        class_unigram = self._by_class(unigram, -1)
+        share_of_class = unigram / class_unigram[class_of]
 
+        # The child's class: given the head's class, then the valence too, then the head's unit.
         by_child = self._by_class(arcs, -1)
         by_both = self._by_class(by_child, 2)
-        classes = _backed_off(by_both.sum(axis=1, keepdims=True), class_shares, _STRENGTH)
+        classes = _backed_off(by_both.sum(axis=1, keepdims=True), class_unigram, _CHILD_STRENGTH)
         classes = _backed_off(by_both, classes, _VALENCE_STRENGTH)
-        classes = _backed_off(by_child, classes[:, :, own], _STRENGTH, variational)
+        classes = _backed_off(by_child, classes[:, :, class_of], _CHILD_STRENGTH, variational)
 
-        by_head, usual = self._by_class(arcs.sum(axis=1), 1), shares / class_shares[own]
-        words = (by_head + _STRENGTH * usual) / (self._by_class(by_head, -1)[..., own] + _STRENGTH)
-        children = classes[..., own] * words[:, None, own]
-        roots = _backed_off(self._by_class(roots, -1), class_shares, 5, variational)[own] * usual
+        # The child's unit, given its own class and its head's.
+        by_head = self._by_class(arcs.sum(axis=1), 1)
+        totals = self._by_class(by_head, -1)[..., class_of] + _CHILD_STRENGTH
+        words = (by_head + _CHILD_STRENGTH * share_of_class) / totals
+        children = classes[..., class_of] * words[:, None, class_of]
 
-        prior = _backed_off(self._by_class(decisions, 2), 0.5, 2)[:, :, own]
+        roots = _backed_off(self._by_class(roots, -1), class_unigram, _ROOT_STRENGTH, variational)
+        roots = roots[class_of] * share_of_class
+
+        prior = _backed_off(self._by_class(decisions, 2), 0.5, _CLASS_STOP_STRENGTH)[:, :, class_of]
         decisions = _backed_off(decisions, prior, _VALENCE_STRENGTH, variational)
-        children, roots = ((table / shares) ** _CHILD_POWER * shares for table in (children, roots))
-        return children, decisions, roots
+
+        def tempered(table: Table) -> Table:
+            return np.asarray((table / unigram) ** _CHILD_POWER * unigram)
+
+        return _Distributions(tempered(children), decisions, tempered(roots))
 
     def _by_class(self, table: Table, axis: int) -> Table:
-        """Summed over the units of each class."""
+        """Sum an axis of units into one of classes."""
         order = np.argsort(self.units.class_of, kind="stable")
         starts = np.searchsorted(self.units.class_of[order], np.arange(len(self.units.classes)))
         return np.add.reduceat(table.take(order, axis), starts, axis)

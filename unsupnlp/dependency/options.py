@@ -31,4 +31,5 @@ class Options:
         OptionError.check_choice("sampler", self.sampler, METHODS)
         OptionError.check_choice("init", self.init, STARTS)
         OptionError.check_range("max_length", self.max_length, 1, MAX_LENGTH)
-        OptionError.check_ladder(self, *["init"] * (self.init == "model1"))
+        rivals = ["init"] if self.init == "model1" else []  # that start is a stage of the ladder
+        OptionError.check_ladder(self, *rivals)

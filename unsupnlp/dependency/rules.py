@@ -23,24 +23,33 @@ class Rule:
 
 
 def read_rules(lines: Iterable[str], name: str) -> list[Rule]:
+    """Read a rule from each line that is not blank or a comment. Errors call the file `name`."""
     rules = []
     for number, line in enumerate(lines, 1):
-        if not (fields := line.split()) or fields[0].startswith("#"):
+        fields = line.split()
+        if not fields or fields[0].startswith("#"):
             continue
-        heads, dependents, text, side, *rest = [*fields, "", "", ""][: max(4, len(fields))]
-        try:
-            weight = float(text)
-        except ValueError:
-            weight = math.nan
-        if rest or side not in _SIDES or not WEIGHT_RANGE[0] <= weight <= WEIGHT_RANGE[1]:
-            cause = (
-                "this is not HEADS DEPENDENTS WEIGHT [left|right], with a weight from 1e-6 to 1e6"
-            )
-            raise InputError.at(name, number, cause)
-        rules.append(
-            Rule(tuple(heads.split(",")), tuple(dependents.split(",")), weight, _SIDES[side])
-        )
+        rule = _rule(fields)
+        if rule is None:
+            form = "HEADS DEPENDENTS WEIGHT [left|right], with a weight from 1e-6 to 1e6"
+            raise InputError.at(name, number, f"this is not {form}")
+        rules.append(rule)
     return rules
+
+
+def _rule(fields: list[str]) -> Rule | None:
+    """The rule that a line's fields give, or None if they give none."""
+    if len(fields) not in (3, 4):
+        return None
+    heads, dependents, text = fields[:3]
+    side = fields[3] if len(fields) == 4 else ""
+    try:
+        weight = float(text)
+    except ValueError:
+        return None
+    if side not in _SIDES or not WEIGHT_RANGE[0] <= weight <= WEIGHT_RANGE[1]:
+        return None
+    return Rule(tuple(heads.split(",")), tuple(dependents.split(",")), weight, _SIDES[side])
 
 
 def universal_rules() -> list[Rule]:
@@ -51,14 +60,17 @@ def universal_rules() -> list[Rule]:
 def rule_weights(
     rules: Iterable[Rule], classes: Sequence[str]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """By side, head and dependent; and by root."""
-    arcs, roots = np.zeros((2, len(classes), len(classes))), np.zeros(len(classes))
+    """The factors on arcs, by side, head and dependent, and those on roots. Rules multiply."""
+
+    def matching(names: tuple[str, ...]) -> list[int]:
+        return [number for number, name in enumerate(classes) if name in names or "*" in names]
+
+    arcs = np.zeros((2, len(classes), len(classes)))
+    roots = np.zeros(len(classes))
     for rule in rules:
-        heads, dependents = (
-            [number for number, name in enumerate(classes) if name in names or "*" in names]
-            for names in (rule.heads, rule.dependents)
-        )
-        arcs[np.ix_(rule.sides, heads, dependents)] += math.log(rule.weight)
-        roots[dependents] += math.log(rule.weight) * ("ROOT" in rule.heads)
+        dependents = matching(rule.dependents)
+        arcs[np.ix_(rule.sides, matching(rule.heads), dependents)] += math.log(rule.weight)
+        if "ROOT" in rule.heads:
+            roots[dependents] += math.log(rule.weight)
     least, most = np.log(WEIGHT_RANGE)
     return np.exp(arcs.clip(least, most)), np.exp(roots.clip(least, most))

@@ -2,55 +2,67 @@
 
 import numpy as np
 
-from unsupnlp.dependency.model import HARMONIC, NO_BIAS, Model, Table
-from unsupnlp.dependency.units import Bias, Shard, Tables
+from unsupnlp.dependency.model import HARMONIC, NO_BIAS, Model
+from unsupnlp.dependency.shards import Shard
+from unsupnlp.dependency.tables import Bias, Table, Tables
 from unsupnlp.spool import Shelf
-from unsupnlp.training import Measures, Stage, State, Step
+from unsupnlp.training import Measures, Stage, Step
 
-TABLES = ("arcs", "stops", "roots")
-
-
-def counts_of(state: State) -> list[Table]:
-    return [state[name] for name in TABLES]
+_MODEL1_PSEUDO_COUNT = 1e-9
 
 
-class ValenceStage(Stage):
+class ValenceStage(Stage[Tables, Tables]):
     """EM or variational Bayes over the trees of some sentences."""
 
-    def __init__(self, name: str, model: Model, shards: Shelf[Shard], start: str) -> None:
+    def __init__(self, name: str, model: Model, shards: Shelf[Shard], init: str) -> None:
         self.name = name
-        self._model, self._shards, self._start = model, shards, start
+        self._model = model
+        self._shards = shards
+        self._init = init
 
-    def start(self, below: State | None, step: Step) -> State:
+    def start(self, below: Tables | None, step: Step) -> Tables:
         if below is not None:
             return below
-        counts = self._model.zeros()
-        if self._start == "random":
-            random, scale = step.random(), self._model.frequencies.mean()
-            counts = [scale * random.random(table.shape) for table in counts]
-            counts[0] /= len(self._model.units)
-        elif self._start == "harmonic":
-            # Klein and Manning's start: each word picks a head in proportion to 1 / distance.
-            arcs, roots = self._model.preferences
-            flat = [np.repeat(arcs[:, None], 2, axis=1), counts[1] + 0.5, roots]
-            bias = Bias(HARMONIC.lengths, self._model.bias.crossing)
-            counts = self._expect(flat, bias, not self._model.textbook, step)[1]
-        return dict(zip(TABLES, counts, strict=True))
+        if self._init == "random":
+            return self._random_counts(step)
+        if self._init == "harmonic":
+            return self._harmonic_counts(step)
+        return self._zeros()
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        weights = self._model.weights(counts_of(state))
-        likelihood, counts = self._expect(weights, self._model.bias, True, step)
-        return dict(zip(TABLES, counts, strict=True)), {"log_likelihood": likelihood}
+    def iterate(self, state: Tables, step: Step) -> tuple[Tables, Measures]:
+        weights = self._model.weights(state)
+        likelihood, counts = self._e_step(weights, self._model.bias, step, trees=True)
+        return counts, {"log_likelihood": likelihood}
 
-    def _expect(
-        self, weights: Tables, bias: Bias, trees: bool, step: Step
-    ) -> tuple[float, list[Table]]:
-        likelihood, totals = 0.0, self._model.zeros()
-        for part, counts in step.map(
-            lambda shard: shard.weighed(weights, bias).expected_counts(trees), self._shards
-        ):
-            likelihood += part
-            for total, table in zip(totals, counts, strict=True):
+    def _zeros(self) -> Tables:
+        return Tables.zeros(len(self._model.units))
+
+    def _random_counts(self, step: Step) -> Tables:
+        random = step.random()
+        scale = self._model.frequencies.mean()
+        arcs, stops, roots = (scale * random.random(t.shape) for t in self._zeros().arrays())
+        return Tables(arcs / len(self._model.units), stops, roots)
+
+    def _harmonic_counts(self, step: Step) -> Tables:
+        """Klein and Manning's start: each word picks a head in proportion to 1 / distance."""
+        preferences = self._model.preferences
+        arcs = np.repeat(preferences.arcs[:, None], 2, axis=1)
+        weights = Tables(arcs, np.full(arcs.shape[:-1], 0.5), preferences.roots)
+        bias = Bias(HARMONIC.lengths, self._model.bias.crossing)
+        _, counts = self._e_step(weights, bias, step, trees=not self._model.textbook)
+        return counts
+
+    def _e_step(self, weights: Tables, bias: Bias, step: Step, trees: bool) -> tuple[float, Tables]:
+        """The log-likelihood and expected counts: over `trees`, or with each head chosen apart."""
+
+        def count(shard: Shard) -> tuple[float, list[Table]]:
+            return shard.weighted(weights, bias).expected_counts(trees)
+
+        likelihood = 0.0
+        totals = self._zeros()
+        for shard_likelihood, counts in step.map(count, self._shards):
+            likelihood += shard_likelihood
+            for total, table in zip(totals.arrays(), counts, strict=True):
                 total += table
         return likelihood, totals
 
@@ -61,10 +73,12 @@ class Model1Stage(ValenceStage):
     With no tree to keep to, the likelihood is concave, so the start does not matter.
     """
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        arcs, stops, roots = counts_of(state)
-        arcs, roots = arcs.sum(axis=1, keepdims=True) + 1e-9, roots + 1e-9
-        arcs = arcs / arcs.sum(axis=(0, 3), keepdims=True) * self._model.preferences[0][:, None]
-        weights = [arcs.repeat(2, axis=1), stops, roots / roots.sum() * self._model.preferences[1]]
-        likelihood, counts = self._expect(weights, NO_BIAS, False, step)
-        return dict(zip(TABLES, counts, strict=True)), {"log_likelihood": likelihood}
+    def iterate(self, state: Tables, step: Step) -> tuple[Tables, Measures]:
+        preferences = self._model.preferences
+        arcs = state.arcs.sum(axis=1, keepdims=True) + _MODEL1_PSEUDO_COUNT
+        arcs = arcs / arcs.sum(axis=(0, 3), keepdims=True) * preferences.arcs[:, None]
+        roots = state.roots + _MODEL1_PSEUDO_COUNT
+        roots = roots / roots.sum() * preferences.roots
+        weights = Tables(arcs.repeat(2, axis=1), state.stops, roots)
+        likelihood, counts = self._e_step(weights, NO_BIAS, step, trees=False)
+        return counts, {"log_likelihood": likelihood}

@@ -1,14 +1,14 @@
 """Trees for a text that has only word classes, from which a grammar can then be learned.
 
-Punctuation cuts each sentence into stretches. Function words are commoner at one end of stretches
+Punctuation cuts each sentence into segments. Function words are commoner at one end of segments
 than at the other, and phrases branch away from that end; say it is the start. Then:
 
-- A word *binds* if what follows it is seldom a function word or a mark, as with articles and
-  adjectives. Prepositions, pronouns and verbs do not.
-- A class is *nominal* if it is no function class, and often follows a word that binds.
-- A *chunk* is a run in which each word binds or is nominal, and each but the first is nominal.
+- A word is a *premodifier* if what follows it is seldom a function word or punctuation, as with
+  articles and adjectives. Prepositions, pronouns and verbs are not.
+- A class is *nominal* if it is no function class, and often follows a premodifier.
+- A *chunk* is a run of premodifiers and nominals, in which each word but the first is nominal.
 
-Each chunk is a phrase, and so is each stretch from any chunk's start to its own end.
+Each chunk is a phrase, and so is the run from any chunk's start to the end of its segment.
 """
 
 import itertools
@@ -19,98 +19,122 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
-from unsupnlp.corpus.punctuation import Bare, rarities, relative_means
+from unsupnlp.corpus.punctuation import StrippedText, inverse_frequencies, relative_means
 from unsupnlp.formats.sentence import Bracket, Sentence
 from unsupnlp.spool import Flat
 
 Flags = NDArray[np.bool_]
 
-# Each of these is a rate in a class or word, over the rate in the whole text.
-_FUNCTION_FREQUENCY = 0.95  # of its logarithm
-_BINDING_STOPS = 0.35
-_NOMINAL_AFTER_BINDER = 1.4
+# Each threshold is a rate in a class or word, over the rate in the whole text. They were tuned on
+# the dev parts of GUM and CRAFT, which are both English.
+_FUNCTION_LOG_FREQUENCY = 0.95
+_PREMODIFIER_BEFORE_BOUNDARY = 0.35
+_NOMINAL_AFTER_PREMODIFIER = 1.4
+# How many tokens' worth of its class's rate a word's own rate is smoothed with.
+_CLASS_STRENGTH = 20
 
 
 @dataclass(frozen=True)
-class Phrasing:
-    """Arrays by bare token, in the order of branching: reversed, unless that is rightward."""
+class _Chunking:
+    """Flags for each stripped token. They are in reverse order if phrases branch to the left."""
 
-    ends_stretch: Flags
+    ends_segment: Flags
     joins_next: Flags
 
 
-def branches_right(corpus: Corpus, bare: Bare) -> bool:
-    rarity = np.log(rarities(corpus, bare))
-    return bool(rarity[bare.is_first].sum() <= rarity[bare.is_last].sum())
+def induced_trees(corpus: Corpus, classes: Flat, chunks: bool = True) -> Iterator[Sentence]:
+    """A tree for each sentence, given each token's class. With no `chunks`, trees only branch.
 
-
-def phrasing(
-    corpus: Corpus, classes: NDArray[np.uint16], bare: Bare, rightward: bool, chunks: bool
-) -> Phrasing:
-    own, count = classes[bare.places].astype(np.intp), int(classes.max()) + 1
-    rarity = rarities(corpus, bare)
-    order = slice(None, None, 1 if rightward else -1)
-    is_last = (bare.is_last if rightward else bare.is_first)[order]
-    own, words = own[order], corpus.tokens[bare.places][order].astype(np.int64)
-
-    def by_class(values: NDArray[np.generic]) -> NDArray[np.float64]:
-        return relative_means(values, own, count)[own]
-
-    is_function = by_class(-np.log(rarity[order])) > _FUNCTION_FREQUENCY
-    stops = is_last | np.roll(is_function, -1)
-    _, firsts, entries = np.unique(words * count + own, return_index=True, return_inverse=True)
-    binds = (
-        relative_means(stops, entries, len(firsts), by_class(stops)[firsts], 20) < _BINDING_STOPS
-    )
-    binds = binds[entries]
-    nominal = ~is_function & (by_class(np.roll(binds & ~is_last, 1)) > _NOMINAL_AFTER_BINDER)
-    joins_next = ~is_last & (binds | nominal) & np.roll(nominal, -1) & chunks
-    return Phrasing(is_last, joins_next)
+    A label is N for a chunk or else P, and then its head's class. A large corpus is taken a piece
+    at a time, and all pieces branch the same way.
+    """
+    rightward = _branches_right(corpus.sample())
+    start = 0
+    for piece in corpus.pieces():
+        end = start + piece.size
+        yield from _trees(piece, classes[start:end], rightward, chunks)
+        start = end
 
 
 def runs(joins_next: Sequence[bool]) -> list[tuple[int, int]]:
+    """The start and end of each run of tokens that are joined together."""
     ends = (place for place, joins in enumerate(joins_next, 1) if not joins)
     return list(itertools.pairwise([0, *ends]))
 
 
-def phrases(ends_stretch: Flags, joins_next: Flags) -> Iterator[tuple[str, int, int, int]]:
+def _branches_right(corpus: Corpus) -> bool:
+    """Whether segments start with commoner words than they end with."""
+    stripped = StrippedText.of(corpus)
+    rarity = np.log(inverse_frequencies(corpus, stripped))
+    return bool(rarity[stripped.is_first].sum() <= rarity[stripped.is_last].sum())
+
+
+def _chunking(
+    corpus: Corpus,
+    all_classes: NDArray[np.uint16],
+    stripped: StrippedText,
+    rightward: bool,
+    chunks: bool,
+) -> _Chunking:
+    order = slice(None, None, 1 if rightward else -1)
+    is_last = (stripped.is_last if rightward else stripped.is_first)[order]
+    if not chunks:
+        return _Chunking(is_last, np.zeros_like(is_last))
+    class_count = int(all_classes.max()) + 1
+    classes = all_classes[stripped.positions].astype(np.intp)[order]
+    words = corpus.tokens[stripped.positions][order].astype(np.int64)
+
+    def class_rate(values: NDArray[np.generic]) -> NDArray[np.float64]:
+        return relative_means(values, classes, class_count)[classes]
+
+    log_frequencies = -np.log(inverse_frequencies(corpus, stripped)[order])
+    is_function = class_rate(log_frequencies) > _FUNCTION_LOG_FREQUENCY
+
+    before_boundary = is_last | np.roll(is_function, -1)
+    keys = words * class_count + classes
+    _, firsts, entries = np.unique(keys, return_index=True, return_inverse=True)
+    prior = class_rate(before_boundary)[firsts]
+    boundary_rates = relative_means(before_boundary, entries, len(firsts), prior, _CLASS_STRENGTH)
+    is_premodifier = (boundary_rates < _PREMODIFIER_BEFORE_BOUNDARY)[entries]
+
+    after_premodifier = np.roll(is_premodifier & ~is_last, 1)
+    is_nominal = ~is_function & (class_rate(after_premodifier) > _NOMINAL_AFTER_PREMODIFIER)
+    joins_next = ~is_last & (is_premodifier | is_nominal) & np.roll(is_nominal, -1)
+    return _Chunking(is_last, joins_next)
+
+
+def _phrases(ends_segment: Flags, joins_next: Flags) -> Iterator[tuple[str, int, int, int]]:
     """One sentence's phrases, each after those inside it: kind, head, start and end."""
-    stretch_end = len(ends_stretch)
+    segment_end = len(ends_segment)
     for start, end in reversed(runs(joins_next.tolist())):
-        stretch_end = end if ends_stretch[end - 1] else stretch_end
+        if ends_segment[end - 1]:
+            segment_end = end
         if end - start > 1:
             yield "N", end - 1, start, end
-        if end < stretch_end:
-            yield "P", end - 1, start, stretch_end
-
-
-def induced_trees(corpus: Corpus, classes: Flat, chunks: bool = True) -> Iterator[Sentence]:
-    """A tree for each sentence. A label is N for a chunk or else P, and its head's class.
-
-    A large corpus is taken a piece at a time, and all pieces branch the same way.
-    """
-    sample, done = corpus.sample(), 0
-    rightward = branches_right(sample, Bare.of(sample))
-    for piece in corpus.pieces():
-        yield from _trees(piece, classes[done : (done := done + piece.size)], rightward, chunks)
+        if end < segment_end:
+            yield "P", end - 1, start, segment_end
 
 
 def _trees(
     corpus: Corpus, classes: NDArray[np.uint16], rightward: bool, chunks: bool
 ) -> Iterator[Sentence]:
-    bare, tokens = Bare.of(corpus), corpus.tokens
-    found = phrasing(corpus, classes, bare, rightward, chunks)
-    bounds = np.searchsorted(bare.places, corpus.offsets).tolist()
+    stripped = StrippedText.of(corpus)
+    tokens = corpus.tokens
+    chunking = _chunking(corpus, classes, stripped, rightward, chunks)
+    total = len(stripped.positions)
+    bounds = np.searchsorted(stripped.positions, corpus.offsets).tolist()
     for number, (first, stop) in enumerate(itertools.pairwise(corpus.offsets.tolist())):
         start, end = bounds[number : number + 2]
-        places = (bare.places[start:end] - first).tolist()
+        positions = (stripped.positions[start:end] - first).tolist()
+        span = slice(start, end)
         if not rightward:
-            start, end, places = len(bare.places) - end, len(bare.places) - start, places[::-1]
+            span = slice(total - end, total - start)
+            positions.reverse()
         tags = list(map(str, classes[first:stop].tolist()))
         brackets: list[Bracket] = []
-        for kind, head, i, j in phrases(found.ends_stretch[start:end], found.joins_next[start:end]):
-            left, right = sorted((places[i], places[j - 1]))
-            brackets.append((kind + tags[places[head]], left, right + 1))
+        for kind, head, i, j in _phrases(chunking.ends_segment[span], chunking.joins_next[span]):
+            left, right = sorted((positions[i], positions[j - 1]))
+            brackets.append((kind + tags[positions[head]], left, right + 1))
         brackets.sort(key=lambda bracket: (bracket[2], -bracket[1]))
         words = [corpus.words[token] for token in tokens[first:stop].tolist()]
         yield Sentence(number + 1, {"FORM": words, "XPOS": tags}, "penn", brackets=brackets)

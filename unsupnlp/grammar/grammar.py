@@ -27,10 +27,11 @@ class Level:
 
     @cached_property
     def tag_starts(self) -> Numbers:
+        """Where each tag's subcategories start, in a row of words' weights."""
         return self.layout.firsts - FIRST_TAG
 
     def scores(self, forest: Forest, lexical: Values, words: Numbers) -> Scores:
-        """The sentence's words are these rows of `lexical`."""
+        """Inside and outside scores for a sentence whose `words` are rows of `lexical`."""
         return Scores(
             forest, self.table, lexical.ravel(), words * lexical.shape[1], self.tag_starts
         )
@@ -38,24 +39,29 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Projection(Level):
+    """A grammar with its later splits undone, which prunes for the whole one."""
+
     starts: NDArray[np.intp]
     """For each subcategory of a tag, the first of the grammar's own that it stands for."""
     shares: Values
-    """Each of those's share of it."""
+    """Each of the grammar's own subcategories' share of the one that stands for it."""
 
     def lexical(self, fine: Values) -> Values:
+        """Turn words' weights under the whole grammar into weights under this one."""
         return np.add.reduceat(fine * self.shares, self.starts, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Grammar(Level):
+    """The probabilities of rules and words, with all the subcategories that training made."""
+
     frequencies: NDArray[np.float64]
     """Each subcategory's expected count in the treebank."""
     ratios: Values
-    """By row of the lexicon, and subcategory of its tag."""
+    """P(subcategory | tag, word) / P(subcategory | tag), by row of the lexicon."""
 
     def projected(self, cycles: int) -> Projection:
-        """Each subcategory's rules are its descendants', by their frequencies."""
+        """The grammar after so many cycles: each subcategory averages its descendants' rules."""
         frequencies = self.frequencies + 1e-9
         counts = scaled_by_parent(self.layout, self.weights, frequencies)
         layout, counts, firsts = self.layout.projected(counts, cycles)

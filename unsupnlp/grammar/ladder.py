@@ -1,6 +1,5 @@
 """Training grammars: from options to a ladder, and from its last states to a `Parser`."""
 
-import dataclasses
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -10,27 +9,29 @@ from unsupnlp.formats.sentence import Sentence
 from unsupnlp.grammar import stages
 from unsupnlp.grammar.entries import Entries
 from unsupnlp.grammar.grammar import Grammar
-from unsupnlp.grammar.layout import Layout
-from unsupnlp.grammar.lexicon import LexiconMaker
+from unsupnlp.grammar.lexicon_builder import LexiconBuilder
 from unsupnlp.grammar.options import DEFAULT_CYCLES, MAX_CYCLES, STAGES, Options
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.smoothing import rule_weights
+from unsupnlp.grammar.state import GrammarState
 from unsupnlp.grammar.treebank import Treebank
 from unsupnlp.training import (
     Measures,
     Plan,
     Run,
     Rung,
-    State,
     Step,
     Workers,
     climb_chains,
+    identity_of,
     likeliest,
     plan_of,
+    saved_options,
 )
 
 log = logging.getLogger(__name__)
 
+# Tuned on the dev parts of the treebanks in docs/grammar.md.
 _ITERATIONS = {"split": 35, "merge": 12, "smooth": 2}
 
 # Scores a parser on trees that it was not trained on. Higher is better.
@@ -38,96 +39,105 @@ Judge = Callable[[Parser, Workers], float]
 
 
 def plan(options: Options) -> Plan:
+    """The stages that the options ask for, and their iterations. The treebank's is always first."""
     cycles = DEFAULT_CYCLES if options.cycles is None else options.cycles
-    found = plan_of(
-        options, [("treebank", 1), *[*_ITERATIONS.items()] * cycles], ("treebank", *STAGES)
-    )
+    default = [("treebank", 1), *list(_ITERATIONS.items()) * cycles]
+    found = plan_of(options, default, ("treebank", *STAGES))
     if found[0][0] != "treebank":
         found.insert(0, ("treebank", 1, True))
     names = [name for name, *_ in found]
     before_merges = {before for before, name in itertools.pairwise(names) if name == "merge"}
     if "treebank" in names[1:] or before_merges - {"split"}:
-        raise OptionError("--schedule: treebank can only come first, and merge only after split")
+        cause = "treebank can only come first, and merge only after split"
+        raise OptionError(f"{option('schedule')}: {cause}")
     if (splits := names.count("split")) > MAX_CYCLES:
         limit = f"its limit is: from 0 to {MAX_CYCLES}"
         raise OptionError(f"{option('schedule')}'s number of splits is {splits}, and {limit}")
     return found
 
 
-class Trainer:
+def train(
+    trees: Iterable[Sentence],
+    options: Options | None = None,
+    run: Run | None = None,
+    *,
+    name: str = "the treebank",
+    held_out: Iterable[Sentence] = (),
+    judge: Judge | None = None,
+    score: Judge | None = None,
+) -> Parser:
+    """Learn grammars from trees, such as a `SentenceReader` gives for a Penn file.
+
+    Errors call the trees `name`. A stage stops early when the `held_out` trees get no likelier, and
+    the cycle that `judge` scores highest is kept. What `score` says after each iteration only goes
+    in the trace.
+    """
+    options = options or Options()
+    run = run or Run()
+    treebank = Treebank(trees, held_out, name)
+    trainer = _Trainer(treebank, options, run.seed, judge)
+
+    def evaluate(state: GrammarState, step: Step) -> Measures:
+        assert score is not None
+        return {"score": score(trainer.parser([state]), step.workers)}
+
+    identity = identity_of(options, text=treebank.digest)
+    chains = options.grammars * run.chains
+    ends = climb_chains(trainer.ladder(), chains, run, identity, evaluate if score else None)
+    by_grammar = [ends[first : first + run.chains] for first in range(0, chains, run.chains)]
+    with run.step() as step:
+        states = [trainer.best_cycle(likeliest(own).state, step) for own in by_grammar]
+        return trainer.parser(states)
+
+
+class _Trainer:
     """A treebank's stages, and the parser that their states make."""
 
     def __init__(
         self, treebank: Treebank, options: Options, seed: int, judge: Judge | None
     ) -> None:
-        self.treebank, self.entries = treebank, Entries(treebank)
-        self._options, self._seed, self._judge = options, seed, judge
-        self._maker = LexiconMaker(treebank, self.entries)
+        self._treebank = treebank
+        self._entries = Entries(treebank)
+        self._builder = LexiconBuilder(treebank, self._entries)
+        self._options = options
+        self._seed = seed
+        self._judge = judge
 
     def ladder(self) -> list[Rung]:
-        text = self.treebank, self.entries
+        treebank, entries = self._treebank, self._entries
         by_name = {
-            "treebank": stages.TreebankStage(*text),
-            "split": stages.SplitStage(*text, self._judged if self._judge else None),
-            "merge": stages.MergeStage(*text, self._options.merge),
-            "smooth": stages.SmoothStage(*text),
+            "treebank": stages.TreebankStage(treebank, entries),
+            "split": stages.SplitStage(treebank, entries, self._judged if self._judge else None),
+            "merge": stages.MergeStage(treebank, entries, self._options.merge),
+            "smooth": stages.SmoothStage(treebank, entries),
         }
         return [Rung(by_name[name], count, exact) for name, count, exact in plan(self._options)]
 
-    def parser(self, states: Sequence[State]) -> Parser:
-        options = {**dataclasses.asdict(self._options), "seed": self._seed}
+    def parser(self, states: Sequence[GrammarState]) -> Parser:
+        """The parser that uses the product of these states' grammars."""
         grammars = list(map(self._grammar, states))
-        return Parser(self.treebank.rules, self._maker.lexicon, grammars, options)
+        options = saved_options(self._options, self._seed)
+        return Parser(self._treebank.rules, self._builder.lexicon, grammars, options)
 
-    def chosen(self, state: State, step: Step) -> State:
-        """The cycle that the judge scored highest."""
+    def best_cycle(self, last: GrammarState, step: Step) -> GrammarState:
+        """The cycle that the judge scored highest, or with no judge the last."""
         if self._judge is None:
-            return state
-        best = stages.best_of(stages.with_best(state, self._judged(state, step)))
-        log.info("keeping cycle %d", best["cycles"][0])
+            return last
+        best = last.best_cycle(self._judged(last, step)).state
+        log.info("keeping cycle %d", best.splits.cycles)
         return best
 
-    def _judged(self, state: State, step: Step) -> float:
+    def _judged(self, state: GrammarState, step: Step) -> float:
         assert self._judge is not None
         score = self._judge(self.parser([state]), step.workers)
-        log.info("cycle %d: held-out F1 %.2f", state["cycles"][0], score)
+        log.info("cycle %d: held-out F1 %.2f", state.splits.cycles, score)
         return score
 
-    def _grammar(self, state: State) -> Grammar:
-        layout = Layout.from_state(self.treebank.rules, state)
+    def _grammar(self, state: GrammarState) -> Grammar:
+        layout = state.splits.layout(self._treebank.rules)
         return Grammar(
             layout,
-            rule_weights(layout, state["rules"], smooth=True),
-            stages.frequencies(self.entries, layout, state),
-            self._maker.ratios(stages.word_counts(self.entries, state, tied=False), layout),
+            weights=rule_weights(layout, state.rules, smooth=True),
+            frequencies=state.frequencies(self._entries, layout),
+            ratios=self._builder.ratios(state.words.untied(self._entries), layout),
         )
-
-
-def train(
-    trees: Iterable[Sentence], options: Options | None = None, run: Run | None = None
-) -> Parser:
-    """Learn grammars from trees, such as a `SentenceReader` gives for a Penn file."""
-    return train_on(Treebank(trees), options or Options(), run or Run())
-
-
-def train_on(
-    treebank: Treebank,
-    options: Options,
-    run: Run,
-    judge: Judge | None = None,
-    score: Judge | None = None,
-) -> Parser:
-    """`judge` chooses the cycle. What `score` says after each iteration only goes in the trace."""
-    trainer = Trainer(treebank, options, run.seed, judge)
-
-    def evaluate(state: State, step: Step) -> Measures:
-        assert score is not None
-        return {"score": score(trainer.parser([state]), step.workers)}
-
-    identity = {"command": "grammar", "text": treebank.digest, **dataclasses.asdict(options)}
-    ends = climb_chains(
-        trainer.ladder(), options.grammars * run.chains, run, identity, evaluate if score else None
-    )
-    with run.step() as step:
-        kept = (likeliest(ends[at : at + run.chains]) for at in range(0, len(ends), run.chains))
-        return trainer.parser([trainer.chosen(end.state, step) for end in kept])

@@ -14,12 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import lower_case
-from unsupnlp.grammar.entries import RARE_COUNT, Entries, padded_numbers, signatures
+from unsupnlp.grammar.entries import padded_numbers, signatures
 from unsupnlp.grammar.layout import Layout, Numbers, Values
 from unsupnlp.grammar.spelling import Guesser, Token
-from unsupnlp.grammar.treebank import Treebank
 
-_UNSEEN_COUNT = 0.5
+_UNSEEN_COUNT = 0.5  # an unknown word is as likely as one that was seen so often
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class Lexicon:
     offsets: NDArray[np.int64]
     tags: Numbers
     counts: NDArray[np.float32]
-    """Of the words' rows."""
+    """How often the treebank has each word's row. Signatures' rows have no count."""
     guesser: Guesser
 
     @cached_property
@@ -47,10 +46,8 @@ class Lexicon:
 
     @cached_property
     def usual_tags(self) -> dict[str, int]:
-        starts = self.offsets[: len(self.words) + 1]
-        owners = np.repeat(np.arange(len(self.words)), np.diff(starts))
-        best = np.lexsort((-self.counts, owners))[starts[:-1]]
-        return dict(zip(self.words, self.tags[best].tolist(), strict=True))
+        """The commonest tag of each word."""
+        return commonest_tags(self.words, self.offsets, self.tags, self.counts)
 
     @cached_property
     def _tag_counts(self) -> NDArray[np.float64]:
@@ -61,14 +58,14 @@ class Lexicon:
         found = np.array(keys, np.intp)
         sizes = np.where(found < 0, 0, self.offsets[found + 1] - self.offsets[found])
         owners = np.repeat(np.arange(len(found)), sizes)
-        return owners, np.arange(len(owners)) + (self.offsets[found] - sizes.cumsum() + sizes)[
-            owners
-        ]
+        shifts = self.offsets[found] - (sizes.cumsum() - sizes)
+        return owners, np.arange(len(owners)) + shifts[owners]
 
     def look_up(self, tokens: Sequence[Token]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """By token and tag: P(word | tag), and the row that speaks for its subcategories."""
         words = [word for word, _ in tokens]
         rows = np.zeros((len(words), len(self._tag_counts)), np.int64)
+        # Each match replaces a vaguer one: signatures, the word in lower case, the word itself.
         for level in zip(*map(signatures, words), strict=True):
             owners, found = self._rows([self._signature_keys.get(name, -1) for name in level])
             rows[owners, self.tags[found]] = found
@@ -85,59 +82,19 @@ class Lexicon:
         return shares / self._tag_counts, rows
 
 
-class LexiconMaker:
-    """Makes a treebank's `Lexicon`, and for each grammar the ratios that go with its rows."""
-
-    def __init__(self, treebank: Treebank, entries: Entries) -> None:
-        self._entries = entries
-        seen = np.flatnonzero(entries.counts)
-        keys, tags = [treebank.entry_words[seen].astype(np.intp)], [entries.tags[seen]]
-        words = treebank.words[: keys[0].max() + 1]  # held-out words come after the others
-        self._kept, names = [seen], list(words)
-        for level, groups, (name, tag) in zip(
-            entries.names, entries.groups, entries.group_keys, strict=True
-        ):
-            kept = np.flatnonzero(
-                np.bincount(groups, entries.counts * (entries.is_rare | (len(level) == 1)))
-            )
-            used, numbers = np.unique(name[kept], return_inverse=True)
-            self._kept.append(kept)
-            keys.append(len(names) + numbers)
-            tags.append(tag[kept])
-            names += [level[number] for number in used.tolist()]
-        self._order = np.argsort(np.concatenate(keys), kind="stable")
-        offsets = np.append(0, np.bincount(np.concatenate(keys))).cumsum()
-        row_tags = np.concatenate(tags)[self._order].astype(np.int32)
-        counts = entries.counts[seen][self._order[: len(seen)]].astype(np.float32)
-        parts = words, names[len(words) :], offsets, row_tags, counts
-        usual_tags = Lexicon(*parts, Guesser([], np.zeros((0, 0), np.float32))).usual_tags
-        self.lexicon = Lexicon(*parts, _guesser(treebank, usual_tags))
-
-    def ratios(self, counts: Values, layout: Layout) -> Values:
-        by_entry, by_group = self._entries.ratios(counts, layout)
-        tables = [
-            table[kept] for table, kept in zip([by_entry, *by_group], self._kept, strict=True)
-        ]
-        return np.concatenate(tables)[self._order]
-
-
-def _guesser(treebank: Treebank, usual_tags: dict[str, int]) -> Guesser:
-    frequencies = np.bincount(treebank.entry_words, treebank.entry_counts)[treebank.entry_words]
-    capital = np.array([word[:1].isupper() for word in treebank.words])[treebank.entry_words]
-    firsts = treebank.entry_firsts * capital
-    rare = np.flatnonzero((frequencies > 0) & (frequencies <= RARE_COUNT))
-    weights = np.concatenate([(treebank.entry_counts - firsts)[rare], firsts[rare]])
-    rare, first = np.tile(rare, 2)[weights > 0], np.repeat([0, 1], len(rare))[weights > 0]
-    keys, examples = np.unique(2 * treebank.entry_words[rare] + first, return_inverse=True)
-    targets = np.zeros((len(keys), len(treebank.rules.tags)), np.float32)
-    targets[examples, treebank.entry_tags[rare]] = weights[weights > 0] / frequencies[rare]
-    tokens = [(treebank.words[key // 2], bool(key % 2)) for key in keys.tolist()]
-    return Guesser.fitted(tokens, targets, usual_tags)
+def commonest_tags(
+    words: list[str], offsets: NDArray[np.int64], tags: Numbers, counts: NDArray[np.float32]
+) -> dict[str, int]:
+    """The commonest tag of each word, from rows that are laid out as in a `Lexicon`."""
+    starts = offsets[: len(words) + 1]
+    owners = np.repeat(np.arange(len(words)), np.diff(starts))
+    best = np.lexsort((-counts, owners))[starts[:-1]]
+    return dict(zip(words, tags[best].tolist(), strict=True))
 
 
 def subcategory_weights(
     layout: Layout, ratios: Values, by_tag: Values, rows: NDArray[np.int64]
 ) -> Values:
-    """By token and subcategory, from the first tag's on."""
+    """P(word | subcategory) for each token, from what `Lexicon.look_up` gave for it."""
     tags, columns = np.nonzero(padded_numbers(layout) >= 0)
     return np.ascontiguousarray(ratios[rows[:, tags], columns] * by_tag[:, tags])

@@ -5,7 +5,8 @@ projection weighs and prunes in turn, until the grammars themselves weigh what i
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -26,12 +27,14 @@ from unsupnlp.grammar.options import Decoding
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
 from unsupnlp.grammar.spelling import Token
 
-# Each try's least posterior of an edge, and least weight of a tag beside its word's best.
+# Pruning is loosened until a parse is left. Each try has the least posterior of an edge, and the
+# least weight of a tag beside its word's best.
 _TRIES = (1e-5, 1e-4), (1e-8, 0.0), (1e-12, 0.0)
-_MOST_EDGES = 8_000_000
-_MOST_CHART_CELLS = 30_000_000
+_MIN_FINE_POSTERIOR = 1e-6  # in the last pass, which chooses the parse
+_MAX_EDGES = 8_000_000
+_MAX_CHART_CELLS = 30_000_000
 _FAILED_WORD = -100.0  # in place of a log-probability, so that no real parse ranks lower
-_OTHER_THAN_GOLD = 1e-12
+_OTHER_THAN_GOLD = 1e-12  # the weight of any other tag beside one that is given
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Parse:
     tags: list[str]
     brackets: list[Bracket]
     log_probability: float
-    """Of the words, summed over the parses that pruning left; for Viterbi, of the derivation."""
+    """That of the words, over all parses that pruning left, or Viterbi's one derivation."""
     failed: bool = False
     """Whether the grammar allows no parse, so that the tree is flat."""
 
@@ -56,13 +59,15 @@ class _Words:
 
 @dataclass(frozen=True, eq=False)
 class Parser:
+    """A trained constituency parser: one or more grammars that share rules and a lexicon."""
+
     rules: Rules
     lexicon: Lexicon
     grammars: Sequence[Grammar]
     options: Mapping[str, Any]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Without what is cached, which holds kernels."""
+        """Pickle it without its caches, which hold kernels."""
         return Parser, (self.rules, self.lexicon, list(map(replace, self.grammars)), self.options)
 
     @cached_property
@@ -77,9 +82,8 @@ class Parser:
 
     def longest(self, decoding: Decoding) -> int:
         """The most words that are parsed whole. A grammar of very many symbols lowers it."""
-        return min(
-            decoding.max_length, int((2 * _MOST_CHART_CELLS / len(self.rules.labels)) ** 0.5)
-        )
+        fitting = int((2 * _MAX_CHART_CELLS / len(self.rules.labels)) ** 0.5)
+        return min(decoding.max_length, fitting)
 
     def parse(
         self,
@@ -88,13 +92,15 @@ class Parser:
         tags: Sequence[Sequence[str]] | None = None,
     ) -> list[Parse]:
         """Each sentence's parse, which no other sentence changes. It keeps any `tags` given."""
-        decoding, numbers = decoding or Decoding(), numbering()
+        decoding = decoding or Decoding()
+        numbers = numbering()
         encoded = []
         for index, sentence in enumerate(sentences):
             if isinstance(sentence, str):
                 raise TypeError("a sentence is a list of words, not a string")
             given = tags[index] if tags is not None else [None] * len(sentence)
-            keys = zip(sentence, (n == 0 for n in range(len(sentence))), given, strict=True)
+            is_initial = (position == 0 for position in range(len(sentence)))
+            keys = zip(sentence, is_initial, given, strict=True)
             encoded.append(np.fromiter(map(numbers.__getitem__, keys), np.int32))
         words = self._weighed(list(numbers))
         parses = [self._in_pieces(tokens, words, decoding) for tokens in encoded]
@@ -102,7 +108,38 @@ class Parser:
             parse.tags[:] = given
         return parses
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the parser to a file that `load` reads."""
+        from unsupnlp.grammar import saved
+
+        saved.save(self, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Parser":
+        """Read a parser that `save` wrote."""
+        from unsupnlp.grammar import saved
+
+        return saved.load(path)
+
+    def summary(self) -> list[dict[str, Any]]:
+        """A row for each subcategory of the first grammar.
+
+        The keys are `category`, `kind` ("tag", "phrase" or "intermediate"), `subcategory` (a 0 or 1
+        for each cycle's split), `count` (expected, in the treebank) and `examples` (a tag's
+        commonest words, or a phrase's commonest children).
+        """
+        from unsupnlp.grammar.summary import summary
+
+        return summary(self)
+
+    def describe(self) -> Iterator[str]:
+        """The lines that `unsupnlp show` prints."""
+        from unsupnlp.grammar.summary import describe
+
+        return describe(self)
+
     def _weighed(self, keys: list[tuple[str, bool, str | None]]) -> _Words:
+        """Look up tokens: each is a word, whether it starts its sentence, and any given tag."""
         tokens: list[Token] = [
             (normal_form(word), first and word[:1].isupper()) for word, first, _ in keys
         ]
@@ -122,12 +159,11 @@ class Parser:
         return _Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), coarse, fine)
 
     def _in_pieces(self, tokens: Numbers, words: _Words, decoding: Decoding) -> Parse:
-        count = -(-len(tokens) // self.longest(decoding))
-        pieces = [
-            self._whole(part, words, decoding)
-            for part in np.array_split(tokens, count or 1)
-            if count
-        ]
+        """Parse a sentence, in even pieces if it is too long."""
+        longest = self.longest(decoding)
+        count = (len(tokens) + longest - 1) // longest
+        parts = np.array_split(tokens, count) if count else []
+        pieces = [self._whole(part, words, decoding) for part in parts]
         tags: list[str] = []
         brackets = []
         for piece in pieces:
@@ -137,35 +173,37 @@ class Parser:
         return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))
 
     def _whole(self, tokens: Numbers, words: _Words, decoding: Decoding) -> Parse:
-        for threshold, least_tag in _TRIES if decoding.prune else [(0.0, 0.0)]:
+        for threshold, min_tag_weight in _TRIES if decoding.prune else [(0.0, 0.0)]:
             by_tag = words.by_tag[tokens]
-            by_tag[by_tag < least_tag] = 0
-            forest = likely_forest(Chart(self._plain, by_tag, threshold), threshold, _MOST_EDGES)
+            by_tag[by_tag < min_tag_weight] = 0
+            forest = likely_forest(Chart(self._plain, by_tag, threshold), threshold, _MAX_EDGES)
             if forest is None:
                 continue
             for level, lexical in zip(self._projections, words.by_projection, strict=True):
                 _, posteriors = level.scores(forest, lexical, tokens).edge_posteriors(threshold)
-                forest = (forest.pruned(posteriors, threshold) if threshold else None) or forest
+                if threshold:
+                    forest = forest.pruned(posteriors, threshold) or forest
             log_probability, choices = self._decoded(forest, tokens, words, decoding)
             return Parse(*self.rules.tree(forest.derivation(choices)), log_probability)
         best = words.by_tag[tokens].argmax(axis=1).tolist()
-        return Parse(
-            [self.rules.labels[tag] for tag in best], [], _FAILED_WORD * len(tokens), failed=True
-        )
+        tags = [self.rules.labels[tag] for tag in best]
+        return Parse(tags, [], _FAILED_WORD * len(tokens), failed=True)
 
     def _decoded(
         self, forest: Forest, tokens: Numbers, words: _Words, decoding: Decoding
     ) -> tuple[float, Numbers]:
+        """The log-probability, and the edge that the best parse chooses for each item."""
         if decoding.decode == "viterbi":
             first, lexical = self.grammars[0], words.by_grammar[0]
             starts = tokens * lexical.shape[1]
             return best_derivation(forest, first.table, lexical.ravel(), starts, first.tag_starts)
-        scores, total = np.zeros(len(forest.edges), np.float32), 0.0
+        least = _MIN_FINE_POSTERIOR if decoding.prune else 0
+        floor = np.float32(least / 100 + 1e-30)
+        scores = np.zeros(len(forest.edges), np.float32)
+        total = 0.0
         for grammar, lexical in zip(self.grammars, words.by_grammar, strict=True):
-            least = 1e-6 if decoding.prune else 0
-            (likelihood,), posteriors = grammar.scores(forest, lexical, tokens).edge_posteriors(
-                least
-            )
-            scores += np.log(np.maximum(posteriors, np.float32(least / 100 + 1e-30)))
+            inside_outside = grammar.scores(forest, lexical, tokens)
+            (likelihood,), posteriors = inside_outside.edge_posteriors(least)
+            scores += np.log(np.maximum(posteriors, floor))
             total += likelihood
         return total / len(self.grammars), forest.best_edges(scores)

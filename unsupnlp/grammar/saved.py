@@ -1,6 +1,7 @@
 """A parser's model file. Kernels trust its indices, so each one is checked on loading."""
 
 import os
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from unsupnlp.grammar.options import MAX_CYCLES, MAX_GRAMMARS
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules, rule_order
 from unsupnlp.grammar.spelling import Guesser
-from unsupnlp.training import State
 
 KIND = "grammar"
 _VERSION = 1
@@ -26,13 +26,13 @@ def save(parser: Parser, path: str | os.PathLike[str]) -> None:
         "grammars": len(parser.grammars),
         "labels": rules.labels,
         "first phrase": rules.first_phrase,
-        "first part": rules.first_part,
+        "first part": rules.first_intermediate,
         "chains": rules.chains,
         "words": lexicon.words,
         "signatures": lexicon.signatures,
         "features": lexicon.guesser.names,
     }
-    arrays = {
+    arrays: dict[str, Any] = {
         "rules": np.array([rules.parents, rules.lefts, rules.rights]),
         "row offsets": lexicon.offsets,
         "row tags": lexicon.tags,
@@ -40,18 +40,25 @@ def save(parser: Parser, path: str | os.PathLike[str]) -> None:
         "feature costs": lexicon.guesser.costs,
     }
     for number, grammar in enumerate(parser.grammars, 1):
-        own: State = {
+        layout = grammar.layout
+        own = {
+            "sizes": layout.sizes,
+            "paths": layout.paths,
+            "cycles": np.array([layout.cycles], np.int32),
+            "support offsets": layout.support_offsets,
+            "supports": layout.supports,
             "weights": grammar.weights,
             "frequencies": grammar.frequencies,
             "ratios": grammar.ratios,
         }
-        arrays |= {f"{number} {name}": a for name, a in (grammar.layout.as_state() | own).items()}
+        arrays |= {f"{number} {name}": array for name, array in own.items()}
     write_model_file(path, KIND, _VERSION, header, arrays, compress=False)
 
 
 def load(path: str | os.PathLike[str]) -> Parser:
     file = ModelFile.read(path, KIND, _VERSION)
-    rules, count = _rules(file), file.field("grammars", int)
+    rules = _rules(file)
+    count = file.field("grammars", int)
     lexicon = _lexicon(file, len(rules.tags))
     file.require(0 < count <= MAX_GRAMMARS, "its number of grammars is out of range")
     grammars = [_grammar(file.part(f"{n + 1} "), rules, len(lexicon.tags)) for n in range(count)]
@@ -63,24 +70,27 @@ def _is_label(label: object) -> bool:
 
 
 def _rules(file: ModelFile) -> Rules:
-    labels, chains = file.field("labels", list), file.field("chains", list)
-    phrases, parts = file.field("first phrase", int), file.field("first part", int)
+    labels = file.field("labels", list)
+    chains = file.field("chains", list)
+    phrases = file.field("first phrase", int)
+    intermediates = file.field("first part", int)
     file.require(
-        FIRST_TAG < phrases <= parts <= len(labels) <= MAX_SYMBOLS + FIRST_TAG
+        FIRST_TAG < phrases <= intermediates <= len(labels) <= MAX_SYMBOLS + FIRST_TAG
         and all(map(_is_label, labels))
         and all(type(chain) is list and all(map(_is_label, chain)) for chain in chains),
         "its symbols are wrong",
     )
     parents, lefts, rights = file.indices("rules", (3, len(chains)), len(labels))
     is_root = parents == ROOT
+    is_phrase_rule = (parents >= phrases) & (rights < intermediates)
     file.require(
         is_root.any()
-        and np.where(is_root, lefts == NOTHING, (parents >= phrases) & (rights < parts)).all()
+        and np.where(is_root, lefts == NOTHING, is_phrase_rule).all()
         and ((rights >= FIRST_TAG) & (lefts != ROOT)).all()
         and (rule_order(parents, lefts, rights) == np.arange(len(chains))).all(),
         "its rules are wrong",
     )
-    return Rules(labels, phrases, parts, parents, lefts, rights, chains)
+    return Rules(labels, phrases, intermediates, parents, lefts, rights, chains)
 
 
 def _lexicon(file: ModelFile, tags: int) -> Lexicon:

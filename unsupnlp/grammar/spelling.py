@@ -11,13 +11,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.grammar.softmax import descend
+from unsupnlp._ext.grammar.softmax import adagrad_epoch
 from unsupnlp._ext.shared.build import padded_width
 from unsupnlp.corpus import lower_case
 
 # A word, and whether it is a capitalised one that starts its sentence.
 Token = tuple[str, bool]
 
+# AdaGrad's passes, its first learning rate, and what its sums of squares start from.
 _EPOCHS = 4
 _RATE = 0.3
 _FIRST_SQUARE = 0.5
@@ -32,31 +33,34 @@ def _kind(character: str) -> str:
 
 
 def shape(word: str) -> str:
-    """Such as Xx-9 for Apollo-11."""
+    """The kinds of character in a word, without repeats: Xx-9 for Apollo-11."""
     if word.isalpha() and word.islower():
         return "x"
     return "".join(kind for kind, _ in itertools.groupby(map(_kind, word[:40])))[:4]
 
 
+def _stem_and_suffix(word: str, usual_tags: Mapping[str, int]) -> str:
+    """If the word is a known one with a short suffix, that one's tag and the suffix."""
+    for size in range(1, min(5, len(word) - 2)):
+        if word[:-size] in usual_tags:
+            return f"{usual_tags[word[:-size]]} {word[-size:]}"
+    return ""
+
+
 def features(token: Token, usual_tags: Mapping[str, int]) -> list[str]:
-    """`usual_tags` gives each known word's commonest tag, which tells of words made from it."""
-    word, first = token
-    lower, form = lower_case(word), f"{shape(word)} {first:d}"
-    made = next(
-        (
-            f"{usual_tags[lower[:-size]]} {lower[-size:]}"
-            for size in range(1, min(5, len(lower) - 2))
-            if lower[:-size] in usual_tags
-        ),
-        "",
-    )
-    other_case = usual_tags.get(lower if lower != word else word.capitalize(), "")
+    """The names of a token's features. `usual_tags` gives each known word's commonest tag."""
+    word, is_initial = token
+    lower = lower_case(word)
+    form = f"{shape(word)} {is_initial:d}"
+    other_case = lower if lower != word else word.capitalize()
+    has_case = word.lower() != word.upper()
+    other_case_tag = usual_tags.get(other_case, "") if has_case else ""
     return [
         "any",
         f"shape {form}",
         f"length {min(len(word), 8)} {form[0]}",
-        f"made {made}",
-        f"other case {other_case if word.lower() != word.upper() else ''} {form}",
+        f"made {_stem_and_suffix(lower, usual_tags)}",
+        f"other case {other_case_tag} {form}",
         f"ending {form} {lower[-1:]}",
         *(f"suffix{size} {lower[-size:]}" for size in (1, 2, 3, 4)),
         *(f"prefix{size} {lower[:size]}" for size in (2, 4)),
@@ -65,6 +69,8 @@ def features(token: Token, usual_tags: Mapping[str, int]) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Guesser:
+    """Guesses the tags of rare and unknown words."""
+
     names: list[str]
     costs: NDArray[np.float32]
     """By feature and tag, what it takes from the tag's log-odds. Row 0 is any unseen feature's."""
@@ -73,16 +79,17 @@ class Guesser:
     def fitted(
         cls, tokens: Sequence[Token], targets: NDArray[np.float32], usual_tags: Mapping[str, int]
     ) -> "Guesser":
-        """`targets` has each token's weight under each tag."""
+        """Train a guesser. `targets` has each token's weight under each tag."""
         described = [features(token, usual_tags) for token in tokens]
         counts = Counter(itertools.chain.from_iterable(described))
         names = ["", *(name for name, count in counts.items() if count > 1)]
         numbers = _numbered(described, dict(zip(names, itertools.count())))
         weights = np.zeros((len(names), padded_width(targets.shape[1])), np.float32)
-        squares, random = np.full_like(weights, _FIRST_SQUARE), np.random.default_rng(0)
+        squares = np.full_like(weights, _FIRST_SQUARE)
+        random = np.random.default_rng(0)
         for epoch in range(_EPOCHS if tokens else 0):
             order = random.permutation(len(tokens))
-            descend(weights, squares, numbers, targets, order, _RATE * (1 - epoch / _EPOCHS))
+            adagrad_epoch(weights, squares, numbers, targets, order, _RATE * (1 - epoch / _EPOCHS))
         weights = weights[:, : targets.shape[1]]
         return cls(names, weights.max(axis=1, keepdims=True) - weights)
 
@@ -91,7 +98,7 @@ class Guesser:
         return dict(zip(self.names, itertools.count()))
 
     def guess(self, tokens: Sequence[Token], usual_tags: Mapping[str, int]) -> NDArray[np.float64]:
-        """By token and tag."""
+        """P(tag | spelling), with a row for each token."""
         numbers = _numbered([features(token, usual_tags) for token in tokens], self._numbers)
         costs = self.costs[numbers].sum(axis=1, dtype=np.float64)
         odds = np.exp(costs.min(axis=1, keepdims=True) - costs)

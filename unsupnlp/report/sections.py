@@ -10,6 +10,7 @@ from unsupnlp.alignment.drawing import mean_posteriors
 from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.summary import commonest
 from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.dependency.summary import first_children
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.summary import categories
 from unsupnlp.language_model.model import LanguageModel
@@ -107,7 +108,7 @@ def of_dependency_parser(
     own = [n for n, name in enumerate(parser.units.classes) if name not in ("", "PUNCT")]
     names, grids = [parser.units.classes[number] for number in own[:_MOST_IN_A_GRID]], []
     for side, title in enumerate(("To the left", "To the right")):
-        shares = parser.first_children(side)[np.ix_(own, own)][: len(names), : len(names)]
+        shares = first_children(parser, side)[np.ix_(own, own)][: len(names), : len(names)]
         grids.append(tag("div", tag("b", title), grid(names, names, shares, power=0.5)))
     note = f"From a head's class in the row to its nearest dependent's in the column. {_ROOT_SHADE}"
     yield section("Dependents", note, tag("div", grids, kind="cards"))

@@ -10,7 +10,7 @@ class Dependencies:
         lengths: NDArray[np.float64],
         crossing: float,
         units: NDArray[np.int32],
-        stretches: NDArray[np.int32],
+        segments: NDArray[np.int32],
         offsets: NDArray[np.int64],
     ) -> None: ...
     def expected_counts(self, trees: bool) -> tuple[float, list[NDArray[np.float64]]]: ...

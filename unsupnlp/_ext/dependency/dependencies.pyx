@@ -2,7 +2,7 @@
 
 Each token is one of U *units*. The tables are `arcs[side, valence, head, child]`, which includes
 the decision not to stop, `stops[side, valence, head]` and `roots[child]`. An arc is also weighed by
-`lengths[words apart]`, and by `crossing` if its words are in different stretches between marks.
+`lengths[words apart]`, and by `crossing` if punctuation puts its words in different `segments`.
 """
 
 cimport cython
@@ -26,18 +26,18 @@ cdef class Dependencies:
     cdef const double[:, :, ::1] stops
     cdef const double[::1] roots, lengths
     cdef double crossing
-    cdef const int32_t[::1] units, stretches
+    cdef const int32_t[::1] units, segments
     cdef const int64_t[::1] offsets
     cdef double[::1] memory
     cdef Events weights, counts
 
-    def __init__(self, tables, lengths, double crossing, units, stretches, offsets):
+    def __init__(self, tables, lengths, double crossing, units, segments, offsets):
         self.arcs, self.stops, self.roots = tables
         self.lengths, self.crossing = lengths, crossing
-        self.units, self.stretches, self.offsets = units, stretches, offsets
+        self.units, self.segments, self.offsets = units, segments, offsets
         count, longest = len(self.roots), np.diff(offsets).max(initial=1)
         require(tables[0].shape == (2, 2, count, count) and tables[1].shape == (2, 2, count))
-        require(len(units) == len(stretches) == offsets[len(offsets) - 1])
+        require(len(units) == len(segments) == offsets[len(offsets) - 1])
         require(len(lengths) >= longest)
         self.memory = np.empty(2 * events_size(longest) + SQUARES * longest * longest)
 
@@ -85,7 +85,7 @@ cdef class Dependencies:
     cdef double count(self, Py_ssize_t sentence, bint trees) except? -1 nogil:
         cdef Py_ssize_t head, child, size = self.offsets[sentence + 1] - self.offsets[sentence]
         cdef const int32_t *units = &self.units[self.offsets[sentence]]
-        cdef const int32_t *stretches = &self.stretches[self.offsets[sentence]]
+        cdef const int32_t *segments = &self.segments[self.offsets[sentence]]
         cdef double bias, total, log_scale = 0
         cdef int side, valence
         place_events(&self.weights, &self.memory[0], size)
@@ -94,7 +94,7 @@ cdef class Dependencies:
             total = self.roots[units[child]]
             for head in range(size):
                 bias = self.lengths[labs(head - child)] * (head != child)
-                bias *= 1 if stretches[head] == stretches[child] else self.crossing
+                bias *= 1 if segments[head] == segments[child] else self.crossing
                 for valence in range(2):
                     self.weights.arcs[valence][head * size + child] = (
                         bias * self.arcs[<int> (child > head), valence, units[head], units[child]]

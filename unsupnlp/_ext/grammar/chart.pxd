@@ -7,7 +7,7 @@ cdef enum:
 
 
 cdef class PlainGrammar:
-    cdef int symbols, width, first_phrase, first_part
+    cdef int symbols, width, first_phrase, first_intermediate
     # Binary rules come first, by left and then right child; then unary ones, and the root's.
     cdef int first_unary, first_root, rules
     cdef const int32_t[::1] parents, lefts, rights, by_children

@@ -1,8 +1,9 @@
 """The coarsest pass of parsing: inside and outside over every span, with no subcategories.
 
-Symbols come in the order tags, phrases, parts of phrases. Only a single word can be a tag, and a
-part is never a right child. For each span, the products of left and right children are summed over
-the split points first, so each rule is applied once a span. Each span has a power of two as scale.
+Symbols come in the order tags, phrases, intermediates. Only a single word can be a tag, and an
+intermediate is never a right child. For each span, the products of left and right children are
+summed over the split points first, so each rule is applied once a span. Each span has a power of
+two as its scale.
 """
 
 from libc.math cimport frexpf
@@ -28,7 +29,8 @@ cdef class PlainGrammar:
         """`rules` is a `grammar.rules.Rules`."""
         self.parents, self.lefts, self.rights = rules.parents, rules.lefts, rules.rights
         self.symbols, self.rules, self.weights = len(rules.labels), len(rules.parents), weights
-        self.first_phrase, self.first_part = rules.first_phrase, rules.first_part
+        self.first_phrase = rules.first_phrase
+        self.first_intermediate = rules.first_intermediate
         self.width = (self.symbols + 7) // 8 * 8
         require(weights.shape[0] == self.rules)
         self.first_unary = np.count_nonzero(rules.lefts)
@@ -105,7 +107,7 @@ cdef inline bint may_be_left(Chart self, Py_ssize_t start, Py_ssize_t symbol) no
 
 cdef inline int join_children(Chart self, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
     cdef Py_ssize_t middle, symbol, k, first, rule, symbols = self.grammar.symbols
-    cdef Py_ssize_t stop = self.grammar.first_part
+    cdef Py_ssize_t stop = self.grammar.first_intermediate
     cdef int exponent = DEAD
     cdef const float *left
     cdef const float *right
@@ -188,7 +190,7 @@ cdef inline float open_span(Chart self, Py_ssize_t span) except -1 nogil:
 
 cdef inline int pass_down(Chart self, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
     cdef Py_ssize_t middle, symbol, k, first, rule, left, right, span = span_of(start, end)
-    cdef Py_ssize_t symbols = self.grammar.symbols, stop = self.grammar.first_part
+    cdef Py_ssize_t symbols = self.grammar.symbols, stop = self.grammar.first_intermediate
     cdef const float *bottom = &self.outside[span, BOTTOM, 0]
     cdef const float *right_inside
     cdef float *right_outside

@@ -82,47 +82,55 @@ cdef class Forest:
 
 
 cdef enum:
-    MADE = 1
-    USED = 2
+    DERIVABLE = 1  # some kept edge builds the item from words
+    USED = 2  # and it is part of a whole parse
 
 
 cdef int mark_usable(
-    Forest self, const float[::1] posteriors, float threshold, uint8_t[::1] kept, int32_t[::1] marks
+    Forest self,
+    const float[::1] posteriors,
+    float threshold,
+    uint8_t[::1] kept,
+    int32_t[::1] status,
 ) except -1 nogil:
     """Mark the items, from item -1, and the edges of whole parses; say whether there are any."""
     cdef Py_ssize_t item, edge, items = self.symbols.shape[0]
-    marks[0] = MADE
+    status[0] = DERIVABLE
     for item in range(items):
-        marks[item + 1] = self.words[item] != NOTHING
+        status[item + 1] = self.words[item] != NOTHING
         for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
-            kept[edge] = (posteriors[edge] > threshold) & marks[self.edges[edge, LEFT] + 1]
-            kept[edge] &= marks[self.edges[edge, RIGHT] + 1]
-            marks[item + 1] |= kept[edge]
-    marks[items] *= USED
+            kept[edge] = (posteriors[edge] > threshold) & status[self.edges[edge, LEFT] + 1]
+            kept[edge] &= status[self.edges[edge, RIGHT] + 1]
+            status[item + 1] |= kept[edge]
+    status[items] *= USED
     for item in range(items - 1, -1, -1):
-        if marks[item + 1] == USED:
+        if status[item + 1] == USED:
             for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
                 if kept[edge]:
-                    marks[self.edges[edge, LEFT] + 1] = marks[self.edges[edge, RIGHT] + 1] = USED
-    return marks[items]
+                    status[self.edges[edge, LEFT] + 1] = status[self.edges[edge, RIGHT] + 1] = USED
+    return status[items]
 
 
 cdef Py_ssize_t copy_marked(
-    Forest self, uint8_t[::1] kept, int32_t[::1] marks, int32_t[:, ::1] items, int32_t[:, ::1] edges
+    Forest self,
+    uint8_t[::1] kept,
+    int32_t[::1] status,
+    int32_t[:, ::1] items,
+    int32_t[:, ::1] edges,
 ) except -1 nogil:
-    """Each mark is replaced by its item's new number."""
+    """Copy the used items and kept edges. Each status becomes its item's new number."""
     cdef Py_ssize_t item, edge, count = 0, edge_count = 0
-    marks[0], items[2, 0] = NOTHING, 0
+    status[0], items[2, 0] = NOTHING, 0
     for item in range(self.symbols.shape[0]):
-        if marks[item + 1] != USED:
+        if status[item + 1] != USED:
             continue
         for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
             if kept[edge]:
                 edges[edge_count, RULE] = self.edges[edge, RULE]
-                edges[edge_count, LEFT] = marks[self.edges[edge, LEFT] + 1]
-                edges[edge_count, RIGHT] = marks[self.edges[edge, RIGHT] + 1]
+                edges[edge_count, LEFT] = status[self.edges[edge, LEFT] + 1]
+                edges[edge_count, RIGHT] = status[self.edges[edge, RIGHT] + 1]
                 edge_count += 1
         items[0, count], items[1, count] = self.symbols[item], self.words[item]
-        marks[item + 1], items[2, count + 1] = count, edge_count
+        status[item + 1], items[2, count + 1] = count, edge_count
         count += 1
     return count

@@ -10,7 +10,9 @@ from libc.math cimport M_LN2, frexpf, log
 from libc.stdint cimport int32_t
 
 from unsupnlp._ext.shared.common cimport require
-from unsupnlp._ext.grammar.forest cimport LEFT, NOTHING, RIGHT, ROOT, RULE, SAME, Forest, power_of_two
+from unsupnlp._ext.grammar.forest cimport (
+    LEFT, NOTHING, RIGHT, ROOT, RULE, SAME, Forest, power_of_two,
+)
 from unsupnlp._ext.shared.simd cimport (
     add_to, flush_denormals, lane_sum, load, restore_denormals, splat, store, vec,
 )
@@ -64,7 +66,7 @@ cdef class Scores:
         self.likelihoods = np.empty(sentences)
 
     def log_likelihoods(self):
-        """Of each sentence."""
+        """The log-likelihood of each sentence."""
         return self.run()
 
     def expected_counts(self):

@@ -11,7 +11,7 @@ import numpy as np
 
 def likely_forest(Chart chart, float threshold, Py_ssize_t most_edges):
     """The edges whose posterior passes `threshold`, or None if they make no parse or too many."""
-    cdef Harvest self = Harvest(chart, threshold)
+    cdef ForestBuilder self = ForestBuilder(chart, threshold)
     cdef Py_ssize_t capacity = min(most_edges, 64 * chart.length**2 + 4096)
     while chart.total and not self.gather(capacity):
         if capacity == most_edges:
@@ -28,7 +28,9 @@ def likely_forest(Chart chart, float threshold, Py_ssize_t most_edges):
 
 
 @cython.final
-cdef class Harvest:
+cdef class ForestBuilder:
+    """Lists the items and edges of a chart whose posteriors pass a threshold."""
+
     cdef Chart chart
     cdef PlainGrammar grammar
     cdef float threshold
@@ -74,7 +76,7 @@ cdef inline Py_ssize_t layer_of(Py_ssize_t start, Py_ssize_t end, int layer) noe
     return 2 * span_of(end - 1 - start, end) + layer
 
 
-cdef int list_items(Harvest self, bint write) except -1 nogil:
+cdef int list_items(ForestBuilder self, bint write) except -1 nogil:
     cdef Py_ssize_t start, end, span, symbol, count = 0
     cdef int layer
     for end in range(1, self.chart.length + 1):
@@ -95,7 +97,7 @@ cdef int list_items(Harvest self, bint write) except -1 nogil:
     return 0
 
 
-cdef int list_edges(Harvest self) except -1 nogil:
+cdef int list_edges(ForestBuilder self) except -1 nogil:
     cdef Py_ssize_t start, end, middle, layer, rule
     cdef int child
     for end in range(1, self.chart.length + 1):
@@ -118,7 +120,7 @@ cdef int list_edges(Harvest self) except -1 nogil:
 
 
 cdef inline int list_binary_edges(
-    Harvest self, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t end
+    ForestBuilder self, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t end
 ) except -1 nogil:
     cdef Py_ssize_t left, right, rule, key, span = span_of(start, end)
     cdef Py_ssize_t left_span = span_of(start, middle), right_span = span_of(middle, end)
@@ -142,7 +144,9 @@ cdef inline int list_binary_edges(
     return 0
 
 
-cdef inline int list_unary_edges(Harvest self, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
+cdef inline int list_unary_edges(
+    ForestBuilder self, Py_ssize_t start, Py_ssize_t end
+) except -1 nogil:
     cdef Py_ssize_t top, rule, span = span_of(start, end), layer = layer_of(start, end, TOP)
     cdef const float *inside = &self.chart.inside[span, BOTTOM, 0]
     cdef float outside

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def descend(
+def adagrad_epoch(
     weights: NDArray[np.float32],
     squares: NDArray[np.float32],
     features: NDArray[np.int32],

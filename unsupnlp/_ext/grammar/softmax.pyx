@@ -4,12 +4,14 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t
 
 from unsupnlp._ext.shared.common cimport require
-from unsupnlp._ext.shared.simd cimport lane_max, lane_sum, larger, load, padded, splat, store, vec, vec_exp
+from unsupnlp._ext.shared.simd cimport (
+    lane_max, lane_sum, larger, load, padded, splat, store, vec, vec_exp,
+)
 
 import numpy as np
 
 
-def descend(
+def adagrad_epoch(
     float[:, ::1] weights,
     float[:, ::1] squares,
     const int32_t[:, ::1] features,

@@ -68,7 +68,7 @@ cdef class RuleTable:
             restore_denormals(mode)
         return result
 
-    def pour(
+    def transfer(
         self, RuleTable coarse, const int32_t[::1] parents, const int32_t[::1] places, bint up
     ):
         """Add these values `up` to a coarser table, or else multiply them by that table's.

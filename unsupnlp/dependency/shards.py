@@ -1,0 +1,44 @@
+"""Runs of sentences as the kernel takes them: units and segments, with no punctuation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.dependency.dependencies import Dependencies
+from unsupnlp.corpus import even_ranges
+from unsupnlp.dependency.tables import Bias, Tables
+from unsupnlp.dependency.units import Tagged, Units
+
+_SHARD_WORK = 2_000_000
+
+
+@dataclass(frozen=True)
+class Shard:
+    units: NDArray[np.int32]
+    segments: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def cut(cls, text: Tagged, use: str | None, units: Units, longest: int) -> Iterator["Shard"]:
+        """The sentences of up to `longest` words, in shards that take about equally long."""
+        for piece in text.pieces():
+            stripped = piece.stripped(use)
+            lengths = np.diff(stripped.offsets)
+            is_kept = np.repeat(lengths <= longest, lengths)
+            tokens = units.encode(piece, stripped)[is_kept]
+            segments = stripped.segments[is_kept]
+            lengths = lengths[lengths <= longest]
+            offsets = np.append(0, lengths).cumsum()
+            work = np.append(0, lengths**2 * (lengths + 40) // 8).cumsum()
+            for part in even_ranges(work, _SHARD_WORK):
+                own = offsets[part.start : part.stop + 1]
+                span = slice(own[0], own[-1])
+                yield cls(tokens[span].copy(), segments[span].copy(), own - own[0])
+
+    def weighted(self, weights: Tables, bias: Bias) -> Dependencies:
+        """The kernel that counts or parses these sentences under the weights."""
+        return Dependencies(
+            weights.arrays(), bias.lengths, bias.crossing, self.units, self.segments, self.offsets
+        )

@@ -1,0 +1,100 @@
+"""What a dependency parser has learned, in brief: as rows, and as the lines of `unsupnlp show`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.dependency.tables import Table
+from unsupnlp.dependency.units import Units
+
+_SHOWN = 5
+_MIN_SIDE_PROBABILITY = 0.02
+_MIN_DEPENDENT_PROBABILITY = 0.05
+
+
+@dataclass(frozen=True)
+class _Side:
+    name: str
+    probability: float
+    """The chance that the head has any dependent on this side."""
+    dependents: list[tuple[str, float]]
+    """The likeliest classes of the nearest one, and their probabilities."""
+
+
+@dataclass(frozen=True)
+class _Head:
+    name: str
+    words: list[str]
+    sides: list[_Side]
+
+
+def summary(parser: DependencyParser) -> list[dict[str, Any]]:
+    """The rows of `DependencyParser.summary`."""
+    root = _Head("ROOT", [], [_Side("root", 1.0, _likeliest(parser.units, parser.weights.roots))])
+    return [
+        {
+            "head": head.name,
+            "head_words": list(head.words),
+            "side": side.name,
+            "side_probability": side.probability,
+            "dependent": dependent,
+            "probability": probability,
+        }
+        for head in (root, *_heads(parser))
+        for side in head.sides
+        for dependent, probability in side.dependents
+    ]
+
+
+def describe(parser: DependencyParser) -> Iterator[str]:
+    """For each class: how often it takes a child on each side, and the likeliest first ones."""
+    units = parser.units
+    yield f"A dependency parser: {len(units.classes) - 1} classes, {len(units.words)} words"
+    yield ""
+    yield f"roots  {_listed(_likeliest(units, parser.weights.roots))}"
+    for head in _heads(parser):
+        yield ""
+        yield f"{head.name}  {' '.join(head.words)}".rstrip()
+        for side in head.sides:
+            yield f"  {side.name:5} {side.probability:4.0%}  {_listed(side.dependents)}"
+
+
+def first_children(parser: DependencyParser, side: int) -> Table:
+    """By the classes of a head and a child, the chance that it is the nearest on that side."""
+    count = len(parser.units.classes)
+    arcs = parser.weights.arcs[side, 0, :count]
+    has_child = (1 - parser.weights.stops[side, 0, :count]).clip(0)
+    shares = np.array([np.bincount(parser.units.class_of, row) for row in arcs])
+    return np.asarray(shares * (has_child / shares.sum(axis=1))[:, None])
+
+
+def _heads(parser: DependencyParser) -> Iterator[_Head]:
+    """Each class, but for the first, which stands for unseen ones."""
+    units, weights = parser.units, parser.weights
+    for number, name in enumerate(units.classes[1:], 1):
+        words = [units.words[word] for word in np.flatnonzero(units.word_classes == number)]
+        sides = []
+        for side, title in enumerate(("left", "right")):
+            probability = float(1 - weights.stops[side, 0, number])
+            if probability >= _MIN_SIDE_PROBABILITY:
+                dependents = _likeliest(units, weights.arcs[side, 0, number])
+                sides.append(_Side(title, probability, dependents))
+        yield _Head(name, words[:_SHOWN], sides)
+
+
+def _likeliest(units: Units, weights: Table) -> list[tuple[str, float]]:
+    """The classes that have the largest shares of these weights of units."""
+    shares = np.bincount(units.class_of, weights) / weights.sum()
+    best = np.argsort(-shares, kind="stable")[:_SHOWN]
+    return [
+        (units.classes[number], float(shares[number]))
+        for number in best
+        if number != 0 and shares[number] >= _MIN_DEPENDENT_PROBABILITY
+    ]
+
+
+def _listed(classes: list[tuple[str, float]]) -> str:
+    return "  ".join(f"{name} ({share:.0%})" for name, share in classes)
