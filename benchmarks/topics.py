@@ -10,6 +10,7 @@ import numpy as np
 from harness import main, print_table, read_trace, score, split_lines, unsupnlp
 
 from unsupnlp.topics.model import TopicModel
+from unsupnlp.topics.summary import topic_rows
 from unsupnlp.topics.vocabulary import has_letters
 
 SWEEPS = 500
@@ -104,7 +105,8 @@ def syntax(arguments: Namespace, scratch: Path) -> None:
 
     def row(name: str, seed: int) -> list[object]:
         cost = unsupnlp("topics", text, "--model", name, "--seed", seed, "--save", scratch / "m")
-        tops = [commonest.intersection(own) for _, own in TopicModel.load(scratch / "m").listing()]
+        topics = topic_rows(TopicModel.load(scratch / "m"))
+        tops = [commonest.intersection(topic["words"]) for topic in topics]
         return [f"`{name}`", seed, f"{cost.cpu:.0f} s", sum(map(len, tops))]
 
     runs = [("lda", 0), *(("syntax", seed) for seed in range(ROUNDS))]

@@ -132,7 +132,6 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         "grammar.treebank._SHARD_NODES",
         "topics.priors.PART_TOKENS",
         "topics.stage.SHARD_TOKENS",
-        "topics.samplers.SHARD_TOKENS",
         "language_model.stages._CUSTOMERS_PER_CALL",
     ):
         monkeypatch.setattr(f"unsupnlp.{name}", 1000)

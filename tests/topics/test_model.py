@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -5,11 +6,12 @@ import pytest
 from slow_topics import drawn_documents, likelihood
 
 from unsupnlp.corpus import Corpus
-from unsupnlp.tagging.word_stages import word_classes
-from unsupnlp.topics import evaluation
+from unsupnlp.errors import OptionError
+from unsupnlp.topics import estimators, evaluation
 from unsupnlp.topics.ladder import train
 from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.options import Options
+from unsupnlp.topics.summary import topic_rows
 from unsupnlp.training import Run
 
 TOKENS = np.array([0, 1, 0, 2, 2], np.int32)
@@ -17,11 +19,10 @@ TOKENS = np.array([0, 1, 0, 2, 2], np.int32)
 
 def tiny_model(classes):
     counts = np.array([[9, 1, 0], [2, 6, 1], [0, 2, 8]], np.float32)
-    by_class, steps = (
-        np.float32([[3], [9], [1]])[:, :classes],
-        np.ones((classes + 2,) * 2, np.float32),
-    )
-    return TopicModel(["a", "b", "c"], counts, np.array([0.2, 0.5, 0.9]), 0.1, by_class, steps, {})
+    by_class = np.float32([[3], [9], [1]])[:, :classes]
+    transitions = np.ones((classes + 2, classes + 2), np.float32)
+    alpha = np.array([0.2, 0.5, 0.9])
+    return TopicModel(["a", "b", "c"], counts, alpha, 0.1, by_class, transitions, {})
 
 
 @pytest.mark.parametrize("classes", [0, 1])
@@ -29,13 +30,13 @@ def test_each_estimator_nears_the_exact_likelihood(classes):
     model, random = tiny_model(classes), np.random.default_rng(0)
     assert sum(likelihood(model, [word]) for word in range(3)) == pytest.approx(1)
     exact = math.log(likelihood(model, TOKENS))
-    assert evaluation.empirical(model, TOKENS, random, 100_000) == pytest.approx(exact, abs=0.01)
-    assert evaluation.left_to_right(model, TOKENS, random, 100_000) == pytest.approx(
+    assert estimators.empirical(model, TOKENS, random, 100_000) == pytest.approx(exact, abs=0.01)
+    assert estimators.left_to_right(model, TOKENS, random, 100_000) == pytest.approx(
         exact, abs=0.01
     )
     first = likelihood(model, TOKENS[:2])
     completed = sum(math.log(likelihood(model, [*TOKENS[:2], word]) / first) for word in TOKENS[2:])
-    assert evaluation.completion(model, TOKENS, random, 100_000) == pytest.approx(
+    assert estimators.completion(model, TOKENS, random, 100_000) == pytest.approx(
         completed, abs=0.01
     )
 
@@ -76,7 +77,7 @@ def test_accuracy_is_that_of_leaving_each_document_out():
 
 
 def sources(model):
-    return [{word.split("_")[0] for word in words} for _, words in model.listing()]
+    return [{word.split("_")[0] for word in row["words"]} for row in topic_rows(model)]
 
 
 @pytest.mark.parametrize("sampler", ["collapsed", "uncollapsed", "vb"])
@@ -97,8 +98,32 @@ def test_hdp_finds_the_number_of_topics(start, topics):
 def test_a_word_that_is_everywhere_is_likely_and_not_telling():
     counts, none = np.float32([[90, 90], [10, 0], [0, 9]]), np.zeros((3, 0), np.float32)
     model = TopicModel(["the", "cat", "tax"], counts, np.ones(2), 0.1, none, np.zeros((2, 2)), {})
-    assert [words[0] for _, words in model.listing()] == ["the", "the"]
-    assert [words[0] for words in model.telling_words()] == ["cat", "tax"]
+    assert [row["words"][0] for row in model.summary()] == ["the", "the"]
+    assert [row["telling_words"][0] for row in model.summary()] == ["cat", "tax"]
+
+
+def test_the_summary_has_plain_rows_for_topics_and_classes(tmp_path):
+    model = tiny_model(1)
+    rows = model.summary()
+    assert json.loads(json.dumps(rows)) == rows
+    assert [(row["kind"], row["number"], row["tokens"]) for row in rows] == [
+        ("topic", 0, 11),
+        ("topic", 1, 9),
+        ("topic", 2, 9),
+        ("class", 0, 13),
+    ]
+    assert all(row.keys() == rows[0].keys() for row in rows)
+    assert sum(row["share"] for row in rows) == pytest.approx(1)
+    assert rows[-1]["words"] == ["b", "a", "c"]
+    model.save(tmp_path / "model")
+    assert TopicModel.load(tmp_path / "model").summary() == rows
+
+
+def test_errors_name_keywords():
+    with pytest.raises(OptionError, match="`classes` is for `model='syntax'`"):
+        train(Corpus.encode([["a"]]), Options(classes=3))
+    with pytest.raises(OptionError, match="`model='hdp'` has only the collapsed sampler"):
+        Options(model="hdp", sampler="vb")
 
 
 def test_function_words_go_to_classes():
@@ -111,8 +136,6 @@ def test_function_words_go_to_classes():
         ]
         for own in drawn_documents(3, length=30)[0]
     ]
-    model = train(
-        Corpus.encode(documents), Options(3, "syntax", iterations=50), classify=word_classes
-    )
+    model = train(Corpus.encode(documents), Options(3, "syntax", iterations=50))
     assert sorted(map(sorted, sources(model))) == [["t0"], ["t1"], ["t2"]]
     assert model.sizes.sum() > 0.9 * 120 * 30

@@ -1,6 +1,7 @@
 import itertools
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,17 +15,18 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.pitman_yor import Level
 from unsupnlp.spool import Spool
 from unsupnlp.topics import stage as shared
-from unsupnlp.topics import syntax, tables
+from unsupnlp.topics import syntax
+from unsupnlp.topics.counts import WordTopicCounts
 from unsupnlp.topics.hdp import HdpStage
 from unsupnlp.topics.options import Options
-from unsupnlp.topics.priors import Draws, cells_of
+from unsupnlp.topics.priors import Multinomials, Priors, cells_of
 from unsupnlp.topics.samplers import CollapsedStage, UncollapsedStage
-from unsupnlp.topics.tables import Tables
 from unsupnlp.topics.variational import VariationalStage
 from unsupnlp.training import Step, Workers
 
 CORPUS = Corpus.encode(map(str.split, ["a a b", "b c", "a"]))
 ALPHA, BETA = np.array([0.3, 0.9]), 0.4
+PRIORS = Priors(ALPHA, BETA)
 FIXED = Options(alpha=1, beta=BETA)
 
 
@@ -36,8 +38,8 @@ def step(iteration):
     return Step(Workers(1), 0, 0, iteration, 10**9)
 
 
-def chain(stage, count, **start):
-    state = stage.start(None, step(0)) | start
+def chain(stage, count, state=None, **changes):
+    state = replace(state or stage.start(None, step(0)), **changes)
     for iteration in range(1, count + 1):
         state, measures = stage.iterate(state, step(iteration))
         yield state, measures
@@ -49,20 +51,20 @@ def posterior():
 
 def sweeps(corpus, alpha, beta, count):
     labels, tokens = np.zeros(corpus.size, np.uint16), corpus.tokens
-    counts = Tables.counted(corpus, labels, len(alpha))
+    counts = WordTopicCounts.counted(corpus, labels, len(alpha))
     sampler = TopicSampler(counts, alpha, beta, np.random.default_rng(0))
     for _ in range(count):
         sampler.sweep(tokens, corpus.offsets, labels)
         yield labels
-    again = Tables.counted(corpus, labels, len(alpha), sparse=False)
-    assert np.array_equal(counts.added_to(), again.dense)
+    again = WordTopicCounts.counted(corpus, labels, len(alpha), sparse=False)
+    assert np.array_equal(counts.as_table(), again.dense)
     assert np.array_equal(counts.totals, again.totals)
 
 
 @pytest.mark.parametrize("share", [0, 100], ids=["rows", "lists"])
 @pytest.mark.parametrize("places", [(0, 1), (9, 14), (3, 20), (17, 31), (2, 44)])
 def test_the_kernel_draws_from_the_posterior(places, share, monkeypatch):
-    monkeypatch.setattr(tables, "_DENSE_SHARES", {8: share})
+    monkeypatch.setattr("unsupnlp.topics.counts._DENSE_TOKENS_PER_TOPIC", {8: share})
     alpha = np.full(places[1] + 1, 1e-12)
     alpha[list(places)] = ALPHA
     samples = [tuple(z == places[1]) for z in sweeps(CORPUS, alpha, BETA, 20_000)]
@@ -72,7 +74,7 @@ def test_the_kernel_draws_from_the_posterior(places, share, monkeypatch):
 @pytest.mark.parametrize("share", [0, 100], ids=["rows", "lists"])
 def test_draws_that_are_side_by_side_are_exact(share, monkeypatch):
     """With one token in each document, the distribution of a topic's size can be summed."""
-    monkeypatch.setattr(tables, "_DENSE_SHARES", {8: share})
+    monkeypatch.setattr("unsupnlp.topics.counts._DENSE_TOKENS_PER_TOPIC", {8: share})
     corpus, beta, ways = Corpus.encode([f"w{n % 20}"] for n in range(80)), 0.5, np.ones(1)
     for _ in range(20):
         ways = np.convolve(
@@ -85,20 +87,20 @@ def test_draws_that_are_side_by_side_are_exact(share, monkeypatch):
 
 def test_the_uncollapsed_stage_draws_from_the_posterior_in_shards(monkeypatch):
     monkeypatch.setattr(shared, "SHARD_TOKENS", 3)
-    states = chain(UncollapsedStage(CORPUS, FIXED, 2), 3000, alpha=ALPHA)
-    assert distance([tuple(state["labels"][:]) for state, _ in states], posterior()) < 0.075
+    states = chain(UncollapsedStage(CORPUS, FIXED, 2), 3000, priors=PRIORS)
+    assert distance([tuple(state.labels[:]) for state, _ in states], posterior()) < 0.075
 
 
 @pytest.mark.parametrize("kind", [CollapsedStage, UncollapsedStage])
 def test_the_trace_has_the_joint_probability(kind):
     for state, measures in chain(kind(CORPUS, Options(), 3), 14):
-        expected = joint(CORPUS, state["labels"][:].tolist(), state["alpha"], state["beta"][0])
+        expected = joint(CORPUS, state.labels[:].tolist(), state.priors.alpha, state.priors.beta)
         assert measures["log_likelihood"] == pytest.approx(math.log(expected), abs=1e-6)
 
 
 def test_the_variational_bound_rises_and_stays_under_the_evidence():
     stage = VariationalStage(CORPUS, FIXED, 2)
-    bounds = [measures["log_likelihood"] for _, measures in chain(stage, 25, alpha=ALPHA)]
+    bounds = [measures["log_likelihood"] for _, measures in chain(stage, 25, priors=PRIORS)]
     assert np.diff(bounds).min() > -1e-4
     assert (
         math.log(max(posterior().values())) - 0.1 < bounds[-1] < math.log(sum(posterior().values()))
@@ -119,7 +121,7 @@ def test_the_fixed_point_is_the_likeliest_prior():
             math.log(dirichlet_multinomial(z, np.exp(logs))) for z in documents_of(corpus, labels)
         )
 
-    fitted = Draws.of_documents(cells_of(corpus, labels.astype(np.uint16), 3)).fitted(
+    fitted = Multinomials.of_documents(cells_of(corpus, labels.astype(np.uint16), 3)).fitted(
         np.ones(3), 500
     )
     np.testing.assert_allclose(fitted, np.exp(minimize(cost, np.zeros(3)).x), rtol=1e-3)
@@ -151,7 +153,7 @@ def test_hdp_draws_from_the_posterior_over_partitions(monkeypatch):
     monkeypatch.setattr("unsupnlp.topics.hdp._SWEEPS_PER_MERGE", 10**9)
     corpus = Corpus.encode(map(str.split, ["a a b", "b"]))
     states = chain(HdpStage(corpus, FIXED, 2), 2500)
-    samples = [canonical(state["labels"][:].tolist()) for state, _ in states]
+    samples = [canonical(state.labels[:].tolist()) for state, _ in states]
     partitions = set(map(canonical, itertools.product(range(4), repeat=4)))
     weights = {
         z: franchise_prior(corpus, z, 2, 1) * words_given(corpus, z, set(z), BETA)
@@ -161,16 +163,17 @@ def test_hdp_draws_from_the_posterior_over_partitions(monkeypatch):
 
 
 def test_hmm_lda_draws_from_the_posterior(monkeypatch):
-    monkeypatch.setattr(syntax, "STEP_PRIOR", 0.5)
-    monkeypatch.setattr(syntax, "WORD_PRIOR", 0.7)
+    monkeypatch.setattr(syntax, "TRANSITION_PRIOR", 0.5)
+    monkeypatch.setattr(syntax, "EMISSION_PRIOR", 0.7)
     corpus = Corpus.encode(map(str.split, ["a b a", "c"]))
 
     def weight(labels):
-        edge, steps = 2, []
+        edge, transitions = 2, []
         for own in documents_of(corpus, [0 if z == 2 else 1 for z in labels]):
-            steps += itertools.pairwise([edge, *own, edge])
+            transitions += itertools.pairwise([edge, *own, edge])
         rows = (
-            dirichlet_multinomial([b for a, b in steps if a == row], [0.5] * 3) for row in range(3)
+            dirichlet_multinomial([b for a, b in transitions if a == row], [0.5] * 3)
+            for row in range(3)
         )
         return (
             math.prod(rows)
@@ -178,13 +181,11 @@ def test_hmm_lda_draws_from_the_posterior(monkeypatch):
             * words_given(corpus, labels, [2], 0.7)
         )
 
-    stage = syntax.SyntaxStage(
-        corpus, Options(alpha=1, beta=BETA, classes=1), 2, lambda *_: np.zeros(3, np.uint16)
-    )
-    start = stage.counted(Spool(np.uint16, [[2] * 4])) | {"topical": np.array([True, True, False])}
+    stage = syntax.SyntaxStage(corpus, Options(alpha=1, beta=BETA, classes=1), 2)
+    start = stage.state_of(PRIORS, Spool(np.uint16, [[2] * 4]), np.array([True, True, False]))
     samples = []
-    for state, measures in chain(stage, 3000, alpha=ALPHA, **start):
-        samples.append(tuple(state["labels"][:].tolist()))
+    for state, measures in chain(stage, 3000, start):
+        samples.append(tuple(state.labels[:].tolist()))
         assert measures["log_likelihood"] == pytest.approx(math.log(weight(samples[-1])))
     assert (
         distance(samples, {(*z, 2): weight((*z, 2)) for z in itertools.product(range(3), repeat=3)})

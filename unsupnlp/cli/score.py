@@ -147,7 +147,9 @@ def topics(model: str, labels: str | None, as_json: bool, **values: Any) -> None
 
     from unsupnlp.formats.lines import Lines
     from unsupnlp.topics import evaluation
-    from unsupnlp.topics.model import TOP_WORDS, TopicModel
+    from unsupnlp.topics.estimators import LEFT_TO_RIGHT_SAMPLES
+    from unsupnlp.topics.model import TopicModel
+    from unsupnlp.topics.summary import TOP_WORDS
 
     job = _job(values, {"MODEL": model, "--labels": labels})
     names = [] if labels is None else [line.strip(" \t") for line in Lines(labels, job.encoding)]
@@ -169,7 +171,7 @@ def topics(model: str, labels: str | None, as_json: bool, **values: Any) -> None
             raise InputError(f"{labels} has {cause}")
         scores |= evaluation.accuracies(np.concatenate(proportions), names)
     method = {"documents": found.documents, "tokens": found.tokens, "left-out": found.unknown}
-    method |= {"samples": evaluation.SAMPLES, "top-words": TOP_WORDS, "seed": job.seed}
+    method |= {"samples": LEFT_TO_RIGHT_SAMPLES, "top-words": TOP_WORDS, "seed": job.seed}
     _report(job, scores, method, as_json)
 
 

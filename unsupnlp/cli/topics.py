@@ -107,7 +107,6 @@ def _train(
     from unsupnlp.corpus import Corpus
     from unsupnlp.formats.lines import Lines
     from unsupnlp.formats.text import split_tokens
-    from unsupnlp.tagging.word_stages import word_classes
     from unsupnlp.topics.evaluation import Evaluation
     from unsupnlp.topics.ladder import plan, train
     from unsupnlp.training import Run
@@ -129,4 +128,4 @@ def _train(
     corpus = Corpus.encode(reader)
     if not len(corpus):
         raise InputError(f"{reader.name}: it has no words")
-    return train(corpus, options, run, stopped, word_classes, None if gold is None else score)
+    return train(corpus, options, run, stop_words=stopped, score=None if gold is None else score)

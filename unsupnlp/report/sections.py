@@ -1,6 +1,7 @@
 """What a page says of each kind of model, and of the sample that it is given."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -21,6 +22,7 @@ from unsupnlp.tagging.clusters import Clustering
 from unsupnlp.tagging.summary import summarize
 from unsupnlp.tagging.tagger import Tagger
 from unsupnlp.topics.model import TopicModel
+from unsupnlp.topics.summary import class_rows, topic_rows
 
 Sentences = Sequence[Sequence[str]]
 
@@ -117,18 +119,20 @@ def of_dependency_parser(
 
 
 def of_topic_model(model: TopicModel, sample: Sentences) -> Iterator[Element]:
-    def rows(of_classes: bool) -> Iterator[list[Content]]:
-        listing = list(model.listing(of_classes))
-        largest = max(share for share, _ in listing)
-        return ([str(n), bar(share, largest), words(own)] for n, (share, own) in enumerate(listing))
+    def cells(rows: list[dict[str, Any]], *keys: str) -> Iterator[list[Content]]:
+        largest = max(row["share"] for row in rows)
+        for row in rows:
+            lists = (words(row[key]) for key in keys)
+            yield [str(row["number"]), bar(row["share"], largest), *lists]
 
-    both = ([*row, words(own)] for row, own in zip(rows(False), model.telling_words(), strict=True))
+    both = cells(topic_rows(model), "words", "telling_words")
     note = "Telling words are those that most set a topic apart from the whole text."
     yield section("Topics", note, table(["Topic", "Tokens", "Likeliest", "Telling"], both))
     if classes := model.class_counts.shape[1]:
-        yield section("Classes", "", table(["Class", "Tokens", "Likeliest"], rows(True)))
+        rows = cells(class_rows(model), "words")
+        yield section("Classes", "", table(["Class", "Tokens", "Likeliest"], rows))
         names = [*map(str, range(classes)), "topics"]
-        steps = model.steps / model.steps.sum(axis=1, keepdims=True).clip(1)
+        steps = model.transitions / model.transitions.sum(axis=1, keepdims=True).clip(1)
         note = f"From the row's class to the column's. {_ROOT_SHADE}"
         yield section(
             "Transitions", note, grid([*names, "start"], [*names, "end"], steps, power=0.5)

@@ -1,164 +1,129 @@
-"""How well a topic model predicts held-out documents, and how well its topics hang together.
-
-A document's likelihood sums over every choice of topics, so each of these is an estimate of it.
-Wallach et al. (2009) compare them.
-"""
+"""Scores of a topic model on held-out documents: perplexity, coherence and accuracy."""
 
 import itertools
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import logsumexp
 
 from unsupnlp.corpus import Part
-from unsupnlp.topics.model import TOP_WORDS, Documents, TopicModel
+from unsupnlp.topics.estimators import completion, empirical, left_to_right
+from unsupnlp.topics.model import Documents, TopicModel
+from unsupnlp.topics.summary import TOP_WORDS, top_words
 from unsupnlp.topics.vocabulary import Bags
 from unsupnlp.training import Step
-
-Tokens = NDArray[np.int32]
-
-SWEEPS = 200
-SAMPLES = 20
-REDRAWN = 50
-PRIOR_SAMPLES = 1000
-_WORDS_AT_A_TIME = 2000
-_RIDGE = 0.1
-
-
-def _log_likelihoods(
-    model: TopicModel, tokens: Tokens, proportions: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Under each row of `proportions`."""
-    words, counts = np.unique(tokens, return_counts=True)
-    total = np.zeros(len(proportions))
-    for start in range(0, len(words), _WORDS_AT_A_TIME):
-        own = words[start : start + _WORDS_AT_A_TIME]
-        chances = proportions @ model.table[own, : len(model.alpha)].T.astype(np.float64)
-        chances += 0 if model.background is None else model.background[own]
-        total += np.log(chances) @ counts[start : start + _WORDS_AT_A_TIME]
-    return total
-
-
-def completion(
-    model: TopicModel, tokens: Tokens, random: np.random.Generator, sweeps: int = SWEEPS
-) -> float:
-    """The sum, over the second half's tokens, of ln P(token | the first half)."""
-    proportions = model.mixtures().posterior_mean(tokens[: len(tokens) // 2], sweeps, random)
-    return float(_log_likelihoods(model, tokens[len(tokens) // 2 :], proportions[None])[0])
-
-
-def left_to_right(
-    model: TopicModel, tokens: Tokens, random: np.random.Generator, samples: int = SAMPLES
-) -> float:
-    """The samples come one after another from one chain, as Buntine (2009) has it. The separate
-    particles of Wallach et al. would stay biased, however many they were."""
-    return float(np.log(model.mixtures().left_to_right(tokens, samples, REDRAWN, random)).sum())
-
-
-def empirical(
-    model: TopicModel, tokens: Tokens, random: np.random.Generator, samples: int = PRIOR_SAMPLES
-) -> float:
-    """By proportions drawn from the prior. Few fit a long document, so this comes out too low."""
-    proportions = random.dirichlet(model.alpha, samples)
-    return float(logsumexp(_log_likelihoods(model, tokens, proportions)) - np.log(samples))
-
 
 ESTIMATORS = {
     "completion_perplexity": completion,
     "left_to_right_perplexity": left_to_right,
     "empirical_perplexity_biased": empirical,
 }
+_RIDGE_PENALTY = 0.1
 
 
-@dataclass
 class Evaluation:
-    """Takes held-out documents a batch at a time. Words that the model lacks are left out."""
+    """Takes held-out documents a batch at a time. Words that the model lacks are left out.
 
-    model: TopicModel
-    estimators: Sequence[str] = tuple(ESTIMATORS)
-    documents: int = 0
-    tokens: int = 0
-    unknown: int = 0
-    _sums: Counter[str] = field(default_factory=Counter)
+    It counts the `documents`, their `tokens` that the model has, and the `unknown` ones.
+    """
 
-    def __post_init__(self) -> None:
-        self._tops = list(self.model.top_words())
-        self._meetings = np.zeros((len(self._tops), TOP_WORDS, TOP_WORDS))
+    def __init__(self, model: TopicModel, estimators: Sequence[str] = tuple(ESTIMATORS)) -> None:
+        self.model = model
+        self.documents = 0
+        self.tokens = 0
+        self.unknown = 0
+        self._log_likelihoods = dict.fromkeys(estimators, 0.0)
+        self._documents_with_words = 0
+        self._second_half_tokens = 0
+        self._top_words = list(top_words(model.counts))
+        # By topic, the documents that have each pair of its top words.
+        self._cooccurrences = np.zeros((len(self._top_words), TOP_WORDS, TOP_WORDS))
 
     def add(self, documents: Documents, step: Step) -> None:
-        part, first = self.model.encoded(documents), self.documents
+        """Score a batch. The results do not depend on how documents are put in batches."""
+        part = self.model.encoded(documents)
+        lengths = np.diff(part.offsets)
+        with_words = np.flatnonzero(lengths).tolist()
+        names = list(self._log_likelihoods)
+        first = self.documents
 
-        def estimates(number: int) -> dict[str, float]:
+        def estimates(number: int) -> list[float]:
             tokens = part.tokens[part.offsets[number] : part.offsets[number + 1]]
-            found = {"completed": float(len(tokens) - len(tokens) // 2)}
-            for name in self.estimators:
-                found[name] = ESTIMATORS[name](self.model, tokens, step.random(first + number))
-            return found
+            return [
+                ESTIMATORS[name](self.model, tokens, step.random(first + number)) for name in names
+            ]
 
-        for found in step.map(estimates, np.flatnonzero(np.diff(part.offsets)).tolist()):
-            self._sums.update(found)
+        for values in step.map(estimates, with_words):
+            for name, value in zip(names, values, strict=True):
+                self._log_likelihoods[name] += value
         self.documents += len(documents)
         self.tokens += len(part.tokens)
         self.unknown += sum(map(len, documents)) - len(part.tokens)
-        self._sums["with words"] += int(np.count_nonzero(np.diff(part.offsets)))
-        self._meet(part)
-
-    def _meet(self, part: Part) -> None:
-        bags, shape = Bags.of(part), (len(part.offsets) - 1, len(self.model.words))
-        present = sparse.csr_array(
-            (np.ones(len(bags.words)), bags.words, bags.offsets), shape
-        ).tocsc()
-        for meetings, words in zip(self._meetings, self._tops, strict=True):
-            meetings[: len(words), : len(words)] += (
-                present[:, words].T @ present[:, words]
-            ).toarray()
+        self._documents_with_words += len(with_words)
+        self._second_half_tokens += int((lengths - lengths // 2).sum())
+        self._count_cooccurrences(part)
 
     def perplexities(self) -> dict[str, float]:
-        sizes = {"completion_perplexity": self._sums["completed"]}
-        return {
-            name: float(np.exp(-self._sums[name] / sizes.get(name, self.tokens)))
-            for name in self.estimators
-        }
+        """The perplexity by each estimator, over the tokens that it predicts."""
+        perplexities = {}
+        for name, log_likelihood in self._log_likelihoods.items():
+            tokens = self._second_half_tokens if name == "completion_perplexity" else self.tokens
+            perplexities[name] = float(np.exp(-log_likelihood / tokens))
+        return perplexities
 
     def npmi(self) -> float:
-        """Over each topic's pairs of top words: -1 if two never share a document, 1 if always."""
+        """The topics' mean coherence: the normalised pointwise mutual information of top words.
+
+        For two words, that is -1 if they never share a document, and 1 if they always do.
+        """
         by_topic = []
-        for meetings, words in zip(
-            self._meetings / self._sums["with words"], self._tops, strict=True
-        ):
+        probabilities = self._cooccurrences / self._documents_with_words
+        for joint, words in zip(probabilities, self._top_words, strict=True):
             pairs = itertools.combinations(range(len(words)), 2)
-            if values := [_npmi(meetings[i, j], meetings[i, i], meetings[j, j]) for i, j in pairs]:
+            values = [_npmi(joint[i, j], joint[i, i], joint[j, j]) for i, j in pairs]
+            if values:
                 by_topic.append(float(np.mean(values)))
         return float(np.mean(by_topic or [0]))
 
+    def _count_cooccurrences(self, part: Part) -> None:
+        bags = Bags.of(part)
+        shape = len(part.offsets) - 1, len(self.model.words)
+        ones = np.ones(len(bags.words))
+        has_word = sparse.csr_array((ones, bags.words, bags.offsets), shape).tocsc()
+        for counts, words in zip(self._cooccurrences, self._top_words, strict=True):
+            columns = has_word[:, words]
+            counts[: len(words), : len(words)] += (columns.T @ columns).toarray()
+
 
 def _npmi(both: float, one: float, other: float) -> float:
-    """Two words that are in every document say nothing of each other."""
-    return float(np.log(both / (one * other)) / -np.log(both)) if 0 < both < 1 else both - 1
+    if both == 0:
+        return -1
+    if both == 1:  # two words that are in every document say nothing of each other
+        return 0
+    return float(np.log(both / (one * other)) / -np.log(both))
 
 
 def accuracies(proportions: NDArray[np.float64], labels: Sequence[str]) -> dict[str, float]:
-    """Of ridge regression on the proportions' square roots, with each document left out in turn,
-    and of always giving the commonest label."""
-    numbers = np.unique(np.array(labels, object), return_inverse=True)[1]
+    """How often documents' labels are predicted from their proportions, in percent.
+
+    `accuracy` is that of ridge regression on the proportions' square roots, with each document
+    left out in turn. `majority_accuracy` is that of always giving the commonest label.
+    """
+    _, numbers = np.unique(np.array(labels, object), return_inverse=True)
     targets = sparse.eye_array(numbers.max() + 1, format="csr")[numbers]
     features = np.column_stack([np.sqrt(proportions), np.ones(len(numbers))])
-    solved = np.linalg.solve(
-        features.T @ features + _RIDGE * np.eye(features.shape[1]), features.T
-    ).T
-    weights, right = targets.T @ solved, 0
-    for own, leverage, number in zip(
-        features, (features * solved).sum(axis=1), numbers, strict=True
-    ):
-        scores = weights @ own
+    gram = features.T @ features + _RIDGE_PENALTY * np.eye(features.shape[1])
+    solved = np.linalg.solve(gram, features.T).T
+    weights = targets.T @ solved
+    leverages = (features * solved).sum(axis=1)
+    correct = 0
+    for row, leverage, number in zip(features, leverages, numbers, strict=True):
+        scores = weights @ row
         scores[number] -= leverage  # what its own label gave it
-        right += scores.argmax() == number
+        correct += scores.argmax() == number
     commonest = np.bincount(numbers).max()
     return {
-        "accuracy": 100 * right / len(numbers),
+        "accuracy": 100 * correct / len(numbers),
         "majority_accuracy": 100 * commonest / len(numbers),
     }

@@ -1,4 +1,4 @@
-"""A trained topic model: gives any document its proportions, and is saved and loaded."""
+"""A trained topic model, which gives any document its proportions of the topics."""
 
 import itertools
 import os
@@ -13,17 +13,13 @@ from numpy.typing import NDArray
 from unsupnlp._ext.shared.build import padded_width
 from unsupnlp._ext.topics.mixtures import Mixtures
 from unsupnlp.corpus import Part, numbering
-from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.topics.options import MAX_CLASSES, MAX_TOPICS, PRIOR_RANGE
+from unsupnlp.topics.counts import Table
 from unsupnlp.topics.vocabulary import Bags, word_of
 
-Table = NDArray[np.float32]
 Documents = Sequence[Sequence[str]]
 
-KIND = "topic model"
-TOP_WORDS = 10
-_VERSION = 1
-_ROUNDS = 50
+# A document's proportions are updated this often, or until its counts change by this much a token.
+_MOST_ROUNDS = 50
 _TOLERANCE = 1e-3
 
 
@@ -33,22 +29,26 @@ class TopicModel:
 
     words: list[str]
     counts: Table
-    """By word and topic."""
+    """The training tokens, counted by word and topic."""
     alpha: NDArray[np.float64]
+    """For each topic, its pseudo-count in a document."""
     beta: float
+    """The pseudo-count of any word in a topic."""
     class_counts: Table
-    """By word and class."""
-    steps: Table
+    """The training tokens, counted by word and class."""
+    transitions: Table
     """Counts from row to column: the classes, the topics' state, and a document's edge."""
     options: Mapping[str, Any]
+    """The options that it was trained with."""
 
     @cached_property
     def sizes(self) -> NDArray[np.float64]:
+        """The number of training tokens in each topic."""
         return np.asarray(self.counts.sum(axis=0, dtype=np.float64))
 
     @cached_property
     def background(self) -> Table | None:
-        """By word, the chance that a token is that word and comes from a class."""
+        """For each word, the chance that a token is that word and comes from a class."""
         if not self.class_counts.any():
             return None
         counts = self.class_counts.sum(axis=1, dtype=np.float64)
@@ -57,15 +57,15 @@ class TopicModel:
     @cached_property
     def table(self) -> Table:
         """P(word | topic), times the chance that a token has a topic at all. Rows are padded."""
-        share = 1 if self.background is None else 1 - self.background.sum(dtype=np.float64)
+        topical = 1 if self.background is None else 1 - self.background.sum(dtype=np.float64)
         table = np.zeros((len(self.words), padded_width(len(self.alpha))), np.float32)
-        own = table[:, : len(self.alpha)]
-        np.add(self.counts, np.float32(self.beta), out=own)
-        own *= (share / (self.sizes + self.beta * len(self.words))).astype(np.float32)
+        unpadded = table[:, : len(self.alpha)]
+        np.add(self.counts, np.float32(self.beta), out=unpadded)
+        unpadded *= (topical / (self.sizes + self.beta * len(self.words))).astype(np.float32)
         return table
 
     def mixtures(self) -> Mixtures:
-        """A kernel, for one thread."""
+        """A new kernel for inference under these topics. Each thread needs its own."""
         return Mixtures(self.table, self.alpha, self.background)
 
     @cached_property
@@ -73,93 +73,55 @@ class TopicModel:
         return dict(zip(self.words, itertools.count()))
 
     def encoded(self, documents: Documents) -> Part:
-        """Without the words that the model does not have. A document may be left empty."""
+        """The documents as word numbers. Unknown words are left out, so some may be empty."""
         if any(isinstance(document, str) for document in documents):
             raise TypeError("a document is a list of words, not a string")
-        seen = numbering()
-        own = np.fromiter(map(seen.__getitem__, itertools.chain(*documents)), np.intp)
-        tokens = np.array([self._numbers.get(word_of(word), -1) for word in seen], np.int32)[own]
+        spellings = numbering()
+        indices = np.fromiter(map(spellings.__getitem__, itertools.chain(*documents)), np.intp)
+        numbers = [self._numbers.get(word_of(spelling), -1) for spelling in spellings]
+        tokens = np.array(numbers, np.int32)[indices]
+        is_known = tokens >= 0
         ends = np.cumsum([0, *map(len, documents)])
-        offsets = np.append(0, tokens >= 0).cumsum()[ends]
-        return Part(slice(0, offsets[-1]), tokens[tokens >= 0], offsets)
+        offsets = np.append(0, is_known).cumsum()[ends]
+        return Part(slice(0, offsets[-1]), tokens[is_known], offsets)
 
     def proportions(self, documents: Documents) -> NDArray[np.float64]:
-        """By document and topic. Each depends on the model and on that document alone."""
+        """For each document, which is a list of words, a row with its proportions of the topics.
+
+        A row depends on the model and on that document alone.
+        """
         return self.proportions_of(self.encoded(documents))
 
     def proportions_of(self, encoded: Part) -> NDArray[np.float64]:
-        return self.mixtures().proportions(Bags.of(encoded), _ROUNDS, _TOLERANCE)
+        """As `proportions`, for what `encoded` returns."""
+        return self.mixtures().proportions(Bags.of(encoded), _MOST_ROUNDS, _TOLERANCE)
 
-    def top_words(self, of_classes: bool = False) -> Iterator[NDArray[np.intp]]:
-        """For each topic or class, its likeliest words."""
-        for column in (self.class_counts if of_classes else self.counts).T:
-            used = np.flatnonzero(column)
-            yield used[np.argsort(-column[used], kind="stable")[:TOP_WORDS]]
+    def summary(self) -> list[dict[str, Any]]:
+        """A row for each topic, and then for each class of HMM-LDA.
 
-    def telling_words(self) -> Iterator[list[str]]:
-        """For each topic, those that most set it apart from the whole text."""
-        usual = self.counts.sum(axis=1, dtype=float) + self.class_counts.sum(axis=1, dtype=float)
-        for column, size in zip(self.counts.T, self.sizes, strict=True):
-            used = np.flatnonzero(column)
-            own, expected = column[used], usual[used] * size / usual.sum()
-            surprise = np.where(own > expected, own * np.log(own / expected) - own + expected, 0)
-            best = np.argsort(-surprise, kind="stable")[:TOP_WORDS]
-            yield [self.words[word] for word in used[best[surprise[best] > 0]]]
+        The keys are `kind` ("topic" or "class"), `number`, `tokens` (its count in training),
+        `share` (of all the training tokens), `words` (its likeliest) and `telling_words` (those
+        that most set a topic apart from the whole text; a class has none).
+        """
+        from unsupnlp.topics.summary import summary
 
-    def listing(self, of_classes: bool = False) -> Iterator[tuple[float, list[str]]]:
-        """Each one's share of the training tokens, and its likeliest words."""
-        class_sizes = self.class_counts.sum(axis=0, dtype=np.float64)
-        shares = (class_sizes if of_classes else self.sizes) / max(
-            1, self.sizes.sum() + class_sizes.sum()
-        )
-        for share, words in zip(shares.tolist(), self.top_words(of_classes), strict=True):
-            yield share, [self.words[word] for word in words]
+        return summary(self)
 
     def describe(self) -> Iterator[str]:
-        classes = f"{self.class_counts.shape[1]} classes, " if self.class_counts.size else ""
-        yield f"A topic model: {len(self.alpha)} topics, {classes}{len(self.words):,} words"
-        topics = zip(self.listing(), self.telling_words(), strict=True)
-        for number, ((share, words), telling) in enumerate(topics):
-            yield ""
-            yield f"Topic {number}: {share:.1%} of tokens"
-            yield f"  likeliest  {'  '.join(words)}".rstrip()
-            yield f"  telling    {'  '.join(telling)}".rstrip()
-        yield from [""] * bool(classes)
-        for number, (share, words) in enumerate(self.listing(of_classes=True)):
-            yield f"Class {number}: {share:.1%}  {'  '.join(words)}"
+        """The lines that `unsupnlp show` prints."""
+        from unsupnlp.topics.summary import describe
+
+        return describe(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Most counts are zero, so the file has only the others, each with its place."""
-        header = {
-            "options": self.options,
-            "words": self.words,
-            "classes": self.class_counts.shape[1],
-        }
-        counts = np.hstack([self.counts, self.class_counts]).ravel()
-        places = np.flatnonzero(counts)
-        arrays = {"places": places.astype(np.int32), "counts": counts[places], "steps": self.steps}
-        priors = {"alpha": self.alpha, "beta": np.array([self.beta])}
-        write_model_file(path, KIND, _VERSION, header, arrays | priors)
+        """Write the model to a file."""
+        from unsupnlp.topics.saved import save
+
+        save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "TopicModel":
-        file = ModelFile.read(path, KIND, _VERSION)
-        words, classes, topics = (
-            file.strings("words"),
-            file.field("classes", int),
-            file.size("alpha"),
-        )
-        sizes_fit = words and 0 < topics <= MAX_TOPICS and 0 <= classes <= MAX_CLASSES
-        file.require(sizes_fit, "its size is out of range")
-        counts, cells = np.zeros((len(words), topics + classes), np.float32), (file.size("places"),)
-        places = file.indices("places", cells, counts.size)
-        counts.ravel()[places] = file.within("counts", np.float32, cells, 0, 1e10)
-        return cls(
-            words,
-            counts[:, :topics].copy(),
-            file.within("alpha", np.float64, (topics,), 1e-30, 1e6),
-            float(file.within("beta", np.float64, (1,), *PRIOR_RANGE)[0]),
-            counts[:, topics:].copy(),
-            file.within("steps", np.float32, (classes + 2, classes + 2), 0, 1e10),
-            file.field("options", dict),
-        )
+        """Read a model that `save` wrote. Raise `InputError` for any other file."""
+        from unsupnlp.topics.saved import load
+
+        return load(path)

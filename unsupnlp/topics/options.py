@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
 
 MODELS = ("lda", "hdp", "syntax")
 SAMPLERS = ("collapsed", "uncollapsed", "vb")
@@ -12,6 +12,7 @@ DEFAULT_TOPICS = 20
 DEFAULT_CLASSES = 20
 MAX_TOPICS = 2000
 MAX_CLASSES = 100
+# The most words times topics, which bounds the memory that a table of counts takes.
 MAX_CELLS = 100_000_000
 PRIOR_RANGE = 1e-5, 1e3
 
@@ -43,4 +44,4 @@ class Options:
         OptionError.check_range("min_count", self.min_count, 1, math.inf)
         OptionError.check_ladder(self, "model", "sampler", "init")
         if self.sampler not in (None, "collapsed") and self.model not in (None, "lda"):
-            raise OptionError(f"--model {self.model} has only the collapsed sampler")
+            raise OptionError(f"{option('model', self.model)} has only the collapsed sampler")

@@ -16,73 +16,129 @@ from unsupnlp.corpus import PART_TOKENS, Corpus, even_ranges
 from unsupnlp.corpus.histogram import Histogram
 from unsupnlp.spool import Flat
 from unsupnlp.topics.options import PRIOR_RANGE
+from unsupnlp.training import Measures, State
 
 Vector = NDArray[np.float64]
 
+# Counts under this go into a histogram. The few that are larger are listed one by one.
 _SMALL_COUNTS = 1024
+_TOPIC_BITS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Priors(State):
+    """The pseudo-counts of LDA's two Dirichlet priors."""
+
+    alpha: Vector
+    """For each topic, its pseudo-count in a document."""
+    beta: float
+    """The pseudo-count of any word in a topic."""
+
+    def measures(self) -> Measures:
+        """What the trace says of them."""
+        return {"alpha": float(self.alpha.sum()), "beta": self.beta}
 
 
 @dataclass(frozen=True)
-class Draws:
-    """Several multinomials' counts. There are `weights` cells that have each of `counts`.
+class Multinomials:
+    """The counts of several multinomials that share a Dirichlet prior, as two histograms.
 
-    Each cell has the pseudo-count that its `kinds` index, and each pseudo-count serves `ties`
-    outcomes. There are `total_weights` multinomials that have each of `totals`.
+    A *cell* is one outcome of one multinomial. Cells whose count is zero may be left out.
     """
 
-    kinds: NDArray[Any]
     counts: NDArray[Any]
-    weights: NDArray[Any]
+    count_weights: NDArray[Any]
+    """How many cells have each of `counts`."""
+    prior_indices: NDArray[Any]
+    """For each of `counts`, which of the prior's pseudo-counts those cells have."""
     totals: NDArray[Any]
     total_weights: NDArray[Any]
-    ties: int = 1
+    """How many multinomials have each of `totals`."""
+    tied_outcomes: int = 1
+    """How many outcomes share each pseudo-count."""
 
     @classmethod
-    def of_documents(cls, cells: Iterable[NDArray[np.int32]]) -> "Draws":
-        found, lengths = Histogram(), Histogram()
+    def of_documents(cls, cells: Iterable[NDArray[np.int32]]) -> "Multinomials":
+        """Each document's counts of topics, from what `cells_of` yields."""
+        by_count_and_topic, by_length = Histogram(), Histogram()
         for documents, topics, counts in cells:
-            found.add(counts.astype(np.int64) << 16 | topics)
-            lengths.add(np.bincount(documents, counts).astype(np.int64))
-        keys, weights = found.counted()
-        return cls(keys & 0xFFFF, keys >> 16, weights, *lengths.counted())
+            by_count_and_topic.add(counts.astype(np.int64) << _TOPIC_BITS | topics)
+            by_length.add(np.bincount(documents, counts).astype(np.int64))
+        keys, weights = by_count_and_topic.counted()
+        lengths, length_weights = by_length.counted()
+        return cls(
+            counts=keys >> _TOPIC_BITS,
+            count_weights=weights,
+            prior_indices=keys & ((1 << _TOPIC_BITS) - 1),
+            totals=lengths,
+            total_weights=length_weights,
+        )
 
     @classmethod
-    def symmetric(cls, counts: Iterable[NDArray[Any]], totals: NDArray[Any], ties: int) -> "Draws":
+    def symmetric(
+        cls, counts: Iterable[NDArray[Any]], totals: NDArray[Any], outcomes: int
+    ) -> "Multinomials":
+        """Whole counts, in arrays of any shape, under a prior that is one pseudo-count."""
         small = np.zeros(_SMALL_COUNTS, np.int64)
-        large = np.concatenate(
-            [count_values(part.ravel() if part.ndim > 1 else part, small) for part in counts]
-        )
+        flat = (part.ravel() if part.ndim > 1 else part for part in counts)
+        large = np.concatenate([count_values(part, small) for part in flat])
         seen = np.flatnonzero(small)
-        values, weights = np.append(seen, large), np.append(small[seen], np.ones(len(large)))
-        return cls(0 * values, values, weights, totals, np.ones(len(totals)), ties)
+        values = np.append(seen, large)
+        weights = np.append(small[seen], np.ones(len(large)))
+        return cls(values, weights, np.zeros_like(values), totals, np.ones(len(totals)), outcomes)
 
-    def log_evidence(self, prior: Vector) -> float:
-        own, whole = prior[self.kinds], self.ties * prior.sum()
-        cells = self.weights * (gammaln(self.counts + own) - gammaln(own))
-        rows = self.total_weights * (gammaln(self.totals + whole) - gammaln(whole))
-        return float(cells.sum() - rows.sum())
-
-    def slopes(self, prior: Vector) -> tuple[Vector, float]:
-        """The evidence's gradient is the first of these less the second."""
-        own, whole = prior[self.kinds], self.ties * prior.sum()
-        cells = self.weights * (digamma(self.counts + own) - digamma(own))
-        rows = self.total_weights * (digamma(self.totals + whole) - digamma(whole))
-        return np.bincount(self.kinds, cells, len(prior)).astype(float), self.ties * float(
-            rows.sum()
+    @classmethod
+    def symmetric_expected(cls, counts: Vector, totals: Vector, outcomes: int) -> "Multinomials":
+        """As `symmetric`, for counts that are expectations, and so fill no histogram."""
+        cells = len(counts)
+        return cls(
+            counts=counts,
+            count_weights=np.ones(cells, int),
+            prior_indices=np.zeros(cells, int),
+            totals=totals,
+            total_weights=np.ones(len(totals)),
+            tied_outcomes=outcomes,
         )
+
+    def log_evidence(self, prior: Vector | float) -> float:
+        """The log probability of the observations, with the multinomials integrated out."""
+        by_cell, by_total = self._terms(gammaln, np.atleast_1d(prior))
+        return float(by_cell.sum() - by_total.sum())
+
+    def gradient_terms(self, prior: Vector) -> tuple[Vector, float]:
+        """The gradient of the log evidence is the first of these less the second."""
+        by_cell, by_total = self._terms(digamma, prior)
+        positive = np.bincount(self.prior_indices, by_cell, len(prior)).astype(float)
+        return positive, self.tied_outcomes * float(by_total.sum())
 
     def fitted(self, prior: Vector, steps: int) -> Vector:
+        """The prior after so many steps of the fixed-point iteration."""
         for _ in range(steps):
-            prior = improved(prior, *self.slopes(prior))
+            prior = fixed_point_step(prior, *self.gradient_terms(prior))
         return prior
 
+    def fitted_symmetric(self, prior: float, steps: int) -> float:
+        """As `fitted`, for a prior that is one pseudo-count."""
+        return float(self.fitted(np.array([prior]), steps)[0])
 
-def improved(prior: Vector, rising: Vector, falling: float) -> Vector:
-    return np.clip(prior * rising / falling, *PRIOR_RANGE) if falling else prior
+    def _terms(self, function: np.ufunc, prior: Vector) -> tuple[Vector, Vector]:
+        """`function(count + pseudo-count) - function(pseudo-count)`, for cells and for totals."""
+        cell_priors = prior[self.prior_indices]
+        prior_sum = self.tied_outcomes * prior.sum()
+        by_cell = function(self.counts + cell_priors) - function(cell_priors)
+        by_total = function(self.totals + prior_sum) - function(prior_sum)
+        return self.count_weights * by_cell, self.total_weights * by_total
+
+
+def fixed_point_step(prior: Vector, positive: Vector, negative: float) -> Vector:
+    """Minka's update, from the two terms of the gradient. With no data, the prior stays."""
+    if not negative:
+        return prior
+    return np.clip(prior * positive / negative, *PRIOR_RANGE)
 
 
 def cells_of(corpus: Corpus, labels: Flat, topics: int) -> Iterator[NDArray[np.int32]]:
-    """By part of the corpus: rows of a document, a topic, and its count there."""
+    """For each part of the corpus, three rows: documents, topics, and that topic's count there."""
     for documents in even_ranges(corpus.offsets, PART_TOKENS):
         offsets = corpus.offsets[documents.start : documents.stop + 1]
         yield document_cells(labels[offsets[0] : offsets[-1]], offsets - offsets[0], topics)

@@ -1,50 +1,49 @@
-"""Gibbs samplers for LDA. Their `log_likelihood` is ln P(words, topics)."""
+"""The two Gibbs samplers for LDA."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from unsupnlp._ext.shared.dirichlet import Block
-from unsupnlp._ext.topics.lda import TopicSampler
 from unsupnlp.corpus import row_blocks
-from unsupnlp.spool import Spool
-from unsupnlp.topics.stage import TopicStage, normalized
-from unsupnlp.topics.tables import Tables
-from unsupnlp.topics.vocabulary import SHARD_TOKENS
-from unsupnlp.training import Measures, State, Step
+from unsupnlp.topics.counts import Table, normalized
+from unsupnlp.topics.stage import GibbsStage
+from unsupnlp.topics.state import GibbsState, TopicState
+from unsupnlp.training import Measures, Step
 
 
-class CollapsedStage(TopicStage):
+class CollapsedStage(GibbsStage[GibbsState]):
+    """Draws each label with all parameters integrated out (Griffiths and Steyvers 2004)."""
+
     name = "collapsed"
 
-    def start(self, below: State | None, step: Step) -> State:
-        labels = self._labels(below, step)
-        tables = Tables.counted(self.corpus, labels, self._topics)
-        return self._priors(below) | tables.as_state() | {"labels": labels}
+    def start(self, below: TopicState | None, step: Step) -> GibbsState:
+        labels = self._first_labels(below, step)
+        return GibbsState(self._first_priors(below), labels, self._counted(labels))
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        return self._finished(state, *self._swept(state, step), step)
-
-    def _swept(self, state: State, step: Step) -> tuple[Spool, Tables]:
-        tables, labels = Tables.from_state(state).copied(), Spool(np.uint16)
-        sampler = TopicSampler(tables, state["alpha"], state["beta"][0], step.random(0))
-        for span, tokens, offsets in self.corpus.parts(4 * SHARD_TOKENS):
-            own = state["labels"][span].copy()
-            sampler.sweep(tokens, offsets, own)
-            labels.append(own)
-        return labels, tables
+    def iterate(self, state: GibbsState, step: Step) -> tuple[GibbsState, Measures]:
+        return self._after_sweep(self._collapsed_sweep(state, step), step)
 
 
-class UncollapsedStage(TopicStage):
+class UncollapsedStage(GibbsStage[GibbsState]):
     """Draws the topics, and then each document's labels given those (Magnusson et al. 2018)."""
 
     name = "uncollapsed"
 
-    def start(self, below: State | None, step: Step) -> State:
-        labels = self._labels(below, step)
-        tables = Tables.counted(self.corpus, labels, self._topics, sparse=False)
-        return self._priors(below) | tables.as_state() | {"labels": labels}
+    def start(self, below: TopicState | None, step: Step) -> GibbsState:
+        labels = self._first_labels(below, step)
+        return GibbsState(self._first_priors(below), labels, self._counted(labels, sparse=False))
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts, betas = state["dense"], state["beta"].repeat(self._topics)
+    def iterate(self, state: GibbsState, step: Step) -> tuple[GibbsState, Measures]:
+        table = self._drawn_topics(state, step)
+        labels = self._drawn_under(table, state.priors.alpha, state.labels, step)
+        counts = self._counted(labels, sparse=False)
+        return self._after_sweep(replace(state, labels=labels, counts=counts), step)
+
+    def _drawn_topics(self, state: GibbsState, step: Step) -> Table:
+        """P(word | topic), drawn from its Dirichlet posterior."""
+        counts = state.counts.dense
+        betas = np.full(self._topics, state.priors.beta)
         table = np.empty(counts.shape, np.float32)
 
         def draw(rows: slice) -> None:
@@ -52,7 +51,4 @@ class UncollapsedStage(TopicStage):
             block.draw(table[rows], step.random(0, rows.start))
 
         list(step.map(draw, row_blocks(*counts.shape)))
-        table = normalized(table, self._topics)
-        labels = self._drawn_given(table, state["alpha"], state["labels"], step)
-        tables = Tables.counted(self.corpus, labels, self._topics, sparse=False)
-        return self._finished(state, labels, tables, step)
+        return normalized(table, self._topics)

@@ -1,115 +1,135 @@
 """What the stages of topic models share. Latent Dirichlet allocation (Blei et al. 2003) is
 
-    proportions[d] ~ Dirichlet(alpha)        one pseudo-count for each topic
-    topic[k]       ~ Dirichlet(beta)         the same for every word
-
-A sampler's state has `labels`, their `Tables`, `alpha` and `beta`, and the `sum` of so many
-`samples` of the counts.
+proportions[d] ~ Dirichlet(alpha)        one pseudo-count for each topic
+topic[k]       ~ Dirichlet(beta)         the same for every word
 """
 
-from typing import Any
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.topics.lda import TopicSampler
 from unsupnlp._ext.topics.mixtures import Mixtures
+from unsupnlp._ext.topics.syntax import SyntaxSampler
 from unsupnlp.corpus import Corpus, Part
 from unsupnlp.spool import Flat, Spool, chunks
+from unsupnlp.topics.counts import Table, WordTopicCounts, normalized
 from unsupnlp.topics.options import Options
-from unsupnlp.topics.priors import Draws, Vector, cells_of
-from unsupnlp.topics.tables import Tables
+from unsupnlp.topics.priors import Multinomials, Priors, Vector, cells_of
+from unsupnlp.topics.state import GibbsState, TopicState
 from unsupnlp.topics.vocabulary import SHARD_TOKENS
-from unsupnlp.training import Measures, Stage, State, Step
+from unsupnlp.training import Measures, Stage, Step
 
-Table = NDArray[np.float32]
+Own = TypeVar("Own", bound=TopicState)
+OwnGibbs = TypeVar("OwnGibbs", bound=GibbsState)
 
 _FIRST_ALPHA_SUM = 5.0
 _FIRST_BETA = 0.01
-# Labels that are nearly random are likeliest under priors so strong that they would stay so.
-_SETTLING_SWEEPS = 10
-_FITTING_STEPS = 2
+# The priors are not fitted for this many sweeps. Labels that are nearly random are likeliest under
+# priors so strong that they would stay random.
+_BURN_IN_SWEEPS = 10
+_FIXED_POINT_STEPS_PER_SWEEP = 2
 _SWEEPS_PER_SAMPLE = 10
+# A collapsed sweep is one thread's work, so it takes larger parts than those that threads share.
+_SHARDS_PER_PART = 4
 
 
-def normalized(table: NDArray[Any], topics: int) -> Table:
-    """With each topic's column summing to one, and zeros in the padding."""
-    scale = np.zeros(table.shape[1], np.float32)
-    scale[:topics] = 1 / table[:, :topics].sum(axis=0, dtype=np.float64).clip(1e-30)
-    return np.ascontiguousarray(table * scale, np.float32)
+class TopicStage(Stage[TopicState, Own]):
+    """A stage that can start from the state of any other."""
 
-
-def counts_in(state: State) -> Table:
-    """By word and topic: those that the model would be made of, if training ended here."""
-    if "sum" in state:
-        return np.asarray(state["sum"] / np.float32(state["samples"][0]))
-    return (
-        np.asarray(state["expected"])
-        if "expected" in state
-        else Tables.from_state(state).added_to()
-    )
-
-
-class TopicStage(Stage):
     def __init__(self, corpus: Corpus, options: Options, topics: int) -> None:
-        self.corpus, self._options, self._topics = corpus, options, topics
+        self.corpus = corpus
+        self._options = options
+        self._topics = topics
 
-    def _priors(self, below: State | None) -> State:
+    def _first_priors(self, below: TopicState | None) -> Priors:
         if below is not None:
-            return {name: below[name] for name in ("alpha", "beta")}
-        alpha = np.full(self._topics, self._options.alpha or _FIRST_ALPHA_SUM / self._topics, float)
-        return {"alpha": alpha, "beta": np.array([self._options.beta or _FIRST_BETA], float)}
+            return below.priors
+        alpha = self._options.alpha or _FIRST_ALPHA_SUM / self._topics
+        beta = self._options.beta or _FIRST_BETA
+        return Priors(np.full(self._topics, alpha, float), float(beta))
 
-    def _labels(self, below: State | None, step: Step) -> Flat:
-        if below is not None and "labels" in below:
-            labels: Flat = below["labels"]
-            return labels
+    def _is_past_burn_in(self, step: Step) -> bool:
+        return step.iteration > _BURN_IN_SWEEPS
+
+    def _fits_alpha(self, step: Step) -> bool:
+        return self._options.alpha is None and self._is_past_burn_in(step)
+
+    def _fits_beta(self, step: Step) -> bool:
+        return self._options.beta is None and self._is_past_burn_in(step)
+
+
+class GibbsStage(TopicStage[OwnGibbs]):
+    """A stage that draws a label for each token. Its `log_likelihood` is ln P(words, labels)."""
+
+    def _first_labels(self, below: TopicState | None, step: Step) -> Flat:
+        """The labels of the stage below, or some drawn under its topics, or else random ones."""
+        if isinstance(below, GibbsState):
+            return below.labels
         random = step.random()
         sizes = map(len, chunks(self.corpus.spool))
         labels = Spool(np.uint16, (random.integers(self._topics, size=size) for size in sizes))
-        if below is not None:
-            table = normalized(counts_in(below) + np.float32(below["beta"][0]), self._topics)
-            labels = self._drawn_given(table, below["alpha"], labels, step, _SETTLING_SWEEPS)
-        return labels
+        if below is None:
+            return labels
+        table = normalized(below.mean_counts() + np.float32(below.priors.beta), self._topics)
+        return self._drawn_under(table, below.priors.alpha, labels, step, _BURN_IN_SWEEPS)
 
-    def _drawn_given(
+    def _counted(self, labels: Flat, sparse: bool = True) -> WordTopicCounts:
+        return WordTopicCounts.counted(self.corpus, labels, self._topics, sparse)
+
+    def _drawn_under(
         self, table: Table, alpha: Vector, labels: Flat, step: Step, sweeps: int = 1
     ) -> Spool:
-        """Given the topics, documents are independent, so shards are drawn side by side."""
+        """New labels, with P(word | topic) fixed at `table`.
+
+        Documents are then independent, so shards are drawn side by side.
+        """
 
         def draw(part: Part) -> NDArray[np.uint16]:
-            own, random = labels[part.span].copy(), step.random(1, part.span.start)
+            drawn = labels[part.span].copy()
+            random = step.random(1, part.span.start)
             for _ in range(sweeps):
-                Mixtures(table, alpha).sweep(part.tokens, part.offsets, own, random)
-            return own
+                Mixtures(table, alpha).sweep(part.tokens, part.offsets, drawn, random)
+            return drawn
 
         return Spool(np.uint16, step.map(draw, self.corpus.parts(SHARD_TOKENS)))
 
-    def _is_settled(self, step: Step) -> bool:
-        return step.iteration > _SETTLING_SWEEPS
+    def _drawn_by(self, sampler: TopicSampler | SyntaxSampler, labels: Flat) -> Spool:
+        """New labels, from one sweep of a collapsed sampler, which updates its counts in place."""
+        new_labels = Spool(np.uint16)
+        for span, tokens, offsets in self.corpus.parts(_SHARDS_PER_PART * SHARD_TOKENS):
+            drawn = labels[span].copy()
+            sampler.sweep(tokens, offsets, drawn)
+            new_labels.append(drawn)
+        return new_labels
 
-    def _finished(
-        self,
-        old: State,
-        labels: Spool,
-        tables: Tables,
-        step: Step,
-        alpha: Vector | None = None,
-    ) -> tuple[State, Measures]:
-        """The state after a sweep, with the priors fitted but for an `alpha` that is given here."""
-        fits = self._is_settled(step) * _FITTING_STEPS
-        documents = Draws.of_documents(cells_of(self.corpus, labels, len(old["alpha"])))
-        if alpha is None:
-            alpha = documents.fitted(old["alpha"], fits * (self._options.alpha is None))
-        words = Draws.symmetric(tables.counts, tables.totals, tables.words)
-        beta = words.fitted(old["beta"], fits * (self._options.beta is None))
-        state = old | tables.as_state() | {"labels": labels, "alpha": alpha, "beta": beta}
-        remaining = step.iterations - step.iteration
-        if 2 * remaining < step.iterations and remaining % _SWEEPS_PER_SAMPLE == 0:
-            samples = old.get("samples", np.zeros(1)) + 1
-            state |= {"sum": tables.added_to(old.get("sum")), "samples": samples}
-        likelihood = documents.log_evidence(alpha) + words.log_evidence(beta)
-        return state, {
-            "log_likelihood": likelihood,
-            "alpha": float(alpha.sum()),
-            "beta": float(beta[0]),
-        }
+    def _collapsed_sweep(self, state: OwnGibbs, step: Step) -> OwnGibbs:
+        """The state with new labels and counts, from one sweep of collapsed LDA."""
+        counts = state.counts.copied()
+        sampler = TopicSampler(counts, state.priors.alpha, state.priors.beta, step.random(0))
+        labels = self._drawn_by(sampler, state.labels)
+        return replace(state, labels=labels, counts=counts)
+
+    def _after_sweep(self, state: OwnGibbs, step: Step) -> tuple[OwnGibbs, Measures]:
+        """Fit the priors to the new labels, take a sample if one is due, and measure the state."""
+        alpha, beta = state.priors.alpha, state.priors.beta
+        counts = state.counts
+        documents = Multinomials.of_documents(cells_of(self.corpus, state.labels, len(alpha)))
+        topics = Multinomials.symmetric(counts.values, counts.totals, counts.words)
+        if self._fits_alpha(step):
+            alpha = documents.fitted(alpha, _FIXED_POINT_STEPS_PER_SWEEP)
+        if self._fits_beta(step):
+            beta = topics.fitted_symmetric(beta, _FIXED_POINT_STEPS_PER_SWEEP)
+        state = replace(state, priors=Priors(alpha, beta))
+        if _is_sample_due(step):
+            state = replace(state, samples=state.samples_with_counts())
+        log_likelihood = documents.log_evidence(alpha) + topics.log_evidence(beta)
+        return state, {"log_likelihood": log_likelihood, **state.priors.measures()}
+
+
+def _is_sample_due(step: Step) -> bool:
+    """Samples are spaced over the stage's second half, and its last sweep is one of them."""
+    remaining = step.iterations - step.iteration
+    return 2 * remaining < step.iterations and remaining % _SWEEPS_PER_SAMPLE == 0

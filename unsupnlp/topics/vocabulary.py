@@ -14,21 +14,24 @@ from unsupnlp.spool import Spool
 log = logging.getLogger(__name__)
 
 SHARD_TOKENS = 1 << 16
+_WORD_BITS = 32
+_WORD_MASK = (1 << _WORD_BITS) - 1
 
 
 def word_of(spelling: str) -> str:
+    """The form in which a topic model knows a word."""
     return lower_case(normal_form(spelling))
 
 
 def has_letters(word: str) -> bool:
-    """Or digits."""
+    """Whether it has a letter or a digit, and so is not punctuation."""
     return any(map(str.isalnum, word))
 
 
 def prepared(corpus: Corpus, min_count: int, stop_words: Collection[str], in_order: bool) -> Corpus:
-    """In lower case, without the words that are left out.
+    """The corpus in lower case, without its rare words and stop words.
 
-    Unless they are to stay `in_order`, marks go too, and each document's tokens are sorted: a
+    Unless tokens are to stay `in_order`, punctuation goes too, and each document's are sorted: a
     sweep then finds a word's counts in the cache, and its branches are easy to predict.
     """
     corpus = corpus.respelled(list(map(lower_case, corpus.words)))
@@ -36,7 +39,9 @@ def prepared(corpus: Corpus, min_count: int, stop_words: Collection[str], in_ord
         found = len(stopped.intersection(corpus.words))
         log.info("stop words that are tokens of the text: %d of %d", found, len(stopped))
     kept = corpus.frequencies >= min_count
-    kept &= [word not in stopped and (in_order or has_letters(word)) for word in corpus.words]
+    kept &= [word not in stopped for word in corpus.words]
+    if not in_order:
+        kept &= [has_letters(word) for word in corpus.words]
     if not kept.any():
         raise InputError(
             "no words are left to learn from, but for marks, rare words and stop words"
@@ -44,14 +49,14 @@ def prepared(corpus: Corpus, min_count: int, stop_words: Collection[str], in_ord
     corpus = corpus.filtered(lambda part: kept[part.tokens])
     if in_order:
         return corpus
-    spool = Spool(np.int32, (np.sort(_keys(part)) & 0xFFFFFFFF for part in corpus.parts()))
+    spool = Spool(np.int32, (np.sort(_keys(part)) & _WORD_MASK for part in corpus.parts()))
     return Corpus(corpus.words, spool, corpus.offsets, corpus.frequencies)
 
 
 def _keys(part: Part) -> NDArray[np.int64]:
-    return np.asarray(
-        np.arange(len(part.offsets) - 1).repeat(np.diff(part.offsets)) << 32 | part.tokens
-    )
+    """A number for each token, which sorts by its document and then by its word."""
+    documents = np.arange(len(part.offsets) - 1).repeat(np.diff(part.offsets))
+    return np.asarray(documents << _WORD_BITS | part.tokens)
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,10 @@ class Bags:
     words: NDArray[np.int32]
     counts: NDArray[np.float32]
     offsets: NDArray[np.int64]
+    """Where each document starts in `words` and `counts`, and where the last one ends."""
 
     @classmethod
     def of(cls, part: Part) -> "Bags":
         keys, counts = np.unique(_keys(part), return_counts=True)
-        offsets = np.searchsorted(keys >> 32, np.arange(len(part.offsets)))
-        return cls((keys & 0xFFFFFFFF).astype(np.int32), counts.astype(np.float32), offsets)
+        offsets = np.searchsorted(keys >> _WORD_BITS, np.arange(len(part.offsets)))
+        return cls((keys & _WORD_MASK).astype(np.int32), counts.astype(np.float32), offsets)

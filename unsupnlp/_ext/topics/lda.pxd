@@ -1,4 +1,4 @@
-# The exact weights and the counting of topics.pyx. They are here for syntax.pyx to inline.
+# The exact weights and the counting of lda.pyx. They are here for syntax.pyx to inline.
 
 from libc.stdint cimport int32_t, int64_t, uint16_t
 from numpy.random cimport bitgen_t
@@ -13,14 +13,17 @@ cdef struct Entry:
 
 # Plain pointers, which a sweep keeps in registers.
 cdef struct Sampler:
-    int topics, width, common
-    float beta, all_betas
+    int topics
+    int width  # the topics and their padding
+    int dense_words  # so many words have dense rows, and the rest have lists
+    float beta
+    float beta_sum  # over all the words
     int32_t *dense
     Entry *entries
     const int64_t *starts
     int32_t *totals
     const float *alpha
-    int32_t *spread
+    int32_t *unpacked  # room for one list as a dense row
     float *scratch
     bitgen_t *bits
 
@@ -33,7 +36,7 @@ cdef class TopicSampler:
 cdef inline int count_document(
     const Sampler *self, const uint16_t *labels, Py_ssize_t size, int32_t *counts
 ) noexcept nogil:
-    """Return how many of its tokens have a topic. A label past the last topic is none."""
+    """Count a document's topics, and return their sum. A label past the last topic is none."""
     cdef Py_ssize_t place
     cdef int found = 0
     for place in range(self.width):
@@ -50,11 +53,11 @@ cdef inline int32_t *row_of(const Sampler *self, int word) noexcept nogil:
 
 
 cdef inline Entry *list_of(const Sampler *self, int word) noexcept nogil:
-    return self.entries + self.starts[word - self.common]
+    return self.entries + self.starts[word - self.dense_words]
 
 
-cdef inline void expect_word(const Sampler *self, int word) noexcept nogil:
-    if word < self.common:
+cdef inline void prefetch_word(const Sampler *self, int word) noexcept nogil:
+    if word < self.dense_words:
         prefetch_row(<const float *> row_of(self, word), self.width)
     else:
         prefetch_row(<const float *> list_of(self, word), 1)
@@ -63,13 +66,14 @@ cdef inline void expect_word(const Sampler *self, int word) noexcept nogil:
 cdef inline void count_word(const Sampler *self, int word, int topic, int change) noexcept nogil:
     cdef Entry *entry
     cdef Entry *last
-    if word < self.common:
+    if word < self.dense_words:
         row_of(self, word)[topic] += change
         return
     entry = list_of(self, word)
     while entry.count and entry.topic != topic:
         entry += 1
-    entry.topic, entry.count = topic, entry.count + change
+    entry.topic = topic
+    entry.count += change
     if not entry.count:
         last = entry
         while last[1].count:
@@ -82,22 +86,22 @@ cdef inline float weigh_exactly(
     const Sampler *self, const int32_t *counts, int word, float *sums
 ) noexcept nogil:
     """Write the topics' weights as `draw_by_lanes` takes them, and return their sum."""
-    cdef const int32_t *row = self.spread
+    cdef const int32_t *row = self.unpacked
     cdef const Entry *entry
     cdef vec weights, total = splat(0)
     cdef int k
-    if word < self.common:
+    if word < self.dense_words:
         row = row_of(self, word)
     else:
         entry = list_of(self, word)
         for k in range(self.width):
-            self.spread[k] = 0
+            self.unpacked[k] = 0
         while entry.count:
-            self.spread[entry.topic] = entry.count
+            self.unpacked[entry.topic] = entry.count
             entry += 1
     for k in range(0, self.width, 8):
         weights = load_ints(counts + k) + load(self.alpha + k)
-        weights = weights / (load_ints(self.totals + k) + splat(self.all_betas))
+        weights = weights / (load_ints(self.totals + k) + splat(self.beta_sum))
         total = total + weights * (load_ints(row + k) + splat(self.beta))
         store(sums + k, total)
     return lane_sum(total)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 class TopicSampler:
     def __init__(
-        self, tables: Any, alpha: NDArray[np.float64], beta: float, generator: np.random.Generator
+        self, counts: Any, alpha: NDArray[np.float64], beta: float, generator: np.random.Generator
     ) -> None: ...
     def count(self, tokens: NDArray[np.int32], labels: NDArray[np.uint16]) -> None: ...
     def sweep(

@@ -9,8 +9,8 @@ kept (Yao et al. 2009).
 
 Each draw waits for the one before it, and that wait is most of a plain sampler's time. So several
 documents are open at once, and a token of each is drawn side by side. The sampler stays exact. The
-tokens are of different words, so all that they share is n[k]; they are drawn with a *floor* under
-it, and then, in turn, kept with the chance that makes up for that or else drawn again exactly.
+tokens are of different words, so all that they share is n[k]; they are drawn with a lower bound
+for it, and then, in turn, accepted with the chance that makes up for that, or drawn again exactly.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -21,11 +21,11 @@ from unsupnlp._ext.shared.simd cimport draw_by_lanes, larger
 
 
 cdef enum:
-    OPEN = 8
+    OPEN = 8  # documents that are open at once
     NARROW = 32  # up to this width, summing the factors is quicker than keeping their sum
     BUCKETS = 1024  # of words, to see that two tokens are not of the same one
 
-# How far a floor is below its count. About this share of the draws is not kept.
+# How far a bound is below its count. About this share of the draws is rejected.
 cdef float SLACK = 1.0 / 256
 
 
@@ -37,47 +37,50 @@ cdef struct Document:
     float *factors
     float *sums
     double factor_sum
-    int word, old, topic
+    int word, old_topic, topic
 
 
 cdef class TopicSampler:
-    """Changes `tables` where they stand. They are a `topics.tables.Tables`."""
+    """Changes `counts`, which are a `topics.counts.WordTopicCounts`, in place."""
 
-    def __init__(self, tables, const double[::1] alpha, double beta, generator):
-        cdef int32_t[:, ::1] dense = tables.dense, entries = tables.entries
-        cdef int32_t[::1] totals = tables.totals
-        cdef const int64_t[::1] starts = tables.starts
+    def __init__(self, counts, const double[::1] alpha, double beta, generator):
+        cdef int32_t[:, ::1] dense = counts.dense
+        cdef int32_t[:, ::1] entries = counts.entries
+        cdef int32_t[::1] totals = counts.totals
+        cdef const int64_t[::1] starts = counts.starts
         cdef int width = dense.shape[1]
         require(0 < alpha.shape[0] <= width == totals.shape[0] and width % 8 == 0)
         require(dense.shape[0] > 0 and entries.shape[1] == 2)
         require(entries.shape[0] > starts[starts.shape[0] - 1])
         scratch = aligned_table(5 + 3 * OPEN, width)
-        scratch[:], scratch[0, :alpha.shape[0]] = 0, alpha
+        scratch[:] = 0
+        scratch[0, :alpha.shape[0]] = alpha
         cdef float[:, ::1] rows = scratch
-        self.arrays = [tables, scratch, generator]
+        self.arrays = [counts, scratch, generator]
         self.sampler = Sampler(
             topics=alpha.shape[0],
             width=width,
-            common=dense.shape[0],
+            dense_words=dense.shape[0],
             beta=beta,
-            all_betas=beta * (dense.shape[0] + starts.shape[0] - 1),
+            beta_sum=beta * (dense.shape[0] + starts.shape[0] - 1),
             dense=&dense[0, 0],
             entries=<Entry *> &entries[0, 0],
             starts=&starts[0],
             totals=&totals[0],
             alpha=&rows[0, 0],
-            spread=<int32_t *> &rows[1, 0],
+            unpacked=<int32_t *> &rows[1, 0],
             scratch=&rows[2, 0],
             bits=bits_of(generator),
         )
 
     def count(self, const int32_t[::1] tokens, const uint16_t[::1] labels):
-        """Add the tokens that have a topic to the tables."""
+        """Add the tokens that have a topic to the counts."""
         require(tokens.shape[0] == labels.shape[0])
         with nogil:
             count_all(self.sampler, tokens, labels)
 
     def sweep(self, const int32_t[::1] tokens, const int64_t[::1] offsets, uint16_t[::1] labels):
+        """Draw a new topic for each token, in place. No document may be empty."""
         require(tokens.shape[0] == labels.shape[0] == offsets[offsets.shape[0] - 1])
         with nogil:
             sweep_at_width(self.sampler, tokens, offsets, labels)
@@ -94,65 +97,68 @@ cdef int __fastcall count_all(
     return 0
 
 
-cdef inline float *floors_of(const Sampler *self) noexcept nogil:
-    """Under n[k] + words * beta."""
+cdef inline float *bounds_of(const Sampler *self) noexcept nogil:
+    """For each topic, a lower bound on n[k] + words * beta."""
     return self.scratch
 
 
 cdef inline float *inverses_of(const Sampler *self) noexcept nogil:
+    """For each topic, one over its bound."""
     return self.scratch + self.width
 
 
 cdef inline float *limits_of(const Sampler *self) noexcept nogil:
-    """The least n[k] from which a round cannot take it through its floor."""
+    """For each topic, the least n[k] from which a round cannot take it under its bound."""
     return self.scratch + 2 * self.width
 
 
-cdef inline void lay_floors(const Sampler *self) noexcept nogil:
+cdef inline void set_bounds(const Sampler *self) noexcept nogil:
     cdef vec least
     cdef Py_ssize_t k
     for k in range(0, self.width, 8):
         least = larger(load_ints(self.totals + k) * splat(1 - SLACK) - splat(2 * OPEN), splat(0))
-        store(floors_of(self) + k, least + splat(self.all_betas))
-        store(inverses_of(self) + k, splat(1) / (least + splat(self.all_betas)))
+        store(bounds_of(self) + k, least + splat(self.beta_sum))
+        store(inverses_of(self) + k, splat(1) / (least + splat(self.beta_sum)))
         store(limits_of(self) + k, least + splat(OPEN))
     for k in range(self.topics):
         if limits_of(self)[k] == OPEN:
             limits_of(self)[k] = 0
 
 
-cdef inline float sum_factors(const Sampler *self, const Document *own) noexcept nogil:
+cdef inline float sum_factors(const Sampler *self, const Document *document) noexcept nogil:
     cdef vec total = splat(0)
     cdef Py_ssize_t k
     for k in range(0, self.width, 8):
-        total = total + load(own.factors + k)
+        total = total + load(document.factors + k)
     return lane_sum(total)
 
 
-cdef inline void set_factors(const Sampler *self, Document *own) noexcept nogil:
+cdef inline void set_factors(const Sampler *self, Document *document) noexcept nogil:
     cdef vec factors
     cdef Py_ssize_t k
     for k in range(0, self.width, 8):
-        factors = (load_ints(own.counts + k) + load(self.alpha + k)) * load(inverses_of(self) + k)
-        store(own.factors + k, factors)
-    own.factor_sum = sum_factors(self, own)
+        factors = load_ints(document.counts + k) + load(self.alpha + k)
+        store(document.factors + k, factors * load(inverses_of(self) + k))
+    document.factor_sum = sum_factors(self, document)
 
 
 cdef inline void count_topic(
-    const Sampler *self, Document *own, Py_ssize_t topic, int change
+    const Sampler *self, Document *document, Py_ssize_t topic, int change
 ) noexcept nogil:
+    """Change a topic's count in the document, and its factor with it."""
     cdef float inverse = inverses_of(self)[topic]
-    cdef int count = own.counts[topic] + change
-    own.counts[topic] = count
+    cdef int count = document.counts[topic] + change
+    document.counts[topic] = count
     if self.width > NARROW:
-        own.factor_sum += <double> inverse * change
-    own.factors[topic] = (<float> count + self.alpha[topic]) * inverse
+        document.factor_sum += <double> inverse * change
+    document.factors[topic] = (<float> count + self.alpha[topic]) * inverse
 
 
-cdef inline void weigh_row(const Sampler *self, Document *own) noexcept nogil:
-    cdef const int32_t *row = row_of(self, own.word)
-    cdef const float *factors = own.factors
-    cdef float *written = own.sums
+cdef inline void weigh_row(const Sampler *self, Document *document) noexcept nogil:
+    """Write the topics' weights for a word with a dense row, as `draw_by_lanes` takes them."""
+    cdef const int32_t *row = row_of(self, document.word)
+    cdef const float *factors = document.factors
+    cdef float *written = document.sums
     cdef vec sums = splat(0), beta = splat(self.beta)
     cdef Py_ssize_t k
     for k in range(0, self.width, 8):
@@ -160,15 +166,16 @@ cdef inline void weigh_row(const Sampler *self, Document *own) noexcept nogil:
         store(written + k, sums)
 
 
-cdef inline int move_in_list(const Sampler *self, Document *own, float point) noexcept nogil:
+cdef inline int move_in_list(const Sampler *self, Document *document, float point) noexcept nogil:
     """Draw the token's topic, and move its word's count there from the old one."""
-    cdef Entry *entries = list_of(self, own.word)
-    cdef const float *factors = own.factors
-    cdef float *written = own.sums
+    cdef Entry *entries = list_of(self, document.word)
+    cdef const float *factors = document.factors
+    cdef float *written = document.sums
     cdef vec sums = splat(0)
     cdef float total = 0
     cdef Py_ssize_t k, old = 0, length = 0
-    cdef int topic = own.old
+    cdef int topic = document.old_topic
+    # Comparisons count as 0 or 1 here, so that the loop has no branch to mispredict.
     while entries[length].count:
         old += length * (entries[length].topic == topic)
         k = entries[length].count - (entries[length].topic == topic)
@@ -176,15 +183,15 @@ cdef inline int move_in_list(const Sampler *self, Document *own, float point) no
         written[length] = total
         length += 1
     if self.width <= NARROW:
-        own.factor_sum = sum_factors(self, own)
-    point *= total + self.beta * <float> own.factor_sum
+        document.factor_sum = sum_factors(self, document)
+    point *= total + self.beta * <float> document.factor_sum
     if point >= total:
         for k in range(0, self.width, 8):
             sums = sums + load(factors + k)
             store(written + k, sums)
         topic = draw_by_lanes(written, self.width, self.topics, uniform(self.bits))
-        count_word(self, own.word, own.old, -1)
-        count_word(self, own.word, topic, 1)
+        count_word(self, document.word, document.old_topic, -1)
+        count_word(self, document.word, topic, 1)
         return topic
     k = 0
     while written[k] <= point:
@@ -200,32 +207,35 @@ cdef inline int move_in_list(const Sampler *self, Document *own, float point) no
     return topic
 
 
-cdef inline bint settle(const Sampler *self, Document *own, int byte) noexcept nogil:
-    """Keep the token's topic, or draw another. Say whether the floors must be laid again.
+cdef inline bint accept_or_redraw(
+    const Sampler *self, Document *document, int byte
+) noexcept nogil:
+    """Accept the token's topic, or draw another. Return whether the bounds must be set again.
 
     `byte` is the start of a random number, which nearly always decides.
     """
-    cdef Py_ssize_t topic = own.topic
-    self.totals[own.old] -= 1
-    cdef bint stale = self.totals[own.old] < limits_of(self)[own.old]
-    cdef float total = (<float> self.totals[topic] + self.all_betas) * <float> (1.0 / 256)
-    cdef float floor = floors_of(self)[topic]
-    if (byte + 1) * total > floor and (byte + uniform(self.bits)) * total > floor:
+    cdef Py_ssize_t topic = document.topic
+    self.totals[document.old_topic] -= 1
+    cdef bint stale = self.totals[document.old_topic] < limits_of(self)[document.old_topic]
+    cdef float total = (<float> self.totals[topic] + self.beta_sum) * <float> (1.0 / 256)
+    cdef float bound = bounds_of(self)[topic]
+    if (byte + 1) * total > bound and (byte + uniform(self.bits)) * total > bound:
         stale |= self.totals[topic] * (1 - 3 * SLACK) > limits_of(self)[topic] + 4 * OPEN
-        count_word(self, own.word, topic, -1)
-        weigh_exactly(self, own.counts, own.word, own.sums)
-        topic = draw_by_lanes(own.sums, self.width, self.topics, uniform(self.bits))
-        count_word(self, own.word, topic, 1)
+        count_word(self, document.word, topic, -1)
+        weigh_exactly(self, document.counts, document.word, document.sums)
+        topic = draw_by_lanes(document.sums, self.width, self.topics, uniform(self.bits))
+        count_word(self, document.word, topic, 1)
     self.totals[topic] += 1
-    count_topic(self, own, topic, 1)
-    own.label[0] = topic
-    own.label, own.token = own.label + 1, own.token + 1
+    count_topic(self, document, topic, 1)
+    document.label[0] = topic
+    document.label += 1
+    document.token += 1
     return stale
 
 
 cdef inline bint move_tokens(const Sampler *self, Document **moving, int count) noexcept nogil:
     """Each step is taken for all the tokens before the next, so that their waits overlap."""
-    cdef Document *own
+    cdef Document *document
     cdef uint64_t bits
     cdef uint32_t draws[OPEN]
     cdef float point
@@ -233,21 +243,23 @@ cdef inline bint move_tokens(const Sampler *self, Document **moving, int count) 
     cdef int index
     for index in range(0, count, 2):
         bits = self.bits.next_uint64(self.bits.state)
-        draws[index], draws[index + 1] = <uint32_t> bits, bits >> 32
+        draws[index] = <uint32_t> bits
+        draws[index + 1] = bits >> 32
     for index in range(count):
-        if moving[index].word < self.common:
+        if moving[index].word < self.dense_words:
             weigh_row(self, moving[index])
     for index in range(count):
-        own, point = moving[index], <int> (draws[index] >> 8) * <float> (1.0 / 16777216)
-        if own.word < self.common:
-            own.topic = draw_by_lanes(own.sums, self.width, self.topics, point)
+        document = moving[index]
+        point = <int> (draws[index] >> 8) * <float> (1.0 / 16777216)  # uniform, from 24 bits
+        if document.word < self.dense_words:
+            document.topic = draw_by_lanes(document.sums, self.width, self.topics, point)
         else:
-            own.topic = move_in_list(self, own, point)
+            document.topic = move_in_list(self, document, point)
     for index in range(count):
-        own = moving[index]
-        if own.word < self.common:
-            row_of(self, own.word)[own.topic] += 1
-        stale |= settle(self, own, draws[index] & 255)
+        document = moving[index]
+        if document.word < self.dense_words:
+            row_of(self, document.word)[document.topic] += 1
+        stale |= accept_or_redraw(self, document, draws[index] & 255)
     return stale
 
 
@@ -255,47 +267,54 @@ cdef inline void sweep_documents(
     const Sampler *self,
     const int32_t *tokens,
     const int64_t *offsets,
-    Py_ssize_t left,
+    Py_ssize_t unopened,
     uint16_t *labels,
 ) noexcept nogil:
     cdef Document documents[OPEN]
     cdef Document *moving[OPEN]
-    cdef Document *own
+    cdef Document *document
     cdef uint8_t taken[BUCKETS]
+    cdef Py_ssize_t length
     cdef int index, count = 1
     cdef bint stale = True
     memset(taken, 0, BUCKETS)
     for index in range(OPEN):
-        own = &documents[index]
-        own.token = own.stop = tokens
-        own.factors = self.scratch + (3 + 3 * index) * self.width
-        own.sums, own.counts = own.factors + self.width, <int32_t *> own.factors + 2 * self.width
+        document = &documents[index]
+        document.token = document.stop = tokens
+        document.factors = self.scratch + (3 + 3 * index) * self.width
+        document.sums = document.factors + self.width
+        document.counts = <int32_t *> document.factors + 2 * self.width
     while count:
         if stale:
-            lay_floors(self)
+            set_bounds(self)
             for index in range(OPEN):
                 set_factors(self, &documents[index])
         count = 0
         for index in range(OPEN):
-            own = &documents[index]
-            if own.token == own.stop:
-                if not left:
+            document = &documents[index]
+            if document.token == document.stop:
+                if not unopened:
                     continue
-                own.token, own.stop = tokens + offsets[0], tokens + offsets[1]
-                own.label, offsets, left = labels + offsets[0], offsets + 1, left - 1
-                count_document(self, own.label, own.stop - own.token, own.counts)
-                set_factors(self, own)
-            own.word, own.old = own.token[0], own.label[0]
-            if not taken[own.word & (BUCKETS - 1)]:
-                taken[own.word & (BUCKETS - 1)] = True
-                if own.token + 2 < own.stop:
-                    expect_word(self, own.token[2])
-                prefetch_row(<const float *> own.token + 32, 1)
-                prefetch_row(<const float *> (own.label + 64), 1)
-                if own.word < self.common:
-                    row_of(self, own.word)[own.old] -= 1
-                count_topic(self, own, own.old, -1)
-                moving[count] = own
+                document.token = tokens + offsets[0]
+                document.stop = tokens + offsets[1]
+                document.label = labels + offsets[0]
+                length = offsets[1] - offsets[0]
+                offsets += 1
+                unopened -= 1
+                count_document(self, document.label, length, document.counts)
+                set_factors(self, document)
+            document.word = document.token[0]
+            document.old_topic = document.label[0]
+            if not taken[document.word & (BUCKETS - 1)]:
+                taken[document.word & (BUCKETS - 1)] = True
+                if document.token + 2 < document.stop:
+                    prefetch_word(self, document.token[2])
+                prefetch_row(<const float *> document.token + 32, 1)
+                prefetch_row(<const float *> (document.label + 64), 1)
+                if document.word < self.dense_words:
+                    row_of(self, document.word)[document.old_topic] -= 1
+                count_topic(self, document, document.old_topic, -1)
+                moving[count] = document
                 count += 1
         stale = move_tokens(self, moving, count)
         for index in range(count):

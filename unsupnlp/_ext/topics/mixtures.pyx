@@ -1,4 +1,4 @@
-"""What can be done to each document by itself, once the topics are given.
+"""Inference in one document at a time, with the topics fixed.
 
 `table` has a row for each word, with its probability under each topic, padded with zeros. A word
 may also have a `background` probability, which is the same in every document. `alpha` is the
@@ -26,6 +26,8 @@ cdef float LEAST_TOTAL = 1e-35
 
 @cython.final
 cdef class Mixtures:
+    """It holds one document's counts while it works, so each thread needs its posterior."""
+
     cdef const float[:, ::1] table
     cdef const float[::1] background
     cdef const double[::1] alpha
@@ -36,8 +38,12 @@ cdef class Mixtures:
     cdef bitgen_t *bits
 
     def __init__(self, const float[:, ::1] table, alpha, const float[::1] background=None):
-        self.table, self.alpha, self.background = table, alpha, background
-        self.topics, self.width, self.alpha_sum = len(alpha), table.shape[1], alpha.sum()
+        self.table = table
+        self.alpha = alpha
+        self.background = background
+        self.topics = len(alpha)
+        self.width = table.shape[1]
+        self.alpha_sum = alpha.sum()
         require(0 < self.topics <= self.width and self.width % 8 == 0)
         require(background is None or background.shape[0] == table.shape[0])
         self.weights, self.sums = aligned_table(2, self.width)
@@ -66,17 +72,17 @@ cdef class Mixtures:
         return result
 
     def posterior_mean(self, const int32_t[::1] tokens, int sweeps, generator):
-        """Of one document's proportions, over the last three quarters of the sweeps."""
+        """One document's proportions, averaged over the last three quarters of the sweeps."""
         result = np.zeros(self.topics)
         cdef double[::1] mean = result
         cdef uint16_t[::1] labels = np.full(tokens.shape[0], NO_TOPIC, np.uint16)
         self.bits = bits_of(generator)
         with nogil:
-            average(self, tokens, labels, sweeps, mean)
+            average_proportions(self, tokens, labels, sweeps, mean)
         return result / result.sum()
 
     def proportions(self, bags, int rounds, float tolerance):
-        """By document, with no random numbers: the update CVB0 of Asuncion et al. (2009).
+        """Each document's proportions, by CVB0 (Asuncion et al. 2009), with no random numbers.
 
         `bags` has a document's distinct `words` with their `counts`, between `offsets`.
         """
@@ -85,14 +91,15 @@ cdef class Mixtures:
         cdef const int64_t[::1] offsets = bags.offsets
         result = np.empty((offsets.shape[0] - 1, self.width), np.float32)
         cdef float[:, ::1] found = result
-        cdef float[:, ::1] shares = aligned_table(np.diff(offsets).max(initial=1), self.width)
+        longest = np.diff(offsets).max(initial=1)
+        cdef float[:, ::1] posteriors = aligned_table(longest, self.width)
         cdef Py_ssize_t document
         cdef unsigned mode = flush_denormals()
         try:
             with nogil:
                 for document in range(found.shape[0]):
                     fold_in(
-                        self, words, counts, offsets[document], offsets[document + 1], shares,
+                        self, words, counts, offsets[document], offsets[document + 1], posteriors,
                         rounds, tolerance, &found[document, 0],
                     )
         finally:
@@ -103,7 +110,8 @@ cdef class Mixtures:
     def expect(self, bags, const float[:, ::1] weights, float[:, ::1] by_word):
         """Share each word among the topics, by the table times its document's row of `weights`.
 
-        Return each document's counts, and each word's sum of products. Add to `by_word`, if any.
+        Return the expected counts by document and topic, and the normaliser of each word of each
+        document. If there is a `by_word`, add the expected counts by word and topic to it.
         """
         cdef const int32_t[::1] words = bags.words
         cdef const float[::1] counts = bags.counts
@@ -117,7 +125,7 @@ cdef class Mixtures:
         cdef unsigned mode = flush_denormals()
         try:
             with nogil:
-                share_out(self, words, counts, offsets, weights, by_document, by_word, totals)
+                e_step(self, words, counts, offsets, weights, by_document, by_word, totals)
         finally:
             restore_denormals(mode)
         return results
@@ -125,7 +133,8 @@ cdef class Mixtures:
     cdef inline int clear(self) except -1 nogil:
         cdef int k
         for k in range(self.width):
-            self.counts[k], self.weights[k] = 0, self.alpha[k] if k < self.topics else 0
+            self.counts[k] = 0
+            self.weights[k] = self.alpha[k] if k < self.topics else 0
         self.total = self.alpha_sum
         return 0
 
@@ -137,22 +146,23 @@ cdef class Mixtures:
         return 0
 
     cdef inline double redraw(self, int word, uint16_t *label) except -1 nogil:
-        """Return the word's probability, given the topics of the other tokens."""
+        """Draw a token's topic. Return its word's probability, given the other tokens' topics."""
         cdef const float *row = &self.table[word, 0]
         cdef vec sums = splat(0)
-        cdef double outside = 0 if self.background is None else self.background[word], inside
+        cdef double by_background = 0 if self.background is None else self.background[word]
+        cdef double by_topics
         cdef int k
         self.count(label[0], -1)
         for k in range(0, self.width, 8):
             sums = sums + load(&self.weights[k]) * load(row + k)
             store(&self.sums[k], sums)
-        inside = lane_sum(sums) / self.total
-        if outside and uniform(self.bits) * (inside + outside) >= inside:
+        by_topics = lane_sum(sums) / self.total
+        if by_background and uniform(self.bits) * (by_topics + by_background) >= by_topics:
             label[0] = NO_TOPIC
         else:
             label[0] = draw_by_lanes(&self.sums[0], self.width, self.topics, uniform(self.bits))
         self.count(label[0], 1)
-        return inside + outside
+        return by_topics + by_background
 
 
 cdef int __fastcall sweep_documents(
@@ -192,7 +202,7 @@ cdef int __fastcall go_left_to_right(
     return 0
 
 
-cdef int __fastcall average(
+cdef int __fastcall average_proportions(
     Mixtures self, const int32_t[::1] tokens, uint16_t[::1] labels, int sweeps, double[::1] mean
 ) except -1 nogil:
     cdef Py_ssize_t sweep, place, k
@@ -200,8 +210,9 @@ cdef int __fastcall average(
     for sweep in range(sweeps):
         for place in range(tokens.shape[0]):
             self.redraw(tokens[place], &labels[place])
-        for k in range(self.topics if 4 * sweep >= sweeps else 0):
-            mean[k] += self.weights[k] / self.total
+        if 4 * sweep >= sweeps:
+            for k in range(self.topics):
+                mean[k] += self.weights[k] / self.total
         if tokens.shape[0] > 4096:
             answer_signals()
     return 0
@@ -213,16 +224,16 @@ cdef int __fastcall fold_in(
     const float[::1] counts,
     Py_ssize_t start,
     Py_ssize_t stop,
-    float[:, ::1] shares,
+    float[:, ::1] posteriors,
     int rounds,
     float tolerance,
     float *weights,
 ) except -1 nogil:
-    """`weights` become alpha plus the expected counts. `shares` are each word's, by topic."""
+    """Write alpha plus the expected counts to `weights`, and P(topic | word) to `posteriors`."""
     cdef Py_ssize_t place, k, _
-    cdef float *own
+    cdef float *posterior
     cdef const float *row
-    cdef float size = 0, inside
+    cdef float size = 0, by_topics
     cdef vec sums, others, share, change, changes, count
     self.clear()
     for k in range(self.width):
@@ -230,32 +241,35 @@ cdef int __fastcall fold_in(
     for place in range(start, stop):
         size += counts[place]
         for k in range(0, self.width, 8):
-            store(&shares[place - start, k], splat(0))
+            store(&posteriors[place - start, k], splat(0))
     for _ in range(rounds):
         changes = splat(0)
         for place in range(start, stop):
-            own, row, sums = &shares[place - start, 0], &self.table[words[place], 0], splat(0)
+            posterior = &posteriors[place - start, 0]
+            row = &self.table[words[place], 0]
+            sums = splat(0)
             others = splat(0)
             for k in range(0, self.width, 8):
-                share = larger(load(weights + k) - load(own + k), load(&self.weights[k]))
+                share = larger(load(weights + k) - load(posterior + k), load(&self.weights[k]))
                 store(&self.sums[k], share * load(row + k))
-                sums, others = sums + load(&self.sums[k]), others + share
-            inside = lane_sum(sums) + LEAST_TOTAL
+                sums = sums + load(&self.sums[k])
+                others = others + share
+            by_topics = lane_sum(sums) + LEAST_TOTAL
             if self.background is not None:
-                inside += self.background[words[place]] * lane_sum(others)
+                by_topics += self.background[words[place]] * lane_sum(others)
             count = splat(counts[place])
             for k in range(0, self.width, 8):
-                share = load(&self.sums[k]) * splat(1 / inside)
-                change = count * (share - load(own + k))
+                share = load(&self.sums[k]) * splat(1 / by_topics)
+                change = count * (share - load(posterior + k))
                 changes = changes + larger(change, -change)
                 add_to(weights + k, change)
-                store(own + k, share)
+                store(posterior + k, share)
         if lane_sum(changes) <= tolerance * size:
             break
     return 0
 
 
-cdef int __fastcall share_out(
+cdef int __fastcall e_step(
     Mixtures self,
     const int32_t[::1] words,
     const float[::1] counts,

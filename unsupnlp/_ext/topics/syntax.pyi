@@ -8,10 +8,12 @@ class SyntaxSampler:
         self,
         topics: TopicSampler,
         classes: int,
-        steps: NDArray[np.int32],
+        transitions: NDArray[np.int32],
         emissions: NDArray[np.int32],
         topical: NDArray[np.bool_],
-        priors: tuple[float, float, float],
+        transition_prior: float,
+        emission_prior: float,
+        alpha_sum: float,
     ) -> None: ...
     def sweep(
         self, tokens: NDArray[np.int32], offsets: NDArray[np.int64], labels: NDArray[np.uint16]

@@ -8,7 +8,7 @@ import numpy as np
 
 
 def count_values(const int32_t[:] values, int64_t[::1] small):
-    """Add to `small` how often each value that indexes it comes, and return the others."""
+    """Add the values to the histogram `small`, and return those that are too large for it."""
     result = np.empty(values.shape[0] + 1, np.int32)
     cdef int32_t[::1] large = result
     cdef int64_t[:, ::1] tallies = np.zeros((4, small.shape[0] + 1), np.int64)
@@ -24,7 +24,7 @@ def count_values(const int32_t[:] values, int64_t[::1] small):
 
 
 def document_cells(const uint16_t[::1] labels, const int64_t[::1] offsets, int topics):
-    """Three rows: of a document, a topic that it has, and how many of its tokens do."""
+    """Return three rows. Each column is a document, a topic that it has, and its count there."""
     require(labels.shape[0] == offsets[offsets.shape[0] - 1])
     cdef Py_ssize_t documents = offsets.shape[0] - 1
     result = np.empty((3, min(labels.shape[0], documents * topics) + 1), np.int32)
@@ -33,13 +33,17 @@ def document_cells(const uint16_t[::1] labels, const int64_t[::1] offsets, int t
     cdef Py_ssize_t document, place, start, size, topic, found = 0
     with nogil:
         for document in range(documents):
-            start, size = offsets[document], offsets[document + 1] - offsets[document]
+            start = offsets[document]
+            size = offsets[document + 1] - start
             for place in range(start, start + size):
                 counts[min(labels[place], topics)] += 1
             counts[topics] = 0
+            # Look at each topic or at each token, whichever are fewer.
             for place in range(min(size, topics)):
                 topic = place if size >= topics else min(labels[start + place], topics)
-                cells[0, found], cells[1, found], cells[2, found] = document, topic, counts[topic]
-                found += counts[topic] > 0
+                cells[0, found] = document
+                cells[1, found] = topic
+                cells[2, found] = counts[topic]
+                found += counts[topic] > 0  # with no branch: an empty cell is written over
                 counts[topic] = 0
     return result[:, :found]

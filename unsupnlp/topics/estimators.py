@@ -1,0 +1,71 @@
+"""Three estimators of a held-out document's log-likelihood under a topic model.
+
+The likelihood sums over every choice of topics, so it can only be estimated. Wallach et al. (2009)
+compare the ways to do so.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logsumexp
+
+from unsupnlp.topics.model import TopicModel
+
+Tokens = NDArray[np.int32]
+
+COMPLETION_SWEEPS = 200
+LEFT_TO_RIGHT_SAMPLES = 20
+# Before each of those samples, the topics of this many earlier tokens are drawn again.
+_REDRAWN_TOKENS = 50
+_PRIOR_SAMPLES = 1000
+_WORDS_AT_A_TIME = 2000
+
+
+def completion(
+    model: TopicModel, tokens: Tokens, random: np.random.Generator, sweeps: int = COMPLETION_SWEEPS
+) -> float:
+    """The sum, over the second half's tokens, of ln P(token | the first half)."""
+    middle = len(tokens) // 2
+    proportions = model.mixtures().posterior_mean(tokens[:middle], sweeps, random)
+    return float(_log_likelihoods(model, tokens[middle:], proportions[None])[0])
+
+
+def left_to_right(
+    model: TopicModel,
+    tokens: Tokens,
+    random: np.random.Generator,
+    samples: int = LEFT_TO_RIGHT_SAMPLES,
+) -> float:
+    """The sum, over all the tokens, of ln P(token | those before it).
+
+    The samples come one after another from one chain, as Buntine (2009) has it. The separate
+    particles of Wallach et al. would stay biased, however many they were.
+    """
+    probabilities = model.mixtures().left_to_right(tokens, samples, _REDRAWN_TOKENS, random)
+    return float(np.log(probabilities).sum())
+
+
+def empirical(
+    model: TopicModel, tokens: Tokens, random: np.random.Generator, samples: int = _PRIOR_SAMPLES
+) -> float:
+    """The log of the mean likelihood, over proportions that are drawn from the prior.
+
+    Few of those fit a long document, so this comes out too low.
+    """
+    proportions = random.dirichlet(model.alpha, samples)
+    return float(logsumexp(_log_likelihoods(model, tokens, proportions)) - np.log(samples))
+
+
+def _log_likelihoods(
+    model: TopicModel, tokens: Tokens, proportions: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The log-likelihood of the tokens under each row of `proportions`."""
+    words, counts = np.unique(tokens, return_counts=True)
+    total = np.zeros(len(proportions))
+    for start in range(0, len(words), _WORDS_AT_A_TIME):
+        block = slice(start, start + _WORDS_AT_A_TIME)
+        by_topic = model.table[words[block], : len(model.alpha)].T.astype(np.float64)
+        probabilities = proportions @ by_topic
+        if model.background is not None:
+            probabilities += model.background[words[block]]
+        total += np.log(probabilities) @ counts[block]
+    return total

@@ -1,0 +1,88 @@
+"""What a topic model has learned, as plain rows and as the lines of `unsupnlp show`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.topics.counts import Table
+from unsupnlp.topics.model import TopicModel
+
+TOP_WORDS = 10
+
+
+def summary(model: TopicModel) -> list[dict[str, Any]]:
+    """A row for each topic, and then for each class. `TopicModel.summary` names the keys."""
+    return topic_rows(model) + class_rows(model)
+
+
+def describe(model: TopicModel) -> Iterator[str]:
+    """The lines that `unsupnlp show` prints."""
+    topics, classes = topic_rows(model), class_rows(model)
+    class_count = f"{len(classes)} classes, " if classes else ""
+    yield f"A topic model: {len(topics)} topics, {class_count}{len(model.words):,} words"
+    for row in topics:
+        yield ""
+        yield f"Topic {row['number']}: {row['share']:.1%} of tokens"
+        yield f"  likeliest  {'  '.join(row['words'])}".rstrip()
+        yield f"  telling    {'  '.join(row['telling_words'])}".rstrip()
+    if classes:
+        yield ""
+    for row in classes:
+        yield f"Class {row['number']}: {row['share']:.1%}  {'  '.join(row['words'])}"
+
+
+def topic_rows(model: TopicModel) -> list[dict[str, Any]]:
+    """The rows of `summary` that are topics."""
+    rows = _rows(model, "topic", model.counts)
+    for row, words in zip(rows, _telling_words(model), strict=True):
+        row["telling_words"] = words
+    return rows
+
+
+def class_rows(model: TopicModel) -> list[dict[str, Any]]:
+    """The rows of `summary` that are classes. Only HMM-LDA has any."""
+    return _rows(model, "class", model.class_counts)
+
+
+def top_words(counts: Table) -> Iterator[NDArray[np.intp]]:
+    """For each column of the counts, the numbers of its likeliest words."""
+    for column in counts.T:
+        used = np.flatnonzero(column)
+        yield used[np.argsort(-column[used], kind="stable")[:TOP_WORDS]]
+
+
+def _rows(model: TopicModel, kind: str, counts: Table) -> list[dict[str, Any]]:
+    class_sizes = model.class_counts.sum(axis=0, dtype=np.float64)
+    all_tokens = max(1, float(model.sizes.sum() + class_sizes.sum()))
+    sizes = counts.sum(axis=0, dtype=np.float64).tolist()
+    return [
+        {
+            "kind": kind,
+            "number": number,
+            "tokens": sizes[number],
+            "share": sizes[number] / all_tokens,
+            "words": [model.words[word] for word in words],
+            "telling_words": [],
+        }
+        for number, words in enumerate(top_words(counts))
+    ]
+
+
+def _telling_words(model: TopicModel) -> Iterator[list[str]]:
+    """For each topic, the words whose counts most exceed what the whole text would give it.
+
+    The measure is the Poisson log-likelihood ratio.
+    """
+    frequencies = model.counts.sum(axis=1, dtype=float)
+    frequencies += model.class_counts.sum(axis=1, dtype=float)
+    for column, size in zip(model.counts.T, model.sizes, strict=True):
+        used = np.flatnonzero(column)
+        observed = column[used]
+        expected = frequencies[used] * size / frequencies.sum()
+        log_ratios = observed * np.log(observed / expected) - observed + expected
+        scores = np.where(observed > expected, log_ratios, 0)
+        best = np.argsort(-scores, kind="stable")[:TOP_WORDS]
+        best = best[scores[best] > 0]
+        yield [model.words[word] for word in used[best]]
