@@ -19,11 +19,11 @@ cdef struct Dish:
     int32_t restaurant
     int32_t level
     int32_t parent
-    int32_t first_bar
+    int32_t first_bin
 
 
-# So many of a dish's tables have this size. Bar 0 ends a list.
-cdef struct Bar:
+# A bin of a dish's histogram: `count` of its tables have this size. Bin 0 ends a list.
+cdef struct Bin:
     int32_t size
     int32_t count
     int32_t next
@@ -40,8 +40,8 @@ cdef class Franchise:
     cdef Dish[::1] dishes
     cdef Tally[::1] totals
     cdef double[:, ::1] settings
-    cdef Bar *bars
-    cdef int32_t bar_count, bar_room, spare_bar
+    cdef Bin *bins
+    cdef int32_t bin_count, bin_capacity, spare_bin
 
 
 cdef inline double probability(
@@ -67,7 +67,7 @@ cdef inline double probability(
     return base
 
 
-cdef inline double count_along(
+cdef inline double add_to_tallies(
     Franchise self, int32_t dish, double customers, double tables
 ) except? -1 nogil:
     cdef Dish *own = &self.dishes[dish]
@@ -89,7 +89,7 @@ cdef inline int add(Franchise self, int32_t dish, double base, bitgen_t *bits) e
         if path.opening[index] < 1 and bits.next_double(bits.state) >= path.opening[index]:
             size = take_table(self, dish, self.settings[self.dishes[dish].level, 0], bits)
         put_tables(self, dish, size + 1, 1)
-        if not count_along(self, dish, 1, size == 0):
+        if not add_to_tallies(self, dish, 1, size == 0):
             return False
     return True
 
@@ -101,7 +101,7 @@ cdef inline int remove(Franchise self, int32_t dish, bitgen_t *bits) except -1 n
         size = take_table(self, dish, 0, bits)
         if size > 1:
             put_tables(self, dish, size - 1, 1)
-        if not count_along(self, dish, -1, -(size == 1)):
+        if not add_to_tallies(self, dish, -1, -(size == 1)):
             return False
         dish = self.dishes[dish].parent
     return True
@@ -112,54 +112,54 @@ cdef inline double add_expected(Franchise self, const Path *path, double share) 
     expected draws from the base. The tallies must be put back before any real move."""
     cdef int index
     for index in range(path.length):
-        share = count_along(self, path.dishes[index], share, share * path.opening[index])
+        share = add_to_tallies(self, path.dishes[index], share, share * path.opening[index])
     return share
 
 
 cdef inline int take_table(
     Franchise self, int32_t dish, double discount, bitgen_t *bits
 ) except -1 nogil:
-    """Draw a table by its size less `discount`, take it out of its bar, and return its size."""
+    """Draw a table by its size less `discount`, take it out of its bin, and return its size."""
     cdef Dish *own = &self.dishes[dish]
-    cdef int32_t *link = &own.first_bar
-    cdef Bar *bar = &self.bars[link[0]]
+    cdef int32_t *link = &own.first_bin
+    cdef Bin *entry = &self.bins[link[0]]
     cdef double left = own.tally.customers - discount * own.tally.tables
     if not link[0]:
         with gil:
             raise ValueError("this dish has no customer")
-    if bar.next:
+    if entry.next:
         left *= bits.next_double(bits.state)
-    while bar.next:
-        left -= bar.count * (bar.size - discount)
+    while entry.next:
+        left -= entry.count * (entry.size - discount)
         if left < 0:
             break
-        link, bar = &bar.next, &self.bars[bar.next]
-    bar.count -= 1
-    if not bar.count:
-        link[0], bar.next, self.spare_bar = bar.next, self.spare_bar, link[0]
-    return bar.size
+        link, entry = &entry.next, &self.bins[entry.next]
+    entry.count -= 1
+    if not entry.count:
+        link[0], entry.next, self.spare_bin = entry.next, self.spare_bin, link[0]
+    return entry.size
 
 
 cdef inline int put_tables(Franchise self, int32_t dish, int size, int count) except -1 nogil:
-    cdef int32_t index = self.dishes[dish].first_bar
-    cdef Bar *more
-    while index and self.bars[index].size != size:
-        index = self.bars[index].next
+    cdef int32_t index = self.dishes[dish].first_bin
+    cdef Bin *more
+    while index and self.bins[index].size != size:
+        index = self.bins[index].next
     if index:
-        self.bars[index].count += count
+        self.bins[index].count += count
         return 0
-    if self.spare_bar:
-        index, self.spare_bar = self.spare_bar, self.bars[self.spare_bar].next
+    if self.spare_bin:
+        index, self.spare_bin = self.spare_bin, self.bins[self.spare_bin].next
     else:
-        if self.bar_count == self.bar_room:
+        if self.bin_count == self.bin_capacity:
             more = NULL
-            if self.bar_room < 1 << 30:
-                more = <Bar *> realloc(self.bars, 2 * sizeof(Bar) * self.bar_room)
+            if self.bin_capacity < 1 << 30:
+                more = <Bin *> realloc(self.bins, 2 * sizeof(Bin) * self.bin_capacity)
             if not more:
                 with gil:
                     raise MemoryError
-            self.bars, self.bar_room = more, 2 * self.bar_room
-        index, self.bar_count = self.bar_count, self.bar_count + 1
-    self.bars[index] = Bar(size, count, self.dishes[dish].first_bar)
-    self.dishes[dish].first_bar = index
+            self.bins, self.bin_capacity = more, 2 * self.bin_capacity
+        index, self.bin_count = self.bin_count, self.bin_count + 1
+    self.bins[index] = Bin(size, count, self.dishes[dish].first_bin)
+    self.dishes[dish].first_bin = index
     return 0

@@ -20,7 +20,7 @@ import numpy as np
 
 _TALLY = np.dtype([("customers", float), ("tables", float)])
 _DISH = np.dtype(
-    [("tally", _TALLY), *((name, np.int32) for name in ("restaurant", "level", "parent", "bar"))]
+    [("tally", _TALLY), *((name, np.int32) for name in ("restaurant", "level", "parent", "bin"))]
 )
 
 
@@ -38,9 +38,9 @@ cdef class Franchise:
         require(histogram.shape[1] == 3 and self.settings.shape[1] == 2)
         require(np.max(levels, initial=0) < self.settings.shape[0] <= MAX_LEVELS)
         self.totals = np.zeros(np.max(restaurants, initial=-1) + 1, _TALLY)
-        self.bar_count, self.bar_room = 1, histogram.shape[0] * 5 // 4 + 16
-        self.bars = <Bar *> calloc(self.bar_room, sizeof(Bar))
-        if not self.bars:
+        self.bin_count, self.bin_capacity = 1, histogram.shape[0] * 5 // 4 + 16
+        self.bins = <Bin *> calloc(self.bin_capacity, sizeof(Bin))
+        if not self.bins:
             raise MemoryError
         cdef Py_ssize_t row
         cdef int32_t dish, size, count
@@ -48,23 +48,23 @@ cdef class Franchise:
             for row in range(histogram.shape[0] - 1, -1, -1):
                 dish, size, count = histogram[row, 0], histogram[row, 1], histogram[row, 2]
                 put_tables(self, dish, size, count)
-                count_along(self, dish, <double> size * count, count)
+                add_to_tallies(self, dish, <double> size * count, count)
 
     def __dealloc__(self):
-        free(self.bars)
+        free(self.bins)
 
     def histogram(self):
         """Rows of a dish, a size, and how many of the dish's tables have it."""
-        result = np.empty((self.bar_count, 3), np.int32)
+        result = np.empty((self.bin_count, 3), np.int32)
         cdef int32_t[:, ::1] rows = result
         cdef Py_ssize_t dish, row = 0
-        cdef int32_t bar
+        cdef int32_t entry
         with nogil:
             for dish in range(self.dishes.shape[0]):
-                bar = self.dishes[dish].first_bar
-                while bar:
-                    rows[row, 0], rows[row, 1] = dish, self.bars[bar].size
-                    rows[row, 2], bar = self.bars[bar].count, self.bars[bar].next
+                entry = self.dishes[dish].first_bin
+                while entry:
+                    rows[row, 0], rows[row, 1] = dish, self.bins[entry].size
+                    rows[row, 2], entry = self.bins[entry].count, self.bins[entry].next
                     row += 1
         return result[:row]
 

@@ -45,7 +45,7 @@ cdef class Trellis:
     """
 
     cdef int tags, width
-    cdef const float[:, ::1] given_transitions, given_emissions
+    cdef const float[:, ::1] input_transitions, input_emissions
     cdef const float[::1] scale
     cdef const int32_t[::1] words, tokens
     cdef const int64_t[::1] offsets, longest_first
@@ -81,7 +81,7 @@ cdef class Trellis:
         require(transitions.shape[0] == emissions.shape[1] == scale.shape[0] == width)
         require(offsets.shape[0] == sentences + 1 and offsets[sentences] == tokens.shape[0])
         self.tags, self.width = tags, width
-        self.given_transitions, self.given_emissions, self.scale = transitions, emissions, scale
+        self.input_transitions, self.input_emissions, self.scale = transitions, emissions, scale
         self.words, self.tokens = words, tokens
         self.offsets, self.longest_first = offsets, longest_first
         for index in range(min(BATCH, sentences)):
@@ -172,18 +172,18 @@ cdef inline int run_batches(Trellis self, Task task, Py_ssize_t width) except -1
 
 cdef inline int gather_parameters(Trellis self, Task task, Py_ssize_t width) except -1 nogil:
     cdef Py_ssize_t word, j, k, words = self.words.shape[0]
-    cdef const float *given
+    cdef const float *unscaled
     for j in range(width):
         for k in range(width):
-            self.transitions[j, k] = self.transposed[k, j] = self.given_transitions[j, k]
+            self.transitions[j, k] = self.transposed[k, j] = self.input_transitions[j, k]
     for j in range(self.forward.shape[0]):  # spare rows are multiplied too, so must be numbers
         for k in range(0, width, 8):
             store(&self.forward[j, k], splat(0))
     for word in range(words):
-        prefetch_row(&self.given_emissions[self.words[min(word + 16, words - 1)], 0], width)
-        given = &self.given_emissions[self.words[word], 0]
+        prefetch_row(&self.input_emissions[self.words[min(word + 16, words - 1)], 0], width)
+        unscaled = &self.input_emissions[self.words[word], 0]
         for k in range(0, width, 8):
-            store(&self.emissions[word, k], load(given + k) * load(&self.scale[k]))
+            store(&self.emissions[word, k], load(unscaled + k) * load(&self.scale[k]))
             if task == COUNT:
                 store(&self.emission_counts[word, k], splat(0))
     return 0
