@@ -8,8 +8,8 @@ import numpy as np
 from harness import brown_text, main, measure, print_table, required, split_lines, unsupnlp
 
 from unsupnlp.language_model.grams import Grams
+from unsupnlp.language_model.kneser_ney import continuations
 from unsupnlp.language_model.ladder import backing_off, encoded
-from unsupnlp.language_model.stages import continuations
 
 
 def plain_kneser_ney(text: Path, order: int, arpa: Path) -> None:

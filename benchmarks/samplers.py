@@ -47,7 +47,7 @@ def traced(corpus: Corpus, gold: np.ndarray, options: Options, scratch: Path) ->
             "moved": int((usual[-1] != usual[-2]).sum()),
         }
 
-    train(corpus, options, Run(threads=1, trace=scratch / "trace"), measures)
+    train(corpus, options, Run(threads=1, trace=scratch / "trace"), score=measures)
     return read_trace(scratch / "trace")
 
 

@@ -6,10 +6,18 @@ from scipy.stats import beta
 from slow_hmm import distance
 from slow_restaurant import all_seatings, normalized, seating_of
 
-from unsupnlp.pitman_yor import STRENGTH_RANGE, Menu, log_arrangements, slice_sample, table_counts
+from unsupnlp.pitman_yor import (
+    STRENGTH_RANGE,
+    FranchiseLayout,
+    log_arrangements,
+    slice_sample,
+    table_counts,
+)
 
 # Two outcomes at the root, and two restaurants above it that serve both.
-MENU = Menu.of([(np.array([0, 0]), None), (np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]))])
+LAYOUT = FranchiseLayout.of(
+    [(np.array([0, 0]), None), (np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]))]
+)
 ORDERS = np.array([2, 2, 2, 2, 3, 4, 4], np.int32)
 SETTINGS = [np.array([[0.3, 1.5], [0.6, 0.8]]), np.array([[0, 2.0], [0, 0.7]])]
 
@@ -24,7 +32,7 @@ def describer(settings):
 
 
 def filled(settings, random):
-    franchise = MENU.open(settings)
+    franchise = LAYOUT.franchise(settings)
     franchise.seat(ORDERS, np.ones(len(ORDERS), np.int64), np.full(len(ORDERS), 0.5), random)
     return franchise
 
@@ -45,13 +53,13 @@ def test_a_seating_has_its_exact_probability_and_predictions(settings):
     exact = all_seatings(ORDERS.tolist(), describe)
     for seed in range(30):
         histogram = filled(settings, np.random.default_rng(seed)).histogram()
-        levels = MENU.summaries(histogram, 2)
+        levels = LAYOUT.statistics(histogram, 2)
         found = sum(
             level.log_probability(*row) for level, row in zip(levels, settings, strict=True)
         )
-        found += log_arrangements(histogram) + MENU.base_draws(histogram) * log(0.5)
+        found += log_arrangements(histogram) + LAYOUT.base_draws(histogram) * log(0.5)
         assert found == pytest.approx(log(exact[seating_of(histogram)]))
-        reopened = MENU.open(settings, histogram)
+        reopened = LAYOUT.franchise(settings, histogram)
         assert (reopened.histogram() == histogram).all()
         following = [
             sum(all_seatings([d], describe, seating_of(histogram)).values()) for d in range(6)
@@ -61,7 +69,7 @@ def test_a_seating_has_its_exact_probability_and_predictions(settings):
 
 def test_a_dish_with_no_customer_cannot_lose_one():
     with pytest.raises(ValueError, match="no customer"):
-        MENU.open(SETTINGS[0]).reseat(ORDERS, 0.5, np.random.default_rng(0))
+        LAYOUT.franchise(SETTINGS[0]).reseat(ORDERS, 0.5, np.random.default_rng(0))
 
 
 def test_slice_sampling_follows_a_known_density():
@@ -73,12 +81,12 @@ def test_slice_sampling_follows_a_known_density():
 
 
 def test_settings_are_recovered_from_a_seating_that_they_made():
-    random, menu = np.random.default_rng(0), Menu.of([(np.arange(200), None)])
-    franchise = menu.open(np.array([[0.4, 8.0]]))
+    random, layout = np.random.default_rng(0), FranchiseLayout.of([(np.arange(200), None)])
+    franchise = layout.franchise(np.array([[0.4, 8.0]]))
     franchise.seat(np.arange(200, dtype=np.int32), np.full(200, 300), np.ones(200), random)
     settings, histogram = np.array([[0.9, STRENGTH_RANGE[1]]]), franchise.histogram()
     for _ in range(100):
-        settings, _ = menu.resampled(settings, histogram, random)
+        settings, _ = layout.resampled(settings, histogram, random)
     assert settings[0] == pytest.approx([0.4, 8.0], rel=0.1)
 
 

@@ -133,6 +133,8 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         "topics.priors.PART_TOKENS",
         "topics.stage.SHARD_TOKENS",
         "language_model.stages._CUSTOMERS_PER_CALL",
+        "topics.samplers.SHARD_TOKENS",
+        "language_model.sampler._CUSTOMERS_PER_CALL",
     ):
         monkeypatch.setattr(f"unsupnlp.{name}", 1000)
     for module in ("cli.tag", "cli.depparse", "cli.topics", "cli.lm"):

@@ -1,5 +1,6 @@
 import functools
 import itertools
+import json
 import math
 from collections import Counter, defaultdict
 
@@ -8,7 +9,7 @@ import pytest
 from slow_restaurant import all_seatings
 from support import SAMPLE, SAVED, json_lines, run, write
 
-from unsupnlp.language_model import stages
+from unsupnlp.language_model import sampler
 from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN, Grams
 from unsupnlp.language_model.ladder import encoded, train
 from unsupnlp.language_model.options import Options
@@ -89,7 +90,7 @@ def describe(gram):
 @pytest.mark.parametrize("init", [None, "random"])
 def test_the_model_has_the_posterior_means_of_the_seating(init, monkeypatch):
     monkeypatch.setattr(Level, "resampled", lambda *_: (0.5, 1.0))
-    monkeypatch.setattr(stages, "_CUSTOMERS_PER_CALL", 3)
+    monkeypatch.setattr(sampler, "_CUSTOMERS_PER_CALL", 3)
     sentence = ["a", "a", "a", "a", "b"]
     weights = all_seatings(grams_of(sentence, 2), describe)
     kept, tables, customers = Counter(), Counter(), Counter()
@@ -171,3 +172,10 @@ def test_a_released_model_opens():
         "lm", "--load", SAVED / "language-model-1.npz", input="The river is wet .\n"
     ).stdout
     assert float(output) == pytest.approx(-7.471993, abs=1e-5)
+
+
+def test_the_summary_has_a_plain_row_for_each_order():
+    rows = train([["a", "b"], ["a"]], Options(2, model="kneser-ney")).summary()
+    assert json.loads(json.dumps(rows)) == rows
+    assert [(row["order"], row["count"]) for row in rows] == [(1, 5), (2, 4)]
+    assert rows[1]["likeliest"][0] == "<s> a"

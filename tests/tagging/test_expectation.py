@@ -32,8 +32,8 @@ def test_cold_em_reports_the_plain_likelihood_of_a_normalised_model():
     text = Text(CORPUS, 2)
     stage = EmStage(text, Options())
     state, _ = stage.iterate(stage.start(None, STEP), STEP)
-    weights, _ = Counts.from_state(text, state).smoothed(STEP)
-    expected = state["emissions"][:, :2] / state["emissions"][:, :2].sum(axis=0)
+    weights, _ = Counts.from_tables(text, state.counts).smoothed(STEP)
+    expected = state.counts.emissions[:, :2] / state.counts.emissions[:, :2].sum(axis=0)
     np.testing.assert_allclose((weights.emissions * weights.scale)[:, :2], expected, rtol=1e-5)
     np.testing.assert_allclose(weights.transitions[:3].sum(axis=1), 1, rtol=1e-5)
     totals = [sentence_posterior(words, weights)[0] for words in sentences_of(CORPUS)]
@@ -50,6 +50,6 @@ def test_the_variational_bound_is_below_the_evidence_and_tight_for_one_tag(
     state = stage.start(None, STEP)
     for _ in range(30):
         state, measures = stage.iterate(state, STEP)
-    priors = tags, 0.7, [0.4] * tags, state["base"]
+    priors = tags, 0.7, [0.4] * tags, state.counts.base
     evidence = logsumexp([log_joint(CORPUS, labels, *priors) for labels in taggings(CORPUS, tags)])
     assert least_gap < evidence - measures["log_likelihood"] < most_gap

@@ -60,7 +60,7 @@ def test_the_sampler_draws_from_the_posterior_over_partitions(monkeypatch):
     state, samples = stage.start(None, Step(Workers(1), 0, 0, 0, 0)), []
     for iteration in range(1, 4000):
         state, _ = stage.iterate(state, Step(Workers(1), 0, 0, iteration, 0))
-        samples.append(canonical(state["labels"][:].tolist()))
+        samples.append(canonical(state.labels.tolist()))
     partitions = {canonical(labels) for labels in itertools.product(range(4), repeat=4)}
     exact = normalized({each: joint(each) for each in partitions})
     assert distance(samples, exact) < 0.06

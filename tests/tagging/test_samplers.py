@@ -12,6 +12,7 @@ from unsupnlp.tagging import samplers
 from unsupnlp.tagging import text as text_module
 from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.options import PRIOR_RANGE, Options
+from unsupnlp.tagging.states import SamplerState
 from unsupnlp.tagging.text import Text
 from unsupnlp.tagging.token_start import count_labels
 from unsupnlp.training import Step, Workers
@@ -35,7 +36,7 @@ def start(text):
 
 def chain(stage, text, sweeps):
     counts, labels = start(text)
-    state = {**counts.as_state(), "labels": labels}
+    state = SamplerState(counts.tables(), labels)
     for iteration in range(1, sweeps + 1):
         state, measures = stage.iterate(state, Step(Workers(1), 0, 1, iteration, sweeps))
         yield state, measures
@@ -47,7 +48,7 @@ def test_a_stage_draws_from_the_posterior(kind, monkeypatch):
     text = Text(CORPUS, 2)
     assert len(text.shards) > 1
     stage = kind(text, Options(alpha=ALPHA, beta=1))
-    samples = [tuple(state["labels"][:].tolist()) for state, _ in chain(stage, text, 6000)]
+    samples = [tuple(state.labels[:].tolist()) for state, _ in chain(stage, text, 6000)]
     assert distance(samples, posterior(CORPUS, 2, ALPHA, BETA, BASE)) < 0.05
 
 
@@ -70,16 +71,16 @@ def test_the_state_and_the_trace_follow_the_labels(kind):
     text = Text(CORPUS, 2)
     previous, tables = np.zeros(5), []
     for state, measures in chain(kind(text, Options()), text, 20):
-        labels = state["labels"][:]
+        labels = state.labels[:]
         transitions, emissions = count_labels(text, labels)
-        assert (state["transitions"] == transitions).all()
-        assert (state["emissions"] == emissions).all()
-        joint = log_joint(CORPUS, labels.tolist(), 2, state["alpha"][0], state["beta"], BASE)
+        assert (state.counts.transitions == transitions).all()
+        assert (state.counts.emissions == emissions).all()
+        joint = log_joint(CORPUS, labels.tolist(), 2, state.counts.alpha, state.counts.beta, BASE)
         assert measures["log_likelihood"] == pytest.approx(joint, abs=1e-4)
         assert measures["changed"] == (labels != previous).mean()
         previous = labels
         tables.append(emissions)
-    np.testing.assert_allclose(state["mean emissions"], np.mean(tables[10:], axis=0), atol=1e-6)
+    np.testing.assert_allclose(state.means.emissions, np.mean(tables[10:], axis=0), atol=1e-6)
 
 
 def test_hyperparameters_are_drawn_from_their_posterior():

@@ -23,7 +23,9 @@ def pairs_of(word):
     return list(itertools.pairwise(f" {word} "))
 
 
-def describer(settings):
+def describer(state):
+    settings = {name: own.settings for name, own in zip(NAMES, state.seatings, strict=True)}
+
     @functools.cache
     def describe(dish):
         name, *rest = dish
@@ -68,9 +70,9 @@ def seatings(histograms, classes):
 def started(seed):
     stage, step = TypeStage(Text(CORPUS, TAGS)), Step(Workers(1), seed, 0, 0, 0)
     state = stage.start(None, step)
-    for name in NAMES:
-        state[f"{name} settings"][:] = DISCOUNT, STRENGTH
-    describe = describer({name: state[f"{name} settings"] for name in NAMES})
+    for seating in state.seatings:
+        seating.settings[:] = DISCOUNT, STRENGTH
+    describe = describer(state)
     return *stage.sampler(state, step), describe
 
 
@@ -107,9 +109,13 @@ def test_the_trace_has_the_joint_probability_of_the_state():
     state = stage.start(None, Step(Workers(1), 0, 0, 0, 5))
     for iteration in range(1, 3):
         state, measures = stage.iterate(state, Step(Workers(1), 0, 0, iteration, 5))
-        describe = describer({name: state[f"{name} settings"] for name in NAMES})
-        classes = state["classes"].tolist()
-        parts = zip(orders(classes), seatings([state[n] for n in NAMES], classes), strict=True)
+        describe = describer(state)
+        classes = state.classes.tolist()
+        parts = zip(
+            orders(classes),
+            seatings([own.histogram for own in state.seatings], classes),
+            strict=True,
+        )
         exact = sum(log(all_seatings(own, describe)[seating]) for own, seating in parts)
         assert measures["log_likelihood"] == pytest.approx(exact)
 

@@ -59,7 +59,7 @@ def cluster(**values: Any) -> None:
 
     if clustering is None:
         corpus, score = read_for_training(job, counted(), reader.name, MAX_TOKENS)
-        clustering = train(corpus, options, run, score)
+        clustering = train(corpus, options, run, score=score)
         if job.save is not None:
             clustering.save(job.save)
     else:

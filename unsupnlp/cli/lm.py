@@ -83,8 +83,8 @@ def _train(
     job: shared.Job, options: Options, reader: "SentenceReader", arpa: str | None
 ) -> "LanguageModel":
     from unsupnlp.corpus import MAX_TOKENS
-    from unsupnlp.language_model.ladder import encoded, plan, train_on
-    from unsupnlp.language_model.model import check_for_arpa
+    from unsupnlp.language_model.arpa import check_for_arpa
+    from unsupnlp.language_model.ladder import encoded, plan, train
 
     run, gold = job.run(), []
     plan(options)
@@ -101,7 +101,7 @@ def _train(
     def score(model: "LanguageModel") -> dict[str, float]:
         return {"score": model.score(gold)[1].perplexity}
 
-    return train_on(corpus, options, run, score if gold else None)
+    return train(corpus, options, run, score=score if gold else None)
 
 
 def _scored(sentences: list["Sentence"]) -> list[Sequence[str]]:

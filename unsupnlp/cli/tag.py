@@ -136,7 +136,7 @@ def _train(
     corpus, score = read_for_training(
         job, map(filler.checked, reader), reader.name, options.max_length, more
     )
-    return train(corpus, options, run, score, dictionary)
+    return train(corpus, options, run, score=score, dictionary=dictionary)
 
 
 def _unlabelled(job: shared.Job, path: str, max_length: int) -> Iterator["Sentence"]:

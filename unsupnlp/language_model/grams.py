@@ -13,18 +13,19 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, normal_form
 from unsupnlp.corpus.histogram import Histogram, places_in
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, option
 from unsupnlp.language_model.options import MAX_GRAMS
 from unsupnlp.spool import Shelf
 
 Numbers = NDArray[np.int64]
 
 UNKNOWN, START, END, FIRST_WORD = range(4)
-MARKS = ("<unk>", "<s>", "</s>")
+SPECIAL_SYMBOLS = ("<unk>", "<s>", "</s>")
 SPACE = "<space>"
 
 
 def symbols_of(words: Sequence[str], unit: str) -> Sequence[str]:
+    """A sentence as the model reads it: its words, or its characters with SPACE between words."""
     if isinstance(words, str):
         raise TypeError("a sentence is a list of words, not a string")
     if unit == "words":
@@ -32,20 +33,22 @@ def symbols_of(words: Sequence[str], unit: str) -> Sequence[str]:
     return [SPACE if letter == " " else letter for letter in normal_form(" ".join(words))]
 
 
-def marked(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) -> Numbers:
-    """With each sentence between START and END."""
-    marks = np.tile([END, START], len(offsets))[1:-1]
-    return np.insert(symbols.astype(np.int64), offsets.repeat(2)[1:-1], marks)
+def with_boundaries(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) -> Numbers:
+    """The symbols of all sentences, with START before each and END after it."""
+    boundaries = np.tile([END, START], len(offsets))[1:-1]
+    return np.insert(symbols.astype(np.int64), offsets.repeat(2)[1:-1], boundaries)
 
 
 def keys_of(text: NDArray[np.integer], below: NDArray[np.integer], symbols: int) -> Numbers:
-    """Of the gram that ends at each place, or -1, given the grams there that are one shorter."""
+    """The key of the gram that ends at each place, or -1. `below` has the grams one shorter."""
     contexts = np.roll(below, 1).astype(np.int64)
     return np.where((contexts < 0) | (text == START), -1, contexts * symbols + text)
 
 
 @dataclass(frozen=True)
 class Grams:
+    """The n-grams of a training text, with their counts. Level n has the grams of length n + 1."""
+
     words: list[str]
     keys: list[Numbers]
     suffixes: list[NDArray[np.int32]]
@@ -55,25 +58,32 @@ class Grams:
 
     @classmethod
     def count(cls, corpus: Corpus, order: int) -> "Grams":
-        """A word `<unk>` is the unknown word. Levels that no sentence is long enough for go."""
-        is_word = np.array([word != MARKS[UNKNOWN] for word in corpus.words])
-        numbers, symbols = (
-            is_word * (FIRST_WORD - 1 + is_word.cumsum()),
-            FIRST_WORD + int(is_word.sum()),
-        )
+        """Count the grams up to `order`, leaving out levels that no sentence is long enough for.
+
+        A word that is spelled `<unk>` counts as the unknown word.
+        """
+        words = [word for word in corpus.words if word != SPECIAL_SYMBOLS[UNKNOWN]]
+        symbols = FIRST_WORD + len(words)
+        is_word = np.array([word != SPECIAL_SYMBOLS[UNKNOWN] for word in corpus.words])
+        numbers = np.where(is_word, FIRST_WORD - 1 + is_word.cumsum(), UNKNOWN)
         texts = Shelf(
-            marked(numbers[tokens], offsets).astype(np.int32)
+            with_boundaries(numbers[tokens], offsets).astype(np.int32)
             for _, tokens, offsets in corpus.parts()
         )
-        keys, suffixes, below = [np.arange(symbols)], [np.zeros(0, np.int32)], texts
-        counts = [sum((np.bincount(text, minlength=symbols) for text in texts), 0 * keys[0])]
+        keys = [np.arange(symbols)]
+        suffixes = [np.zeros(0, np.int32)]
+        counts = [np.zeros(symbols, np.int64)]
+        for text in texts:
+            counts[0] += np.bincount(text, minlength=symbols)
         counts[0][START] = 0
-        for _ in range(1, min(order, int(np.diff(corpus.offsets).max()) + 2)):
+        longest = int(np.diff(corpus.offsets).max()) + 2
+        below = texts
+        for _ in range(1, min(order, longest)):
             by_part = (keys_of(*part, symbols) for part in zip(texts, below, strict=True))
             found, totals = Histogram(own[own >= 0] for own in by_part).counted()
             if sum(map(len, keys)) + len(found) > MAX_GRAMS:
                 raise InputError(
-                    f"the text passes the limit of {MAX_GRAMS:,} n-grams; lower --order"
+                    f"the text passes the limit of {MAX_GRAMS:,} n-grams; lower {option('order')}"
                 )
             grams = Shelf(
                 _places(found, keys_of(*part, symbols)) for part in zip(texts, below, strict=True)
@@ -82,15 +92,11 @@ class Grams:
             for own, lower in zip(grams, below, strict=True):
                 shorter[own[own >= 0]] = lower[own >= 0]
             counts[-1] -= np.bincount(shorter, totals, len(keys[-1])).astype(np.int64)
-            keys, suffixes, counts, below = (
-                [*keys, found],
-                [*suffixes, shorter],
-                [*counts, totals],
-                grams,
-            )
-        return cls(
-            [word for word in corpus.words if word != MARKS[UNKNOWN]], keys, suffixes, counts
-        )
+            keys.append(found)
+            suffixes.append(shorter)
+            counts.append(totals)
+            below = grams
+        return cls(words, keys, suffixes, counts)
 
     @property
     def outcomes(self) -> int:
@@ -99,11 +105,11 @@ class Grams:
 
     @cached_property
     def contexts(self) -> list[Numbers]:
-        """By level. All of level 0 have the one empty context."""
+        """By level, each gram's context. All of level 0 have the one empty context."""
         return [keys // len(self.keys[0]) for keys in self.keys]
 
     def by_level(self, values: NDArray[np.generic]) -> list[NDArray[np.float64]]:
-        """From a value for each gram, level after level."""
+        """Split an array that has a value for every gram into an array for each level."""
         return np.split(values.astype(np.float64), np.cumsum(list(map(len, self.keys)))[:-1])
 
     def interpolated(
@@ -117,16 +123,17 @@ class Grams:
         A gram has `kept` of its `customers` to itself. The rest, and its level's strength, go to
         the shorter context, or from level 0 to all symbols alike.
         """
-        chances: list[NDArray[np.float64]] = []
+        probabilities: list[NDArray[np.float64]] = []
         weights = []
         for level, contexts in enumerate(self.contexts):
             count = len(self.keys[level - 1]) if level else 1
-            totals, own = (np.bincount(contexts, each[level], count) for each in (customers, kept))
+            totals = np.bincount(contexts, customers[level], count)
+            own = np.bincount(contexts, kept[level], count)
             whole = np.where(totals > 0, totals + strengths[level], 1)
             weights.append(1 - own / whole)
-            lower = chances[-1][self.suffixes[level]] if level else 1 / self.outcomes
-            chances.append(kept[level] / whole[contexts] + weights[-1][contexts] * lower)
-        return chances, weights[1:]
+            lower = probabilities[-1][self.suffixes[level]] if level else 1 / self.outcomes
+            probabilities.append(kept[level] / whole[contexts] + weights[-1][contexts] * lower)
+        return probabilities, weights[1:]
 
 
 def _places(keys: Numbers, wanted: Numbers) -> NDArray[np.int32]:

@@ -1,70 +1,92 @@
 """Training a language model: from options to a ladder, and from its last state to the model."""
 
-import dataclasses
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from unsupnlp.corpus import Corpus
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
+from unsupnlp.language_model.arpa import START_COST
 from unsupnlp.language_model.grams import START, Grams, symbols_of
-from unsupnlp.language_model.model import NEVER, LanguageModel
+from unsupnlp.language_model.kneser_ney import KneserNeyStage, KneserNeyState
+from unsupnlp.language_model.model import Costs, LanguageModel
 from unsupnlp.language_model.options import Options
-from unsupnlp.language_model.stages import KneserNeyStage, PitmanYorStage, probabilities
+from unsupnlp.language_model.sampler import PitmanYorStage, PitmanYorState
 from unsupnlp.pitman_yor import Vector
-from unsupnlp.training import Measures, Plan, Run, Rung, State, climb, plan_of
+from unsupnlp.training import (
+    Measures,
+    Plan,
+    Run,
+    Rung,
+    Stage,
+    climb,
+    identity_of,
+    plan_of,
+    saved_options,
+)
 
 _ITERATIONS = {"kneser-ney": 1, "pitman-yor": 30}
+_LEAST_PROBABILITY = 1e-300
 
 
 def plan(options: Options) -> Plan:
-    names = list(_ITERATIONS)[options.init == "random" : 1 if options.model == "kneser-ney" else 2]
-    found = plan_of(options, [(name, _ITERATIONS[name]) for name in names], _ITERATIONS)
-    if any(name == "kneser-ney" for name, *_ in found[1:]):
-        raise OptionError("--schedule: kneser-ney can only come first")
-    return found
+    """The names and lengths of the stages that these options ask for."""
+    names = []
+    if options.init != "random":
+        names.append("kneser-ney")
+    if options.model != "kneser-ney":
+        names.append("pitman-yor")
+    stages = plan_of(options, [(name, _ITERATIONS[name]) for name in names], _ITERATIONS)
+    if any(name == "kneser-ney" for name, *_ in stages[1:]):
+        raise OptionError(f"{option('schedule')}: kneser-ney can only come first")
+    return stages
 
 
 def encoded(sentences: Iterable[Sequence[str]], unit: str) -> Corpus:
+    """Lists of words as a corpus of the model's symbols: words, or characters."""
     return Corpus.encode(symbols_of(sentence, unit) for sentence in sentences)
 
 
 def train(
-    sentences: Iterable[Sequence[str]], options: Options | None = None, run: Run | None = None
-) -> LanguageModel:
-    """Learn a model from lists of words, which are read once."""
-    options = options or Options()
-    return train_on(encoded(sentences, options.unit), options, run or Run())
-
-
-def train_on(
-    corpus: Corpus,
-    options: Options,
-    run: Run,
+    data: Iterable[Sequence[str]] | Corpus,
+    options: Options | None = None,
+    run: Run | None = None,
+    *,
     score: Callable[[LanguageModel], Measures] | None = None,
 ) -> LanguageModel:
-    """After each iteration, `score` gets the model so far; what it returns goes in the trace."""
+    """Learn a model from lists of words, which are read once, or from what `encoded` gives.
+
+    After each iteration, `score` gets the model so far, and what it returns goes in the trace.
+    """
+    options, run = options or Options(), run or Run()
+    corpus = data if isinstance(data, Corpus) else encoded(data, options.unit)
     corpus.check_for_training()
-    grams, saved_options = (
-        Grams.count(corpus, options.order),
-        {**dataclasses.asdict(options), "seed": run.seed},
-    )
-    stages = {stage.name: stage for stage in (KneserNeyStage(grams), PitmanYorStage(grams))}
+    grams = Grams.count(corpus, options.order)
+    stages: dict[str, Stage[Any, Any]] = {
+        "kneser-ney": KneserNeyStage(grams),
+        "pitman-yor": PitmanYorStage(grams),
+    }
     ladder = [Rung(stages[name], count, exact) for name, count, exact in plan(options)]
+    saved = saved_options(options, run.seed)
 
-    def model(state: State) -> LanguageModel:
-        return backing_off(grams, *probabilities(grams, state), saved_options)
+    def model(state: KneserNeyState | PitmanYorState) -> LanguageModel:
+        return backing_off(grams, *state.probabilities(grams), saved)
 
-    identity = {"command": "lm", "text": corpus.digest(), **saved_options}
-    return model(climb(ladder, run, identity, score and (lambda state, _: score(model(state)))))
+    evaluate = None if score is None else lambda state, _: score(model(state))
+    return model(climb(ladder, run, identity_of(options, text=corpus.digest()), evaluate))
 
 
 def backing_off(
-    grams: Grams, chances: list[Vector], weights: list[Vector], options: dict[str, object]
+    grams: Grams, probabilities: list[Vector], weights: list[Vector], options: dict[str, Any]
 ) -> LanguageModel:
-    costs, backoffs = (
-        [(-np.log10(level.clip(1e-300))).clip(0).astype(np.float32) for level in levels]
-        for levels in (chances, weights)
-    )
-    costs[0][START] = NEVER
+    """The back-off model that equals an interpolated one, as `Grams.interpolated` gives that."""
+    costs = [_costs(level) for level in probabilities]
+    costs[0][START] = START_COST
+    backoffs = [_costs(level) for level in weights]
     return LanguageModel(grams.words, grams.keys, costs, backoffs, options)
+
+
+def _costs(probabilities: Vector) -> Costs:
+    costs = -np.log10(probabilities.clip(_LEAST_PROBABILITY))
+    return np.asarray(costs.clip(0), np.float32)

@@ -1,4 +1,4 @@
-"""A back-off language model: scores any text, and is saved, loaded and written as ARPA."""
+"""A back-off language model: gives a probability to any text."""
 
 import itertools
 import os
@@ -12,33 +12,25 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import normal_form, numbering
 from unsupnlp.corpus.histogram import places_in
-from unsupnlp.errors import InputError
-from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.language_model.grams import (
-    END,
     FIRST_WORD,
-    MARKS,
+    SPECIAL_SYMBOLS,
     START,
     UNKNOWN,
     Numbers,
     keys_of,
-    marked,
     symbols_of,
+    with_boundaries,
 )
-from unsupnlp.language_model.options import MAX_ORDER, UNITS
 
 Costs = NDArray[np.float32]
 
-KIND = "language model"
-NEVER = 99.0  # ARPA's cost for START
-_VERSION = 1
-_LINES_AT_A_TIME = 1 << 16
-_SHOWN = 10
+_MAX_EXPONENT = 300  # keeps a perplexity within the range of a float
 
 
 @dataclass
 class Totals:
-    """Of a text so far. Each sentence's end counts as a token."""
+    """The counts and costs of a scored text. Each sentence's end counts as a token."""
 
     tokens: int = 0
     cost: float = 0.0
@@ -52,11 +44,13 @@ class Totals:
 
     @property
     def perplexity(self) -> float:
-        return float(10 ** min(self.cost / self.tokens, 300))
+        return float(10 ** min(self.cost / self.tokens, _MAX_EXPONENT))
 
     @property
     def known_perplexity(self) -> float:
-        return float(10 ** min((self.cost - self.unknown_cost) / (self.tokens - self.unknown), 300))
+        """The perplexity with unknown words left out."""
+        mean_cost = (self.cost - self.unknown_cost) / (self.tokens - self.unknown)
+        return float(10 ** min(mean_cost, _MAX_EXPONENT))
 
     @property
     def unknown_rate(self) -> float:
@@ -65,13 +59,16 @@ class Totals:
 
 @dataclass(frozen=True, eq=False)
 class LanguageModel:
-    """`grams.py` describes the keys. A cost is -log10 of a probability or of a weight."""
+    """An n-gram model in back-off form. Each list has an array for each order.
+
+    `grams.py` describes the keys. A cost is -log10 of a probability or of a weight.
+    """
 
     words: list[str]
     keys: list[Numbers]
     costs: list[Costs]
     backoffs: list[Costs]
-    """By gram, of going on from it to a symbol that it has not been seen with. The top has none."""
+    """Each gram's cost of backing off, when it is the context. The highest order has none."""
     options: Mapping[str, Any]
 
     @cached_property
@@ -79,12 +76,14 @@ class LanguageModel:
         return dict(zip(self.words, itertools.count(FIRST_WORD)))
 
     def score(self, sentences: Sequence[Sequence[str]]) -> tuple[NDArray[np.float64], Totals]:
-        """Each sentence's log10 probability, with its end."""
-        seen, symbols = numbering(), [symbols_of(each, self.options["unit"]) for each in sentences]
+        """Each sentence's log10 probability, with its end, and the totals of them all."""
+        symbols = [symbols_of(sentence, self.options["unit"]) for sentence in sentences]
+        seen = numbering()
         tokens = np.fromiter(map(seen.__getitem__, itertools.chain(*symbols)), np.intp)
         numbers = np.array([self._numbers.get(normal_form(word), UNKNOWN) for word in seen], int)
-        text = marked(numbers[tokens], np.cumsum([0, *map(len, symbols)]))
-        costs, unknown = self.token_costs(text), text == UNKNOWN
+        text = with_boundaries(numbers[tokens], np.cumsum([0, *map(len, symbols)]))
+        costs = self.token_costs(text)
+        unknown = text == UNKNOWN
         totals = Totals(
             len(text) - len(sentences),
             float(costs.sum()),
@@ -95,7 +94,9 @@ class LanguageModel:
         return -np.add.reduceat(costs, np.flatnonzero(text == START)), totals
 
     def token_costs(self, text: Numbers) -> NDArray[np.float64]:
-        costs, grams = self.costs[0][text].astype(np.float64), text
+        """The cost of each symbol given those before it, in a text that has its boundaries."""
+        costs = self.costs[0][text].astype(np.float64)
+        grams = text
         for keys, own, backoffs in zip(self.keys[1:], self.costs[1:], self.backoffs, strict=True):
             wanted = keys_of(text, grams, len(self.keys[0]))
             costs += np.where(wanted < 0, 0, backoffs[np.roll(grams, 1)])
@@ -103,7 +104,8 @@ class LanguageModel:
             costs = np.where(grams < 0, costs, own[grams])
         return np.where(text == START, 0, costs)
 
-    def _spelled(self, level: int, grams: NDArray[np.intp]) -> Iterator[str]:
+    def spelled(self, level: int, grams: NDArray[np.intp]) -> Iterator[str]:
+        """The given grams of a level as text, with spaces between their symbols."""
         columns = []
         for keys in self.keys[level::-1]:
             grams, last = np.divmod(keys[grams], len(self.keys[0]))
@@ -112,82 +114,35 @@ class LanguageModel:
 
     @cached_property
     def _names(self) -> NDArray[np.object_]:
-        return np.array([*MARKS, *self.words], object)
+        return np.array([*SPECIAL_SYMBOLS, *self.words], object)
 
     def arpa(self) -> Iterator[list[str]]:
-        """Its lines, some at a time. kenlm needs a section of bigrams, even if it is empty."""
-        check_for_arpa(self.words)
-        sizes = [*map(len, self.keys), 0][: max(2, len(self.keys))]
-        yield ["\\data\\", *(f"ngram {n}={size}" for n, size in enumerate(sizes, 1))]
-        for level, size in enumerate(sizes):
-            yield ["", f"\\{level + 1}-grams:"]
-            for start in range(0, size, _LINES_AT_A_TIME):
-                own = np.arange(start, min(size, start + _LINES_AT_A_TIME))
-                columns = [_logs(self.costs[level][own]), self._spelled(level, own)]
-                columns += [_logs(backoffs[own]) for backoffs in self.backoffs[level : level + 1]]
-                yield list(map("\t".join, zip(*columns, strict=True)))
-        yield ["", "\\end\\"]
+        """The lines of the model's ARPA file, a batch at a time."""
+        from unsupnlp.language_model.arpa import arpa_lines
 
-    def likeliest(self) -> Iterator[tuple[int, list[str]]]:
-        """By level, its number of grams, and those whose symbols are likeliest to come together."""
-        joint = np.zeros(1)
-        for level, (keys, costs) in enumerate(zip(self.keys, self.costs, strict=True)):
-            joint = joint[keys // len(self.keys[0])] + costs
-            yield len(keys), list(self._spelled(level, np.argsort(joint, kind="stable")[:_SHOWN]))
-            if level == 0:
-                joint[START] = joint[END]  # a sentence starts as often as one ends
+        return arpa_lines(self)
+
+    def summary(self) -> list[dict[str, Any]]:
+        """A row for each order: `order`, its `count` of n-grams, and the `likeliest` of them."""
+        from unsupnlp.language_model.summary import summary
+
+        return summary(self)
 
     def describe(self) -> Iterator[str]:
-        size = f"{len(self.words):,} {self.options['unit']}"
-        yield f"A language model: order {len(self.keys)}, {size}"
-        yield ""
-        for order, (count, grams) in enumerate(self.likeliest(), 1):
-            yield f"{order}-grams ({count:,})  {'  |  '.join(grams)}"
+        """The lines that `unsupnlp show` prints."""
+        from unsupnlp.language_model.summary import describe
+
+        return describe(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        header = {"options": self.options, "words": self.words, "order": len(self.keys)}
-        tables: dict[str, Sequence[Any]] = {
-            "keys": self.keys,
-            "costs": self.costs,
-            "backoffs": self.backoffs,
-        }
-        arrays = {
-            f"{name} {n}": each for name, own in tables.items() for n, each in enumerate(own, 1)
-        }
-        write_model_file(path, KIND, _VERSION, header, arrays, compress=False)
+        """Write the model to a file that `load` reads."""
+        from unsupnlp.language_model import saved
+
+        saved.save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "LanguageModel":
-        file = ModelFile.read(path, KIND, _VERSION)
-        words, order, options = (
-            file.strings("words"),
-            file.field("order", int),
-            file.field("options", dict),
-        )
-        file.require(
-            0 < order <= MAX_ORDER and options.get("unit") in UNITS, "its options are wrong"
-        )
-        symbols, contexts = FIRST_WORD + len(words), 1
-        keys: list[Numbers] = []
-        costs, backoffs = [], []
-        for n in range(1, order + 1):
-            shape = (max(1, file.size(f"keys {n}")) if keys else symbols,)
-            keys.append(file.within(f"keys {n}", np.int64, shape, 0, contexts * symbols - 1))
-            file.require((np.diff(keys[-1]) > 0).all(), f"keys {n} is out of order")
-            costs.append(file.within(f"costs {n}", np.float32, shape, 0, 1000))
-            if n < order:
-                backoffs.append(file.within(f"backoffs {n}", np.float32, shape, 0, 1000))
-            contexts = shape[0]
-        return cls(words, keys, costs, backoffs, options)
+        """Read a model that `save` wrote."""
+        from unsupnlp.language_model import saved
 
-
-def _logs(costs: Costs) -> Iterator[str]:
-    return map("{:.8g}".format, (0 - costs).tolist())
-
-
-def check_for_arpa(words: Sequence[str]) -> None:
-    for word in words:
-        if word in MARKS[START:] or word.encode().split() != [word.encode()]:
-            raise InputError(
-                f"an ARPA file cannot hold the word {word[:80]!r}; remove it from the text"
-            )
+        return saved.load(path)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
 
 MODELS = ("kneser-ney", "pitman-yor")
 STARTS = ("kneser-ney", "random")
@@ -29,4 +29,7 @@ class Options:
         OptionError.check_choice("init", self.init, STARTS)
         OptionError.check_ladder(self, "model", "init")
         if self.model == "kneser-ney" and self.init is not None:
-            raise OptionError("--init is what the Pitman-Yor model starts from; leave out --model")
+            raise OptionError(
+                f"{option('init')} is what the Pitman-Yor model starts from; "
+                f"leave out {option('model')}"
+            )

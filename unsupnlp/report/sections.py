@@ -65,7 +65,7 @@ def of_tagger(tagger: Tagger, sample: Sentences) -> Iterator[Element]:
 
 
 def of_clustering(clustering: Clustering, sample: Sentences) -> Iterator[Element]:
-    rows = ([name, f"{count:,}", words(own)] for name, count, own in clustering.members())
+    rows = ([c["class"], f"{c['types']:,}", words(c["words"])] for c in clustering.summary())
     yield section("Classes", "", table(["Class", "Words", "Commonest"], rows))
     yield from _labelled(sample, list(map(clustering.look_up, sample)))
 
@@ -146,8 +146,7 @@ def of_topic_model(model: TopicModel, sample: Sentences) -> Iterator[Element]:
 
 
 def of_language_model(model: LanguageModel, sample: Sentences) -> Iterator[Element]:
-    levels = enumerate(model.likeliest(), 1)
-    rows = ([str(order), f"{count:,}", words(grams)] for order, (count, grams) in levels)
+    rows = ([str(n["order"]), f"{n['count']:,}", words(n["likeliest"])] for n in model.summary())
     yield section("N-grams", "", table(["Order", "Count", "Likeliest"], rows))
     if sample:
         scored = zip(model.score(sample)[0].tolist(), sample, strict=True)

@@ -4,15 +4,16 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from unsupnlp.spool import Flat, chunks
-from unsupnlp.tagging.text import Text, TextStage
+from unsupnlp.tagging.states import (
+    Labels,
+    WordClasses,
+)
+from unsupnlp.tagging.text import Text
 from unsupnlp.tagging.word_stages import LexiconStage
-from unsupnlp.training import State, Step
-
-Labels = NDArray[np.uint16]
+from unsupnlp.training import Step
 
 
 def matching(labels: Flat, model: Flat) -> tuple[Labels, float]:
@@ -35,8 +36,11 @@ def consensus(text: Text, taggings: Sequence[Flat], best: Flat) -> Labels:
     votes = np.zeros((len(text.corpus.words), text.tags), np.int64)
     for labels in taggings:
         numbers = np.arange(text.tags) if text.listed is not None else matching(labels, best)[0]
+        weight = 2 * len(taggings)
+        if labels is best:
+            weight += 1
         for tokens, own in zip(chunks(text.corpus.spool), chunks(labels), strict=True):
-            np.add.at(votes, (tokens, numbers[own]), 2 * len(taggings) + (labels is best))
+            np.add.at(votes, (tokens, numbers[own]), weight)
     return np.asarray(votes.argmax(axis=1), np.uint16)
 
 
@@ -46,8 +50,8 @@ class ConsensusStage(LexiconStage):
     name = "consensus"
 
     def __init__(self, text: Text, classes: Labels) -> None:
-        TextStage.__init__(self, text)
+        super().__init__(text)
         self._classes = classes
 
-    def start(self, below: State | None, step: Step) -> State:
-        return {"classes": self._classes}
+    def start(self, below: WordClasses | None, step: Step) -> WordClasses:
+        return WordClasses(self._classes)

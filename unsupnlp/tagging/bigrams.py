@@ -12,7 +12,7 @@ from unsupnlp.corpus.histogram import Histogram
 
 @dataclass(frozen=True)
 class Bigrams:
-    """Laid out as `_ext/tagging/classes.pyx` describes. The sentence boundary follows the last word."""
+    """Laid out as `_ext/tagging/classes.pyx` describes. The boundary is numbered as a last word."""
 
     offsets: NDArray[np.int64]
     neighbours: NDArray[np.int32]
@@ -44,7 +44,7 @@ class Bigrams:
     def measures(
         self, pairs: NDArray[Any], old: NDArray[np.uint16], new: NDArray[np.uint16]
     ) -> dict[str, float]:
-        """For the trace of a move from `old` classes to `new`, whose `pairs` are counted.
+        """What the trace says of a move from `old` classes to `new`, whose `pairs` are counted.
 
         The likelihood is the text's under the class bigram model that fits it best.
         """

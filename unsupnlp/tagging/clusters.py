@@ -1,8 +1,6 @@
-"""Word classes from context alone: trained, applied, saved and loaded."""
+"""Word classes from context alone: `train` gives a `Clustering`, which looks words up."""
 
-import dataclasses
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,25 +10,33 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, normal_form
 from unsupnlp.errors import OptionError
-from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.cluster_options import METHODS, ClusterOptions
 from unsupnlp.tagging.cluster_stages import BrownStage, ExchangeStage, hierarchy
-from unsupnlp.training import Measures, Plan, Run, Rung, climb, plan_of
+from unsupnlp.training import (
+    Measures,
+    Plan,
+    Run,
+    Rung,
+    Stage,
+    climb,
+    identity_of,
+    plan_of,
+    saved_options,
+)
 
-KIND = "clustering"
-_VERSION = 1
 _ITERATIONS = {"exchange": 20, "brown": 20}
-_SHOWN = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
+    """One class for each word of a vocabulary."""
+
     words: list[str]
-    """Commonest first."""
+    """The vocabulary, commonest first."""
     classes: NDArray[np.int32]
     names: list[str]
-    """Of each class: its number from 1, or its path in Brown's hierarchy."""
+    """Each class's name: its number from 1, or its path in Brown's hierarchy."""
     options: Mapping[str, Any]
 
     def look_up(self, words: Sequence[str]) -> list[str]:
@@ -39,74 +45,79 @@ class Clustering:
         usual = int(np.bincount(self.classes).argmax())
         return [self.names[numbers.get(normal_form(word), usual)] for word in words]
 
+    def summary(self) -> list[dict[str, Any]]:
+        """A row for each class: the `class`, its number of word `types`, its commonest `words`."""
+        from unsupnlp.tagging.cluster_summary import summary
+
+        return summary(self)
+
+    def describe(self) -> Iterator[str]:
+        """The lines that `unsupnlp show` prints."""
+        from unsupnlp.tagging.cluster_summary import describe
+
+        return describe(self)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        header = {"options": self.options, "words": self.words, "names": self.names}
-        write_model_file(path, KIND, _VERSION, header, {"classes": self.classes})
+        """Write the clustering to a file that `load` reads."""
+        from unsupnlp.tagging import cluster_saved
+
+        cluster_saved.save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Clustering":
-        file = ModelFile.read(path, KIND, _VERSION)
-        words, names, options = (
-            file.strings("words"),
-            file.strings("names"),
-            file.field("options", dict),
-        )
-        file.require(
-            words and all(re.fullmatch("[0-9]+", name) for name in names), "its classes are wrong"
-        )
-        file.require(options.get("method") in METHODS, "its method is unknown")
-        return cls(words, file.indices("classes", (len(words),), len(names)), names, options)
+        """Read a clustering that `save` wrote."""
+        from unsupnlp.tagging import cluster_saved
 
-    def members(self) -> Iterator[tuple[str, int, list[str]]]:
-        """Each class's name, its number of words, and the commonest of them."""
-        for number, name in enumerate(self.names):
-            own = np.flatnonzero(self.classes == number)
-            yield name, len(own), [self.words[word] for word in own[:_SHOWN]]
-
-    def describe(self) -> Iterator[str]:
-        yield f"A clustering: {len(self.names)} classes, {len(self.words):,} words"
-        yield ""
-        for name, count, commonest in self.members():
-            yield f"{name} ({count:,})  {'  '.join(commonest)}"
+        return cluster_saved.load(path)
 
 
 def plan(options: ClusterOptions) -> Plan:
-    names = [options.method if options.init is None else "exchange"]
-    if options.init == "brown":
-        names = list(dict.fromkeys(["brown", options.method]))
-    ladder = plan_of(options, [(name, _ITERATIONS[name]) for name in names], METHODS)
-    if any(
-        name == "brown" and (index or not count) for index, (name, count, _) in enumerate(ladder)
-    ):
-        raise OptionError("the stage brown can only come first, and needs at least one iteration")
-    return ladder
+    """The names and lengths of the stages that these options ask for."""
+    if options.init is None:
+        names = [options.method]
+    elif options.init != "brown":
+        names = ["exchange"]
+    elif options.method == "brown":
+        names = ["brown"]
+    else:
+        names = ["brown", "exchange"]
+    stages = plan_of(options, [(name, _ITERATIONS[name]) for name in names], METHODS)
+    for index, (name, iterations, _) in enumerate(stages):
+        if name == "brown" and (index > 0 or iterations == 0):
+            raise OptionError(
+                "the stage brown can only come first, and needs at least one iteration"
+            )
+    return stages
 
 
 def train(
     corpus: Corpus,
     options: ClusterOptions | None = None,
     run: Run | None = None,
+    *,
     score: Callable[[NDArray[np.uint16]], Measures] | None = None,
 ) -> Clustering:
-    """After each iteration, `score` gets each token's class; its result goes in the trace."""
+    """Give each word of `corpus` a class.
+
+    After each iteration, `score` gets each token's class, and what it returns goes in the trace.
+    """
     options, run = options or ClusterOptions(), run or Run()
     corpus.check_for_training()
-    bigrams, count = Bigrams.count(corpus), min(options.classes, len(corpus.words))
-    stages = {
+    bigrams = Bigrams.count(corpus)
+    count = min(options.classes, len(corpus.words))
+    stages: dict[str, Stage[Any, Any]] = {
         "exchange": ExchangeStage(bigrams, count, options.init == "random"),
         "brown": BrownStage(bigrams, count),
     }
     ladder = [Rung(stages[name], iterations, exact) for name, iterations, exact in plan(options)]
-
-    saved_options = {**dataclasses.asdict(options), "seed": run.seed}
-    identity = {"command": "cluster", "text": corpus.digest(), **saved_options}
-    state = climb(
-        ladder, run, identity, score and (lambda state, _: score(state["classes"][corpus.tokens]))
-    )
+    evaluate = None if score is None else lambda state, _: score(state.classes[corpus.tokens])
+    state = climb(ladder, run, identity_of(options, text=corpus.digest()), evaluate)
     # Classes are numbered by their commonest words, and empty ones dropped.
-    _, firsts, classes = np.unique(state["classes"], return_index=True, return_inverse=True)
+    _, firsts, classes = np.unique(state.classes, return_index=True, return_inverse=True)
     classes = np.argsort(np.argsort(firsts))[classes]
     names = [str(number + 1) for number in range(len(firsts))]
     if options.method == "brown":
         names = hierarchy(bigrams, classes.astype(np.uint16))
-    return Clustering(corpus.words, classes.astype(np.int32), names, saved_options)
+    return Clustering(
+        corpus.words, classes.astype(np.int32), names, saved_options(options, run.seed)
+    )

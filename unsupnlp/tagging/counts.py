@@ -16,8 +16,11 @@ from scipy.special import digamma, gammaln
 
 from unsupnlp._ext.shared.dirichlet import Block
 from unsupnlp.tagging.options import PRIOR_RANGE
+from unsupnlp.tagging.states import (
+    CountTables,
+)
 from unsupnlp.tagging.text import Text, Weights
-from unsupnlp.training import Measures, State, Step
+from unsupnlp.training import Measures, Step
 
 Vector = NDArray[np.float64]
 
@@ -39,17 +42,21 @@ class Counts:
     beta: Vector
 
     @classmethod
-    def from_state(cls, text: Text, state: State) -> "Counts":
-        alpha, beta = float(state["alpha"][0]), state["beta"]
-        text = text.with_tags(len(beta), text.listed)
-        return cls(text, state["transitions"], state["emissions"], state["base"], alpha, beta)
+    def from_tables(cls, text: Text, tables: CountTables) -> "Counts":
+        """The counts that a state holds. They may have another number of tags than `text`."""
+        text = text.with_tags(len(tables.beta), text.listed)
+        return cls(
+            text, tables.transitions, tables.emissions, tables.base, tables.alpha, tables.beta
+        )
 
-    def as_state(self) -> State:
-        tables = {"transitions": self.transitions, "emissions": self.emissions, "base": self.base}
-        return {**tables, "alpha": np.array([self.alpha]), "beta": self.beta}
+    def tables(self) -> CountTables:
+        """These counts as a state holds them."""
+        alpha = float(self.alpha)
+        return CountTables(self.transitions, self.emissions, self.base, alpha, self.beta)
 
     @property
     def steps(self) -> Vector:
+        """The counts of transitions, without their padding."""
         states = self.text.tags + 1
         return self.transitions[:states, :states].astype(np.float64)
 
@@ -91,7 +98,7 @@ class Counts:
         free = np.append(alpha, np.full(len(self.beta), beta))
         new = np.where(free & (new >= PRIOR_RANGE[0]) & (new <= PRIOR_RANGE[1]), new, old)
         both = np.array([old, new])
-        betas = both[: 1 + beta, 1:]
+        betas = both[:, 1:] if beta else both[:1, 1:]
         cells = self._cell_evidence(betas, step)
         evidence = np.empty_like(both)
         evidence[:, :1] = self._transition_evidence(both[:, :1])
@@ -103,15 +110,15 @@ class Counts:
         return moved, float(np.where(taken, evidence[1], evidence[0]).sum())
 
     def smoothed(
-        self, step: Step, guide: NDArray[np.float32] | None = None
+        self, step: Step, bias: NDArray[np.float32] | None = None
     ) -> tuple[Weights, float]:
         """Parameters in proportion to count + prior, and the sum of prior * ln(parameter).
 
-        Emissions are then multiplied by `guide`.
+        Emissions are then multiplied by `bias`.
         """
 
         def smooth(block: Block, out: NDArray[np.float32], rows: slice) -> Vector:
-            return block.smooth(out, None if guide is None else guide[rows])
+            return block.smooth(out, None if bias is None else bias[rows])
 
         emissions, sums = self._write(step, smooth)
         steps = self.steps + self.alpha
@@ -144,8 +151,9 @@ class Counts:
         return self._weights(steps, emissions, 1 / np.maximum(totals, _TINY))
 
     def _transition_evidence(self, alphas: Vector) -> Vector:
-        """For each row of `alphas`, which has one column."""
-        steps, priors = self.steps, len(self.steps) * alphas
+        """ln P(transitions) for each row of `alphas`, which has one column."""
+        steps = self.steps
+        priors = len(steps) * alphas
         cells = gammaln(steps[steps > 0] + alphas) - gammaln(alphas)
         rows = gammaln(steps.sum(axis=1) + priors) - gammaln(priors)
         return np.asarray(cells.sum(axis=1, keepdims=True) - rows.sum(axis=1, keepdims=True))
@@ -176,8 +184,9 @@ class Counts:
 
     def _weights(self, steps: Vector, emissions: NDArray[np.float32], scale: Vector) -> Weights:
         tags, width = self.text.tags, self.text.width
-        transitions, scales = np.zeros((width, width), np.float32), np.zeros(width, np.float32)
+        transitions = np.zeros((width, width), np.float32)
         transitions[: tags + 1, : tags + 1] = np.maximum(steps, _TINY)
+        scales = np.zeros(width, np.float32)
         scales[:tags] = scale
         return Weights(tags, transitions, emissions, scales)
 

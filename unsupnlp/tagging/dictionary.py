@@ -16,8 +16,11 @@ from scipy import sparse
 from unsupnlp.corpus import normal_form
 from unsupnlp.errors import InputError
 from unsupnlp.tagging.options import MAX_TAGS
+from unsupnlp.tagging.states import (
+    WordClasses,
+)
 from unsupnlp.tagging.text import Text, TextStage
-from unsupnlp.training import Measures, State, Step
+from unsupnlp.training import Measures, Step
 
 # The log-odds that a listed word speaks for a class: for like neighbours, and for being in it.
 _LIKENESS = 33.0
@@ -53,7 +56,7 @@ class Dictionary:
         return sorted({tag for tags in self.entries.values() for tag in tags})
 
     def listed(self, words: list[str]) -> NDArray[np.bool_]:
-        """By word and name. A word that is not listed has a row of False."""
+        """Whether each word is listed with each name. An unlisted word has a row of False."""
         numbers = {name: number for number, name in enumerate(self.names)}
         listed = np.zeros((len(words), len(numbers)), bool)
         for row, word in zip(listed, words, strict=True):
@@ -64,15 +67,15 @@ class Dictionary:
         return listed
 
 
-class NamesStage(TextStage):
+class NamesStage(TextStage[WordClasses, WordClasses]):
     """Its start does all the work, and its one iteration is for the trace."""
 
     name = "names"
 
-    def start(self, below: State | None, step: Step) -> State:
+    def start(self, below: WordClasses | None, step: Step) -> WordClasses:
         assert below is not None
         assert self.text.listed is not None
-        listed, classes = self.text.listed, below["classes"]
+        listed, classes = self.text.listed, below.classes
         votes = _shares(_votes(self.text, listed, classes))
         # Among its own tags, a word takes the one that the listed words of its class most share.
         shares = _shares(listed.astype(np.float64))
@@ -80,10 +83,10 @@ class NamesStage(TextStage):
             support = (_by_class(classes).T @ shares + 1e-3 * votes)[classes] + 1e-30
             shares = _shares(listed * support / (shares.sum(axis=0) + 1) ** _OPENNESS_POWER)
         odds = np.where(listed.any(axis=1, keepdims=True), shares, votes[classes])
-        return {"classes": odds.argmax(axis=1).astype(np.uint16)}
+        return WordClasses(odds.argmax(axis=1).astype(np.uint16))
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        classes = state["classes"]
+    def iterate(self, state: WordClasses, step: Step) -> tuple[WordClasses, Measures]:
+        classes = state.classes
         pairs = _by_class(classes).T @ _neighbours(self.text, classes)
         before, after = np.hsplit(pairs.toarray(), 2)
         counts = np.vstack([after, np.append(before[:, -1], 0)])
@@ -123,10 +126,10 @@ def _votes(
     contexts = np.sqrt(_shares((members @ neighbours).toarray()))
     by_shape = sparse.eye_array(shapes.max() + 1, format="csr")[shapes] * frequencies[:, None]
     shape_odds = np.log(_shares((members @ by_shape).toarray()) + 0.01)
-    votes, examples = np.zeros((len(contexts), listed.shape[1])), np.flatnonzero(is_listed)
-    for words in np.array_split(
-        examples, 1 + len(examples) * contexts.shape[1] // _CELLS_AT_A_TIME
-    ):
+    votes = np.zeros((len(contexts), listed.shape[1]))
+    examples = np.flatnonzero(is_listed)
+    batches = 1 + len(examples) * contexts.shape[1] // _CELLS_AT_A_TIME
+    for words in np.array_split(examples, batches):
         likeness = np.einsum("cn,wn->cw", contexts, np.sqrt(_shares(neighbours[words].toarray())))
         odds = _LIKENESS * likeness + shape_odds[:, shapes[words]]
         odds += _FREQUENCY_POWER * np.log(frequencies[words])

@@ -7,6 +7,11 @@ import numpy as np
 
 from unsupnlp._ext.shared.dirichlet import add_rows
 from unsupnlp.tagging.counts import Counts
+from unsupnlp.tagging.states import (
+    ExpectationState,
+    TaggerState,
+    WordClasses,
+)
 from unsupnlp.tagging.text import Weights
 from unsupnlp.tagging.token_stage import TokenStage
 from unsupnlp.tagging.token_start import (
@@ -15,7 +20,7 @@ from unsupnlp.tagging.token_start import (
     lexicon_beliefs,
     random_expectations,
 )
-from unsupnlp.training import Measures, State, Step
+from unsupnlp.training import Measures, Step
 
 _CONVERGED_GAIN_PER_TOKEN = 1e-5
 
@@ -32,15 +37,15 @@ def expect(counts: Counts, weights: Weights, step: Step) -> tuple[float, Counts]
     return likelihood, replace(counts, transitions=transitions, emissions=emissions)
 
 
-class ExpectationStage(TokenStage):
-    def start(self, below: State | None, step: Step) -> State:
+class ExpectationStage(TokenStage[ExpectationState]):
+    def start(self, below: TaggerState | None, step: Step) -> ExpectationState:
         if below is None:
             counts = random_expectations(self.text, step)
-        elif "labels" in below or "classes" in below:
-            counts = counts_from(self.text, below, labels_from(self.text, below, step))
+        elif isinstance(below, ExpectationState):
+            counts = Counts.from_tables(self.text, below.counts)
         else:
-            counts = Counts.from_state(self.text, below)
-        return self._with_priors(counts, below, step).as_state()
+            counts = counts_from(self.text, below, labels_from(self.text, below, step))
+        return ExpectationState(self._with_priors(counts, below, step).tables())
 
     def _expect(self, counts: Counts, weights: Weights, step: Step) -> tuple[float, Counts]:
         """As `expect`, but the counts are those at the step's temperature."""
@@ -62,29 +67,31 @@ class EmStage(ExpectationStage):
 
     Otherwise the priors are added to the counts, and their term to the objective. That alone would
     let each rare word drift to whatever its few contexts like best. So above the word stages, each
-    token's tag is also weighed by a fixed `guide`: its word's share of the lexicon's belief.
+    token's tag is also weighed by a fixed `bias`: its word's share of the lexicon's belief.
     """
 
     name = "em"
 
-    def start(self, below: State | None, step: Step) -> State:
-        state = super().start(below, step)
+    def start(self, below: TaggerState | None, step: Step) -> ExpectationState:
+        counts, bias = super().start(below, step).counts, None
         if below is None:
-            state["alpha"] *= self._options.alpha is not None
-            state["beta"] *= self._options.beta is not None
-        elif "classes" in below:
-            beliefs = lexicon_beliefs(self.text, below["classes"])
+            if self._options.alpha is None:
+                counts = replace(counts, alpha=0.0)
+            if self._options.beta is None:
+                counts = replace(counts, beta=np.zeros_like(counts.beta))
+        elif isinstance(below, WordClasses):
+            beliefs = lexicon_beliefs(self.text, below.classes)
             share = 1 / self.text.corpus.frequencies[:, None].astype(np.float32)
-            state["guide"] = (beliefs / beliefs.max(axis=1, keepdims=True)) ** share
-        elif "guide" in below:
-            state["guide"] = below["guide"]
-        return state
+            bias = (beliefs / beliefs.max(axis=1, keepdims=True)) ** share
+        elif isinstance(below, ExpectationState):
+            bias = below.bias
+        return ExpectationState(counts, bias)
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts = Counts.from_state(self.text, state)
-        weights, penalty = counts.smoothed(step, state.get("guide"))
+    def iterate(self, state: ExpectationState, step: Step) -> tuple[ExpectationState, Measures]:
+        counts = Counts.from_tables(self.text, state.counts)
+        weights, penalty = counts.smoothed(step, state.bias)
         likelihood, counts = self._expect(counts, weights, step)
-        return {**state, **counts.as_state()}, {"log_likelihood": likelihood + penalty}
+        return replace(state, counts=counts.tables()), {"log_likelihood": likelihood + penalty}
 
 
 class VariationalStage(ExpectationStage):
@@ -95,10 +102,11 @@ class VariationalStage(ExpectationStage):
 
     name = "vb"
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts = Counts.from_state(self.text, state)
+    def iterate(self, state: ExpectationState, step: Step) -> tuple[ExpectationState, Measures]:
+        counts = Counts.from_tables(self.text, state.counts)
         counts, evidence = self._move_priors(counts, step, greedy=True)
         weights, expected_logs = counts.expected(step)
         likelihood, counts = self._expect(counts, weights, step)
         bound = likelihood + evidence - expected_logs
-        return counts.as_state(), {"log_likelihood": bound, **counts.hyperparameters()}
+        measures = {"log_likelihood": bound, **counts.hyperparameters()}
+        return ExpectationState(counts.tables()), measures

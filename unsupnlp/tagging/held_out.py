@@ -1,4 +1,4 @@
-"""`--tags 10,17,30`: chooses among numbers of tags by the likelihood of held-out sentences."""
+"""Chooses among several numbers of tags by the likelihood of held-out sentences."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, Part
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, option
 from unsupnlp.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,9 @@ _ONE_IN = 10
 def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
     """The sentences to learn from, and every tenth one, or the last if there are fewer."""
     if len(corpus) < 2:
-        raise InputError("to choose among --tags, the text needs two sentences: one is held out")
+        raise InputError(
+            f"to choose among {option('tags')}, the text needs two sentences: one is held out"
+        )
 
     def is_held(part: Part) -> NDArray[np.bool_]:
         numbers = np.searchsorted(corpus.offsets, part.span.start + part.offsets[:-1])
@@ -29,10 +31,11 @@ def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
 
 
 def best_size(corpus: Corpus, sizes: Sequence[int], train: Callable[[Corpus, int], Tagger]) -> int:
+    """Train a tagger of each size, log how each fits the held-out text, and return the best."""
     kept, held = split(corpus)
     scores = {size: train(kept, size).log_likelihood(held) / held.size for size in sizes}
     best = max(scores, key=scores.__getitem__)
     log.info("tags  held-out log-likelihood a token")
     for size, score in scores.items():
-        log.info("%4d  %.4f%s", size, score, "  best" * (size == best))
+        log.info("%4d  %.4f%s", size, score, "  best" if size == best else "")
     return best

@@ -4,11 +4,10 @@
     transitions[j, :]  ~ DP(alpha * sticks)
     emissions[:, k]    ~ Dirichlet(beta[k] * base[:, k])   with beta[k] one of `BETAS`, all alike
 
-The state is the `labels`, which use every tag, their `Counts`, the `sticks` of the tags, of the end
-and of all else, and the `concentrations` alpha and gamma. A new tag's base is flat.
+A new tag's base is flat.
 
 The sampler empties a tag that is not needed only by a random walk, which in a large text never
-arrives. So in the first half of the stage, `thinning.py` helps. The second half is the sampler's.
+arrives. So in the first half of the stage, `deletion.py` helps. The second half is the sampler's.
 """
 
 import math
@@ -22,74 +21,79 @@ from unsupnlp._ext.shared.dirichlet import Block
 from unsupnlp._ext.tagging.beam import sample_beam
 from unsupnlp.pitman_yor import Vector, sample_scale, table_counts
 from unsupnlp.tagging.counts import Counts
-from unsupnlp.tagging.options import MAX_CELLS, MAX_TAGS
-from unsupnlp.tagging.text import Shard, Text, TextStage
-from unsupnlp.tagging.thinning import (
+from unsupnlp.tagging.deletion import (
     BETAS,
-    Labels,
-    Thinner,
+    DeleteMove,
     emission_evidence,
-    lasting_tags,
     log_joint,
+    persistent_tags,
     recounted,
 )
+from unsupnlp.tagging.options import MAX_CELLS, MAX_TAGS
+from unsupnlp.tagging.states import (
+    BeamState,
+    Labels,
+    TaggerState,
+)
+from unsupnlp.tagging.text import Shard, Text, TextStage
 from unsupnlp.tagging.token_start import counts_from, labels_from
-from unsupnlp.training import Measures, State, Step
+from unsupnlp.training import Measures, Step
 
 _GAMMA_RANGE = 0.1, 30.0
 _FIRST_CONCENTRATIONS = 10.0, 3.0
+_MOST_FIRST_CLASSES = 64
 _TINY = 1e-300
 
 
 def first_size(tokens: int, words: int) -> int:
     """How many word classes to start from. Too many is better, since tags are easier to lose."""
-    return max(1, min(round(math.sqrt(tokens) / 5), 64, words, MAX_CELLS // (2 * words)))
+    return max(
+        1, min(round(math.sqrt(tokens) / 5), _MOST_FIRST_CLASSES, words, MAX_CELLS // (2 * words))
+    )
 
 
-def without_passing_tags(counts: Counts, step: Step) -> Counts:
-    """A sample always has a few tags that a handful of tokens use. A model is better without."""
+def without_transient_tags(counts: Counts, step: Step) -> Counts:
+    """Retag the text without the few tiny tags that any sample has. A model is better so."""
     weights, _ = counts.smoothed(step)
-    weights.scale[np.setdiff1d(range(counts.text.tags), lasting_tags(counts))] = 1e-12
+    weights.scale[np.setdiff1d(range(counts.text.tags), persistent_tags(counts))] = 1e-12
     labels = counts.text.best_tags(weights, step)[:]
-    used, _, lasting = recounted(counts, labels)
-    return replace(lasting, alpha=counts.alpha, beta=counts.beta[used])
+    used, _, persistent = recounted(counts, labels)
+    return replace(persistent, alpha=counts.alpha, beta=counts.beta[used])
 
 
-class BeamStage(TextStage):
+class BeamStage(TextStage[TaggerState, BeamState]):
     name = "beam"
 
     @property
     def _betas(self) -> Vector:
         return BETAS if self._options.beta is None else np.array([self._options.beta], float)
 
-    def start(self, below: State | None, step: Step) -> State:
+    def start(self, below: TaggerState | None, step: Step) -> BeamState:
         labels = labels_from(self.text, below, step)[:]
         _, labels, counts = recounted(counts_from(self.text, below, labels), labels)
         sticks = np.full(counts.text.tags + 2, 1 / (counts.text.tags + 2))
         alpha, gamma = _FIRST_CONCENTRATIONS
         return self._state(labels, counts, sticks, self._options.alpha or alpha, gamma, step)
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts = Counts.from_state(self.text, state)
-        (alpha, gamma), old = state["concentrations"], state["labels"]
-        labels, sticks = self._swept(counts, old, state["sticks"], alpha, gamma, step)
-        changed = int(np.count_nonzero(labels != old)) / len(labels)
+    def iterate(self, state: BeamState, step: Step) -> tuple[BeamState, Measures]:
+        counts = Counts.from_tables(self.text, state.counts)
+        labels, sticks = self._swept(counts, state, step)
+        changed = int(np.count_nonzero(labels != state.labels)) / len(labels)
         used, labels, counts = recounted(counts, labels)
         sticks = sticks[[*used, -2, -1]]
         if 2 * step.iteration <= step.iterations:
-            thinner = Thinner(self._betas, spells=step.rung > 0, step=step)
-            used, labels, counts = thinner.thinned(counts, labels)
+            move = DeleteMove(self._betas, uses_spelling=step.rung > 0, step=step)
+            used, labels, counts = move.attempt(counts, labels)
             sticks = sticks[[*used, -2, -1]]
-        state = self._state(labels, counts, sticks, alpha, gamma, step)
-        alpha, gamma = state["concentrations"].tolist()
-        likelihood = log_joint(counts, alpha * state["sticks"][:-1], alpha, self._betas)
+        state = self._state(labels, counts, sticks, state.alpha, state.gamma, step)
+        likelihood = log_joint(counts, state.alpha * state.sticks[:-1], state.alpha, self._betas)
         measures = {"log_likelihood": likelihood, "changed": changed, "tags": counts.text.tags}
-        return state, {**measures, "alpha": alpha, "gamma": gamma}
+        return state, {**measures, "alpha": state.alpha, "gamma": state.gamma}
 
     def _state(
         self, labels: Labels, counts: Counts, sticks: Vector, alpha: float, gamma: float, step: Step
-    ) -> State:
-        """With the sticks, the concentrations and each tag's beta drawn given the labels."""
+    ) -> BeamState:
+        """Draw the sticks, the concentrations and each tag's beta, given the labels."""
         random, tags = step.random(0), counts.text.tags
         steps = counts.transitions[: tags + 1, : tags + 1]
         tables, seating = table_counts(
@@ -108,24 +112,19 @@ class BeamStage(TextStage):
         evidence = emission_evidence(counts, self._betas)
         betas = self._betas[(evidence + random.gumbel(size=evidence.shape)).argmax(axis=0)]
         counts = replace(counts, alpha=alpha / (tags + 1), beta=betas)
-        own: State = {
-            "labels": labels,
-            "sticks": sticks,
-            "concentrations": np.array([alpha, gamma]),
-        }
-        return counts.as_state() | own
+        return BeamState(counts.tables(), labels, sticks, float(alpha), gamma)
 
-    def _swept(
-        self, counts: Counts, old: Labels, sticks: Vector, alpha: float, gamma: float, step: Step
-    ) -> tuple[Labels, Vector]:
+    def _swept(self, counts: Counts, state: BeamState, step: Step) -> tuple[Labels, Vector]:
         """New labels, among tags that may be new too, and the sticks of all of those."""
-        random, tags, corpus = step.random(1), counts.text.tags, self.text.corpus
+        old, sticks, alpha, gamma = state.labels, state.sticks, state.alpha, state.gamma
+        tags, corpus = counts.text.tags, self.text.corpus
+        random = step.random(1)
         shapes = np.pad(counts.transitions[: tags + 1, : tags + 1], [(0, 0), (0, 1)])
         rows = _dirichlet_rows(shapes + alpha * sticks, random)
         path = np.insert(old, corpus.offsets, tags)
         slices = rows[path[:-1], path[1:]] * (1 - random.random(len(path) - 1))
         most = max(tags, min(MAX_TAGS, MAX_CELLS // len(corpus.words)))
-        rows, sticks = _unfolded(rows, sticks, alpha, gamma, slices.min(), most, random)
+        rows, sticks = _with_new_tags(rows, sticks, alpha, gamma, slices.min(), most, random)
         wide = self.text.with_tags(len(rows) - 1)
         betas = np.append(counts.beta, random.choice(self._betas, wide.tags - tags))
         emissions, scale = _drawn_emissions(counts, wide, betas, step)
@@ -143,13 +142,13 @@ class BeamStage(TextStage):
 
 
 def _dirichlet_rows(shapes: Vector, random: np.random.Generator) -> Vector:
-    """By way of logarithms, since a tiny shape gives a draw that no float can hold."""
+    """Draw rows by way of logarithms, since a tiny shape gives a draw that no float can hold."""
     logs = np.log(random.standard_gamma(shapes + 1))
     logs -= random.standard_exponential(shapes.shape) / np.maximum(shapes, _TINY)
     return np.asarray(np.exp(logs - logsumexp(logs, axis=-1, keepdims=True)))
 
 
-def _unfolded(
+def _with_new_tags(
     rows: Vector,
     sticks: Vector,
     alpha: float,
@@ -172,7 +171,7 @@ def _unfolded(
 def _drawn_emissions(
     counts: Counts, wide: Text, betas: Vector, step: Step
 ) -> tuple[NDArray[np.float32], Vector]:
-    """For the tags of `counts` and the new ones, with the factor that normalises each."""
+    """Draw emissions for the old and new tags, with the factor that normalises each tag's."""
     table = np.empty((len(counts.emissions), wide.width), np.float32)
 
     def draw(rows: slice) -> Vector:

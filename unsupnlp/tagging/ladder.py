@@ -1,7 +1,6 @@
 """Training a tagger: from options to a ladder, and from its last state to a `Tagger`."""
 
 import dataclasses
-import hashlib
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
@@ -11,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
-from unsupnlp.errors import InputError
-from unsupnlp.spool import Spool
+from unsupnlp.errors import InputError, option
 from unsupnlp.tagging import expectation, samplers, word_stages
-from unsupnlp.tagging.counts import Counts
 from unsupnlp.tagging.dictionary import Dictionary, NamesStage
+from unsupnlp.tagging.fitted import decoded, final_counts, fitted_tagger
 from unsupnlp.tagging.held_out import best_size
-from unsupnlp.tagging.infinite import BeamStage, first_size, without_passing_tags
+from unsupnlp.tagging.infinite import BeamStage, first_size
 from unsupnlp.tagging.options import (
     AUTO,
     DEFAULT_TAGS,
@@ -29,27 +27,30 @@ from unsupnlp.tagging.options import (
 )
 from unsupnlp.tagging.plan import plan
 from unsupnlp.tagging.spelling import fold_case
+from unsupnlp.tagging.states import (
+    TaggerState,
+)
 from unsupnlp.tagging.tagger import Tagger
 from unsupnlp.tagging.text import Text, TextStage
-from unsupnlp.tagging.token_start import count_labels, flat_counts, labels_from
 from unsupnlp.tagging.type_stage import TypeStage
 from unsupnlp.training import (
     End,
     Measures,
     Run,
     Rung,
-    State,
     Step,
     climb_chains,
+    identity_of,
     likeliest,
     r_hat,
+    saved_options,
 )
 
 log = logging.getLogger(__name__)
 
 Score = Callable[[NDArray[np.uint16]], Measures]
 
-_STAGES = {
+_STAGES: dict[str, Callable[[Text, Options], TextStage[Any, Any]]] = {
     stage.name: stage
     for stage in (
         word_stages.ClassStage,
@@ -72,6 +73,7 @@ def train(
     corpus: Corpus,
     options: Options | None = None,
     run: Run | None = None,
+    *,
     score: Score | None = None,
     dictionary: Mapping[str, Collection[str]] | None = None,
 ) -> Tagger:
@@ -83,14 +85,10 @@ def train(
     options, run = options or Options(), run or Run()
     stages = plan(options, named=dictionary is not None)
     corpus.check_for_training(options.max_length)
-    if len(sizes := sorted(set(options.sizes))) > 1:
-        runs = dict(zip([*sizes, None], run.in_parts(*map(str, sizes)), strict=True))
-        rivals = {size: dataclasses.replace(options, tags=size) for size in sizes}
-        size = best_size(corpus, sizes, lambda text, size: train(text, rivals[size], runs[size]))
-        options, run = rivals[size], runs[None]
+    if len(set(options.sizes)) > 1:
+        options, run = _with_best_size(corpus, options, run)
     names = None if dictionary is None else Dictionary.of(dictionary)
-    identity = {"command": "tag", "text": corpus.digest(), **dataclasses.asdict(options)}
-    identity["dictionary"] = hashlib.sha256(repr(names).encode()).hexdigest()
+    identity = identity_of(options, text=corpus.digest(), dictionary=names)
     if stages[0][0] in WORD_STAGES:
         corpus = fold_case(corpus, names.entries if names else ())
     classes, tags = _texts(corpus, options, names)
@@ -103,31 +101,48 @@ def train(
     with run.step(len(ladder)) as step:
         if len(ends) > 1:
             ends += _consensus(ladder, ends, run, identity, score, step)
-        counts = _final_counts(tags, likeliest(ends).state, step)
-        saved_options = {**dataclasses.asdict(options), "seed": run.seed}
-        return Tagger.fitted(counts, counts.smoothed(step)[0], saved_options, names)
+        counts = final_counts(tags, likeliest(ends).state, step)
+        weights, _ = counts.smoothed(step)
+        return fitted_tagger(counts, weights, saved_options(options, run.seed), names)
+
+
+def _with_best_size(corpus: Corpus, options: Options, run: Run) -> tuple[Options, Run]:
+    """Try each number of tags. Return options with the best, and the run that trains on them."""
+    sizes = sorted(set(options.sizes))
+    *trials, final = run.in_parts(*map(str, sizes))
+    runs = dict(zip(sizes, trials, strict=True))
+
+    def trained(text: Corpus, size: int) -> Tagger:
+        return train(text, dataclasses.replace(options, tags=size), runs[size])
+
+    return dataclasses.replace(options, tags=best_size(corpus, sizes, trained)), final
+
+
+def _class_count(corpus: Corpus, options: Options, names: Dictionary | None) -> int:
+    """How many classes the word stages learn."""
+    if options.sizes:
+        return options.sizes[0]
+    if options.tags == AUTO:
+        return first_size(corpus.size, len(corpus.words))
+    if names is None:
+        return DEFAULT_TAGS
+    return min(2 * max(DEFAULT_TAGS, len(names.names)), MAX_TRIGRAM_TAGS)
 
 
 def _texts(corpus: Corpus, options: Options, names: Dictionary | None) -> tuple[Text, Text]:
     """The text as the word stages see it, and as those above them do."""
     words = len(corpus.words)
-    if options.sizes:
-        size = options.sizes[0]
-    elif options.tags == AUTO:
-        size = first_size(corpus.size, words)
-    else:
-        size = (
-            min(2 * max(DEFAULT_TAGS, len(names.names)), MAX_TRIGRAM_TAGS)
-            if names
-            else DEFAULT_TAGS
-        )
-    if words * (most := max(size, len(names.names) if names else 0)) > MAX_CELLS:
+    size = _class_count(corpus, options, names)
+    most = size if names is None else max(size, len(names.names))
+    if words * most > MAX_CELLS:
         raise InputError(
             f"{words:,} distinct words times {most} tags "
-            f"pass the limit of {MAX_CELLS:,}; ask for fewer --tags"
+            f"pass the limit of {MAX_CELLS:,}; ask for fewer {option('tags')}"
         )
     text = Text(corpus, size)
-    return text, text.with_tags(len(names.names), names.listed(corpus.words)) if names else text
+    if names is None:
+        return text, text
+    return text, text.with_tags(len(names.names), names.listed(corpus.words))
 
 
 def _climbed(
@@ -137,8 +152,8 @@ def _climbed(
     return climb_chains(ladder, run.chains, run, identity, evaluate)
 
 
-def _evaluate(ladder: Sequence[Rung], score: Score, state: State, step: Step) -> Measures:
-    return score(_decoded(_text_of(ladder[step.rung]), state, step)[:])
+def _evaluate(ladder: Sequence[Rung], score: Score, state: TaggerState, step: Step) -> Measures:
+    return score(decoded(_text_of(ladder[step.rung]), state, step)[:])
 
 
 def _text_of(rung: Rung) -> Text:
@@ -158,7 +173,7 @@ def _consensus(
     from unsupnlp.tagging.agreement import ConsensusStage, agreement, consensus
 
     text, last = _text_of(ladder[-1]), ladder[-1].stage.name
-    taggings = [_decoded(text, end.state, step) for end in ends]
+    taggings = [decoded(text, end.state, step) for end in ends]
     share = 100 * agreement(taggings)
     log.info("two chains agree on %.1f%% of tokens, once their tags are matched", share)
     if (mixing := r_hat(ends)) is not None:
@@ -170,17 +185,3 @@ def _consensus(
     start = ConsensusStage(text, consensus(text, taggings, best))
     sweeps = _CONSENSUS_SWEEPS if text.listed is None else 0
     return _climbed([Rung(start, sweeps), ladder[-1]], run.sequel("consensus"), identity, score)
-
-
-def _decoded(text: Text, state: State, step: Step) -> Spool:
-    return text.best_tags(_final_counts(text, state, step).smoothed(step)[0], step)
-
-
-def _final_counts(text: Text, state: State, step: Step) -> Counts:
-    """The counts that the model would be made of, if training ended in this state."""
-    if "classes" in state:
-        counts = flat_counts(text, *count_labels(text, labels_from(text, state, step)))
-        return dataclasses.replace(counts, beta=np.zeros(text.tags))
-    means = {name.removeprefix("mean "): state[name] for name in state if name.startswith("mean ")}
-    counts = Counts.from_state(text, {**state, **means})
-    return without_passing_tags(counts, step) if "sticks" in state else counts

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from unsupnlp.errors import OptionError
+from unsupnlp.errors import OptionError, option
 
 WORD_STAGES = ("classes", "lexicon", "type")
 TOKEN_STAGES = ("collapsed", "uncollapsed", "blocked", "collapsed-blocked", "em", "vb")
@@ -48,7 +48,10 @@ class Options:
         OptionError.check_range("max_length", self.max_length, 1, MAX_LENGTH)
         OptionError.check_ladder(self, "sampler", "init")
         if self.tags == AUTO and (self.sampler is not None or self.anneal != 1):
-            raise OptionError("--tags auto has the beam sampler; leave out --sampler and --anneal")
+            raise OptionError(
+                f"{option('tags', AUTO)} has the beam sampler; "
+                f"leave out {option('sampler')} and {option('anneal')}"
+            )
 
     @property
     def sizes(self) -> tuple[int, ...]:

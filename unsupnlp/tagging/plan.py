@@ -27,7 +27,7 @@ _COLD_SWEEPS = 1000
 
 
 def plan(options: Options, named: bool = False) -> Plan:
-    """If tags are `named` by a dictionary, the stage that does so follows the word stages."""
+    """The stages that these options ask for. `named` adds the one that applies a dictionary."""
     stages = plan_of(options, _usual(options), (*WORD_STAGES, *TOKEN_STAGES, "beam"))
     _check_order([name for name, *_ in stages], options)
     if any(name == "type" for name, *_ in stages):
@@ -36,9 +36,15 @@ def plan(options: Options, named: bool = False) -> Plan:
                 limit = f"the type sampler's limit is: from 1 to {MAX_TRIGRAM_TAGS}"
                 raise OptionError(f"{option('tags')} is {size}, and {limit}")
     if stages[-1][0] == "type" and (options.alpha, options.beta) != (None, None):
-        raise OptionError("the type sampler infers its own priors; leave out --alpha and --beta")
+        raise OptionError(
+            "the type sampler infers its own priors; "
+            f"leave out {option('alpha')} and {option('beta')}"
+        )
     if named and (options.tags == AUTO or len(options.sizes) > 1):
-        raise OptionError("--dictionary gives the tags; with it, --tags is one number of classes")
+        raise OptionError(
+            f"{option('dictionary')} gives the tags; "
+            f"with it, {option('tags')} is one number of classes"
+        )
     if named and (below := sum(name in WORD_STAGES for name, *_ in stages)):
         stages.insert(below, ("names", 1, True))
     return stages
@@ -46,9 +52,14 @@ def plan(options: Options, named: bool = False) -> Plan:
 
 def _check_order(names: list[str], options: Options) -> None:
     if names != sorted(names, key=lambda name: name not in WORD_STAGES):
-        raise OptionError(f"--schedule: {', '.join(WORD_STAGES)} must come before the other stages")
+        raise OptionError(
+            f"{option('schedule')}: {', '.join(WORD_STAGES)} must come before the other stages"
+        )
     if "beam" in names[:-1] or (names[-1] == "beam") != (options.tags == AUTO):
-        raise OptionError("--schedule: beam is the last stage of --tags auto, and of nothing else")
+        raise OptionError(
+            f"{option('schedule')}: beam is the last stage of {option('tags', AUTO)}, "
+            "and of nothing else"
+        )
 
 
 def _usual(options: Options) -> list[tuple[str, int]]:

@@ -1,11 +1,8 @@
-"""The four Gibbs samplers for the HMM of `counts.py` that Gao and Johnson (2008) compare.
-
-Their state is the `labels`, the counts of those, and the mean of the counts over the second half
-of the sweeps.
-"""
+"""The four Gibbs samplers for the HMM of `counts.py` that Gao and Johnson (2008) compare."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,55 +13,69 @@ from unsupnlp._ext.tagging.gibbs import CollapsedSampler
 from unsupnlp.corpus import Part
 from unsupnlp.spool import Flat, Spool, share_changed
 from unsupnlp.tagging.counts import Counts
+from unsupnlp.tagging.states import (
+    Labels,
+    MeanCounts,
+    SamplerState,
+    TaggerState,
+)
 from unsupnlp.tagging.text import Shard, Weights
 from unsupnlp.tagging.token_stage import TokenStage
 from unsupnlp.tagging.token_start import counts_from, labels_from
-from unsupnlp.training import Measures, State, Step
-
-Labels = NDArray[np.uint16]
+from unsupnlp.training import Measures, Step
 
 
-class SamplerStage(TokenStage):
+class SamplerStage(TokenStage[SamplerState]):
     @abstractmethod
     def _sweep(self, counts: Counts, labels: Flat, step: Step) -> tuple[Counts, Spool, Measures]:
-        """New labels and their counts."""
+        """Redraw the labels. Return their counts, the labels, and any measures for the trace."""
 
-    def start(self, below: State | None, step: Step) -> State:
+    def start(self, below: TaggerState | None, step: Step) -> SamplerState:
         labels = labels_from(self.text, below, step)
         counts = self._with_priors(counts_from(self.text, below, labels), below, step)
-        return {**counts.as_state(), "labels": labels}
+        return SamplerState(counts.tables(), labels)
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        counts = Counts.from_state(self.text, state)
-        counts, labels, measures = self._sweep(counts, state["labels"], step)
-        means, averaging = self._means(state, counts, step)
-        changed = share_changed(state["labels"], labels)
+    def iterate(self, state: SamplerState, step: Step) -> tuple[SamplerState, Measures]:
+        counts = Counts.from_tables(self.text, state.counts)
+        counts, labels, measures = self._sweep(counts, state.labels, step)
+        means, averaging = _updated_means(state.means, counts, step)
+        changed = share_changed(state.labels, labels)
         counts, likelihood = self._move_priors(counts, step, greedy=False)
         list(averaging)
         measures = {"log_likelihood": likelihood, "changed": changed, **measures}
-        return {**counts.as_state(), "labels": labels, **means}, measures | counts.hyperparameters()
+        return SamplerState(counts.tables(), labels, means), measures | counts.hyperparameters()
 
-    def _means(self, state: State, counts: Counts, step: Step) -> tuple[State, Iterable[None]]:
-        """The tables of means, and the work that fills them."""
-        tables = {"mean transitions": counts.transitions, "mean emissions": counts.emissions}
-        samples = step.iteration - step.iterations // 2
-        if samples < 1:
-            return {}, ()
-        if samples == 1:
-            return {name: table.astype(np.float32) for name, table in tables.items()}, ()
-        means = {name: np.empty_like(state[name]) for name in tables}
 
-        def average(name: str) -> None:
-            update_mean(state[name], tables[name], samples, means[name])
+def _updated_means(
+    old: MeanCounts | None, counts: Counts, step: Step
+) -> tuple[MeanCounts | None, Iterable[None]]:
+    """The means with this sample in them, and the work that fills them, which must be exhausted."""
+    samples = step.iteration - step.iterations // 2
+    if samples < 1:
+        return None, ()
+    if old is None:
+        transitions = counts.transitions.astype(np.float32)
+        return MeanCounts(transitions, counts.emissions.astype(np.float32)), ()
+    new = MeanCounts(np.empty_like(old.transitions), np.empty_like(old.emissions))
 
-        return means, step.map(average, tables)
+    def average(tables: tuple[NDArray[Any], NDArray[Any], NDArray[Any]]) -> None:
+        old_mean, sample, new_mean = tables
+        update_mean(old_mean, sample, samples, new_mean)
+
+    work = [
+        (old.transitions, counts.transitions, new.transitions),
+        (old.emissions, counts.emissions, new.emissions),
+    ]
+    return new, step.map(average, work)
 
 
 class CollapsedStage(SamplerStage):
     name = "collapsed"
 
     def _sweep(self, counts: Counts, labels: Flat, step: Step) -> tuple[Counts, Spool, Measures]:
-        counts, new, refused = counts.copied(), Spool(np.uint16), 0
+        counts = counts.copied()
+        new = Spool(np.uint16)
+        refused = 0
         tables = counts.transitions, counts.emissions, counts.base
         sharpness = 1 / self._temperature(step)
         sampler = CollapsedSampler(
@@ -77,7 +88,7 @@ class CollapsedStage(SamplerStage):
         return counts, new, self._measures(refused)
 
     def _move(self, sampler: CollapsedSampler, part: Part, labels: Labels) -> int:
-        """Return how many proposals were refused."""
+        """Redraw `labels` in place, and return how many proposals were refused."""
         sampler.move_tokens(part.tokens, part.offsets, labels)
         return 0
 

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, lower_case
 
-# Each feature, with the power that it has for a word that is seen once.
+# Each feature, with the power that it has for a word that is seen once. The powers were tuned on
+# the five treebanks of docs/tag.md. The names are in saved models.
 FEATURE_WEIGHTS = {
     "shape": 2.64,
     "suffix1": 0.19,
@@ -32,9 +33,10 @@ ATTRACTION = 1.3
 
 _PSEUDO_TYPES_PER_VALUE = 0.27
 _LONGEST_ENDING = 4
+_LONGEST_LENGTH = 8  # longer words share this value of the feature
 _SHORTEST_STEM = 3
-_STEMS_TO_MAKE = 5
-_STEMS_TO_TAKE = 20
+_LEAST_STEMS_OF_ENDING = 5
+_LEAST_STEMS_OF_TAKEN_ENDING = 20
 
 
 def fold_case(corpus: Corpus, kept: Container[str] = ()) -> Corpus:
@@ -68,7 +70,9 @@ def _shape(word: str) -> str:
     if "L" not in kinds:
         return "number" if "N" in kinds else "symbol" if "S" in kinds else "punctuation"
     case = "capital" if word[0].isupper() else "lower" if word[0].islower() else "caseless"
-    return case + " digit" * ("N" in kinds) + " punctuation" * ("P" in kinds)
+    digit = " digit" if "N" in kinds else ""
+    punctuation = " punctuation" if "P" in kinds else ""
+    return case + digit + punctuation
 
 
 def _endings(word: str, vocabulary: Container[str]) -> list[str]:
@@ -86,35 +90,50 @@ class Speller:
             counts = Counter(
                 ending for word in self._vocabulary for ending in _endings(word, self._vocabulary)
             )
-            endings = {end: counts[end] for end in sorted(counts) if counts[end] >= _STEMS_TO_MAKE}
+            endings = {
+                end: counts[end] for end in sorted(counts) if counts[end] >= _LEAST_STEMS_OF_ENDING
+            }
         self.endings = endings
         # A rare ending says more of a stem than a common one, so the rarest that it takes is kept.
         self._takes: dict[str, tuple[int, str]] = {}
         for word in self._vocabulary:
             for size in range(1, min(_LONGEST_ENDING, len(word) - _SHORTEST_STEM) + 1):
                 stem, ending = word[:-size], word[-size:]
-                if (stems := endings.get(ending, 0)) >= _STEMS_TO_TAKE:
+                if (stems := endings.get(ending, 0)) >= _LEAST_STEMS_OF_TAKEN_ENDING:
                     self._takes[stem] = min((stems, ending), self._takes.get(stem, (stems, ending)))
 
     def features(self, word: str) -> tuple[str, ...]:
         """One value for each of FEATURE_WEIGHTS."""
         lower = word.lower()
-        made_with = max(
+        own_ending = max(
             filter(self.endings.__contains__, _endings(lower, self._vocabulary)),
             key=lambda ending: self.endings[ending] * 3 ** len(ending),
             default="",
         )
-        length, takes = str(min(len(word), 8)), self._takes.get(lower, (0, ""))[1]
-        return _shape(word), lower[-1:], lower[-2:], lower[-3:], lower[:3], length, made_with, takes
+        length = str(min(len(word), _LONGEST_LENGTH))
+        _, takes = self._takes.get(lower, (0, ""))
+        return (
+            _shape(word),
+            lower[-1:],
+            lower[-2:],
+            lower[-3:],
+            lower[:3],
+            length,
+            own_ending,
+            takes,
+        )
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """A vocabulary's features as `_ext/tagging/classes.pyx` takes them. Values are numbered throughout."""
+    """A vocabulary's features as `_ext/tagging/classes.pyx` takes them.
+
+    The values of all features are numbered in one sequence.
+    """
 
     endings: Mapping[str, int]
     values: list[str]
-    """Each as `feature:value`."""
+    """Each value, written as `feature:value`."""
     features: NDArray[np.int32]
     weights: NDArray[np.float32]
     strengths: NDArray[np.float32]

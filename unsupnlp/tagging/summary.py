@@ -1,8 +1,9 @@
-"""What a tagger has learned, in brief: for `unsupnlp show`."""
+"""What a tagger has learned, as rows and as the lines of `unsupnlp show`."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,18 +13,21 @@ _WORDS = 12
 _SUFFIXES = 6
 _NEXT = 4
 _LEAST_TYPES_FOR_SUFFIX = 3
+_LEAST_SUFFIX_LIFT = 1.5  # how many times commoner in a tag than chance would make it
+_LEAST_NEXT_PROBABILITY = 0.005
 
 
 @dataclass(frozen=True)
 class TagSummary:
     name: str
     share: float
-    """Of the training tokens."""
+    """The tag's share of the training tokens."""
     types: int
     """How many words have this as their commonest tag."""
     words: list[str]
     suffixes: list[str]
     following: list[tuple[str, float]]
+    """The tags that are likeliest to come next, with their probabilities."""
 
 
 def summarize(tagger: Tagger) -> Iterator[TagSummary]:
@@ -38,29 +42,45 @@ def summarize(tagger: Tagger) -> Iterator[TagSummary]:
         commonest = np.argsort(-counts[:, tag], kind="stable")[:_WORDS]
         present = (counts[commonest, tag] >= 0.5) | (own_tags[commonest] == tag)
         following = np.argsort(-tagger.transitions[tag], kind="stable")[:_NEXT]
+        successors = [(names[other], float(tagger.transitions[tag, other])) for other in following]
         types = int((own_tags == tag).sum())
         yield TagSummary(
             name,
             float(tagger.sizes[tag] / max(1, tagger.sizes.sum())),
             types,
             [tagger.words[word] for word in commonest[present]],
-            _telling(suffixes[tag], everywhere, types / len(tagger.words)),
-            [(names[other], float(tagger.transitions[tag, other])) for other in following],
+            _distinctive(suffixes[tag], everywhere, types / len(tagger.words)),
+            [(other, share) for other, share in successors if share >= _LEAST_NEXT_PROBABILITY],
         )
 
 
-def _telling(suffixes: Counter[str], everywhere: Counter[str], share: float) -> list[str]:
+def _distinctive(suffixes: Counter[str], everywhere: Counter[str], share: float) -> list[str]:
     """The suffixes that most set a tag apart, none of them the end of another."""
     surprise = {
         suffix: count * np.log(count / (share * everywhere[suffix]))
         for suffix, count in suffixes.items()
-        if count >= max(_LEAST_TYPES_FOR_SUFFIX, 1.5 * share * everywhere[suffix])
+        if count >= max(_LEAST_TYPES_FOR_SUFFIX, _LEAST_SUFFIX_LIFT * share * everywhere[suffix])
     }
     kept: list[str] = []
     for suffix in sorted(surprise, key=surprise.__getitem__, reverse=True):
         if not any(suffix.endswith(other) or other.endswith(suffix) for other in kept):
             kept.append(suffix)
     return kept[:_SUFFIXES]
+
+
+def summary(tagger: Tagger) -> list[dict[str, Any]]:
+    """A row for each tag, commonest first."""
+    return [
+        {
+            "tag": tag.name,
+            "share": tag.share,
+            "types": tag.types,
+            "words": tag.words,
+            "suffixes": tag.suffixes,
+            "next": [name for name, _ in tag.following],
+        }
+        for tag in summarize(tagger)
+    ]
 
 
 def describe(tagger: Tagger) -> Iterator[str]:
@@ -73,5 +93,5 @@ def describe(tagger: Tagger) -> Iterator[str]:
         if tag.suffixes:
             yield "  suffixes  " + "  ".join(f"-{suffix}" for suffix in tag.suffixes)
         if tag.words:
-            likely = (f"{name} ({share:.0%})" for name, share in tag.following if share >= 0.005)
+            likely = (f"{name} ({share:.0%})" for name, share in tag.following)
             yield "  next      " + "  ".join(likely)

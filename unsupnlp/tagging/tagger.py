@@ -1,30 +1,22 @@
-"""A trained tagger: applies itself to any text, and is saved and loaded."""
+"""A trained tagger: gives tags to any text."""
 
-import dataclasses
 import itertools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.shared.build import padded_width
 from unsupnlp.corpus import Corpus, lower_case
-from unsupnlp.formats.model_file import ModelFile, write_model_file
+from unsupnlp.formats.model_file import ModelFile
 from unsupnlp.spool import Spool
-from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS
 from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller
 from unsupnlp.tagging.text import Shard, Weights
 
-if TYPE_CHECKING:
-    from unsupnlp.tagging.counts import Counts
-    from unsupnlp.tagging.dictionary import Dictionary
-
-KIND = "tagger"
-_VERSION = 2  # 1 has no dictionary
 # With these floors, the likeliest path through any sentence stays within float32's range.
 _LEAST_TRANSITION = 1e-12
 _LEAST_EMISSION = 1e-25
@@ -51,38 +43,6 @@ class Tagger:
     options: Mapping[str, Any]
     dictionary: Mapping[str, Sequence[str]]
     """Words that can have only some of the tags."""
-
-    @classmethod
-    def fitted(
-        cls,
-        counts: "Counts",
-        weights: Weights,
-        options: Mapping[str, Any],
-        names: "Dictionary | None",
-    ) -> "Tagger":
-        """The tagger with these weights. Tags with no names are numbered from 0, the commonest."""
-        text = counts.text
-        sizes = counts.emissions[:, : text.tags].sum(axis=0, dtype=np.float64)
-        order = np.argsort(-sizes, kind="stable")
-        states = np.append(order, text.tags)
-        shares = counts.emissions[:, order] / text.corpus.frequencies[:, None]
-        new_word, by_spelling = text.spelling.log_odds(shares.astype(np.float32))
-        # By Bayes's rule, P(word | tag) goes as P(tag | word) / P(tag). An unused tag stays so.
-        new_word = np.where(sizes[order] >= 0.5, new_word - np.log1p(sizes[order]), -100)
-        return cls(
-            [names.names[tag] for tag in order] if names else list(map(str, range(text.tags))),
-            text.corpus.words,
-            weights.transitions[np.ix_(states, states)],
-            np.ascontiguousarray(weights.emissions[:, order] * weights.scale[order]),
-            sizes[order].astype(np.float32),
-            text.spelling.endings,
-            text.spelling.values,
-            by_spelling.max(axis=1, keepdims=True) - by_spelling,
-            (new_word.max() - new_word).astype(np.float32),
-            options["max_length"],
-            options,
-            names.entries if names else {},
-        )
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """Each word's likeliest tag given its sentence, and given no other sentence.
@@ -176,46 +136,44 @@ class Tagger:
     def _speller(self) -> Speller:
         return Speller(self.words, self.endings)
 
-    def as_file(self) -> ModelFile:
-        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
-        header = {name: value for name, value in fields.items() if name not in arrays}
-        return ModelFile(KIND, {"version": _VERSION, **header}, arrays)
+    def summary(self) -> list[dict[str, Any]]:
+        """A row for each tag, commonest first.
+
+        The keys are `tag`, its `share` of the tokens, its number of word `types`, its commonest
+        `words`, its typical `suffixes`, and the tags that are likeliest to come `next`.
+        """
+        from unsupnlp.tagging.summary import summary
+
+        return summary(self)
+
+    def describe(self) -> Iterator[str]:
+        """The lines that `unsupnlp show` prints."""
+        from unsupnlp.tagging.summary import describe
+
+        return describe(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        file = self.as_file()
-        write_model_file(path, KIND, _VERSION, file.header, file.arrays)
+        """Write the tagger to a file that `load` reads."""
+        from unsupnlp.tagging import saved
+
+        saved.save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Tagger":
-        return cls.from_file(ModelFile.read(path, KIND, _VERSION))
+        """Read a tagger that `save` wrote."""
+        from unsupnlp.tagging import saved
+
+        return saved.load(path)
+
+    def as_file(self) -> ModelFile:
+        """The content of the tagger's file, for another model to keep inside its own."""
+        from unsupnlp.tagging import saved
+
+        return saved.as_file(self)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "Tagger":
-        tags, words, spellings = (file.strings(name) for name in ("tags", "words", "spellings"))
-        endings, max_length = file.field("endings", dict), file.field("max_length", int)
-        file.require(0 < len(tags) <= MAX_TAGS and words, "its size is out of range")
-        file.require(all(tag.split() == [tag] for tag in tags), "a tag is not one word")
-        file.require(0 < max_length <= MAX_LENGTH, "max_length is out of range")
-        file.require(all(type(count) is int for count in endings.values()), "endings lack counts")
-        dictionary = file.field("dictionary", dict) if file.field("version", int) > 1 else {}
-        known = all(
-            type(own) is list and own and all(map(tags.__contains__, own))
-            for own in dictionary.values()
-        )
-        file.require(known, "its dictionary has other tags")
-        count = len(tags)
-        return cls(
-            tags,
-            words,
-            file.probabilities("transitions", (count + 1, count + 1)),
-            file.probabilities("emissions", (len(words), count)),
-            file.within("sizes", np.float32, (count,), 0, 1e15),
-            endings,
-            spellings,
-            file.array("spelling_costs", np.float32, (len(spellings), count)),
-            file.array("unseen_costs", np.float32, (count,)),
-            max_length,
-            file.field("options", dict),
-            dictionary,
-        )
+        """The tagger that `as_file` gave this content for."""
+        from unsupnlp.tagging import saved
+
+        return saved.from_file(file)

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.options import Options
 from unsupnlp.tagging.spelling import Spelling
 from unsupnlp.training import Stage, Step
+
+Below = TypeVar("Below")
+Own = TypeVar("Own")
 
 _SHARD_TOKENS = 1 << 15
 
@@ -30,6 +34,7 @@ class Weights:
     scale: NDArray[np.float32]
 
     def flattened(self, temperature: float) -> "Weights":
+        """These weights to the power of 1 / temperature."""
         if temperature == 1:
             return self
         power = np.float32(1 / temperature)
@@ -47,7 +52,7 @@ class Shard:
     longest_first: NDArray[np.int64]
     words: NDArray[np.int32]
     tokens: NDArray[np.int32]
-    """As indices of `words`."""
+    """Each token as an index of `words`."""
 
     @classmethod
     def cut(cls, corpus: Corpus) -> Iterator["Shard"]:
@@ -78,7 +83,7 @@ class Shard:
 
 
 class _Forms:
-    """Those that do not depend on the number of tags."""
+    """The forms of a text that do not depend on the number of tags."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
@@ -119,7 +124,7 @@ class Text:
 
     @property
     def allowed(self) -> NDArray[np.bool_]:
-        """By word and tag. A word that is not listed may have any tag that some word is."""
+        """Whether each word may have each tag. An unlisted word may have any that is in use."""
         assert self.listed is not None
         return np.where(
             self.listed.any(axis=1, keepdims=True), self.listed, self.listed.any(axis=0)
@@ -157,11 +162,13 @@ class Text:
         return row_blocks(len(self.corpus.words), self.width)
 
 
-class TextStage(Stage):
+class TextStage(Stage[Below, Own]):
+    """The base of the tagger's stages."""
+
     def __init__(self, text: Text, options: Options | None = None) -> None:
         self.text, self._options = text, options or Options()
 
     def _temperature(self, step: Step) -> float:
-        """Falls geometrically, and reaches one at the middle of the stage."""
+        """The annealing temperature, which falls geometrically to one at the stage's middle."""
         cooled = (step.iteration - 1) / max(1, step.iterations // 2)
         return float(self._options.anneal ** max(0, 1 - cooled))

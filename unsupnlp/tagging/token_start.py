@@ -9,16 +9,21 @@ from numpy.typing import NDArray
 from unsupnlp._ext.shared.labels import recount
 from unsupnlp.spool import Flat, Spool, chunks
 from unsupnlp.tagging.counts import Counts
+from unsupnlp.tagging.states import (
+    ExpectationState,
+    TaggerState,
+    WordClasses,
+)
 from unsupnlp.tagging.text import Text
-from unsupnlp.training import State, Step
+from unsupnlp.training import Step
 
 _COLD_ALPHA = 1.0
 _COLD_BETA = 0.01
 # The log-odds that a word's own class gains in its prior. With less, more tokens move, and on
 # small corpora more of them go wrong than right.
-_LOYALTY = 6.0
+_OWN_CLASS_BONUS = 6.0
 # Where a dictionary gives a word several tags, it has them all, so little should hold it to one.
-_LISTED_LOYALTY = 1.0
+_LISTED_OWN_CLASS_BONUS = 1.0
 _LISTED_SPELLING = 0.5
 _LEAST_BELIEF = 1e-12
 
@@ -55,17 +60,18 @@ def random_expectations(text: Text, step: Step) -> Counts:
     return flat_counts(text, transitions, emissions)
 
 
-def labels_from(text: Text, below: State | None, step: Step) -> Flat:
+def labels_from(text: Text, below: TaggerState | None, step: Step) -> Flat:
+    """A tag for each token: the one that the stage below gives it, or else a random one."""
     if below is None:
         random = step.random()
         parts = (_random_labels(text, tokens, random) for tokens in chunks(text.corpus.spool))
         return Spool(np.uint16, parts)
-    if "classes" in below:
-        return Spool(np.uint16, map(below["classes"].__getitem__, chunks(text.corpus.spool)))
-    if "labels" in below:
-        labels: Flat = below["labels"]
-        return labels
-    return text.best_tags(Counts.from_state(text, below).smoothed(step)[0], step)
+    if isinstance(below, WordClasses):
+        return Spool(np.uint16, map(below.classes.__getitem__, chunks(text.corpus.spool)))
+    if isinstance(below, ExpectationState):
+        weights, _ = Counts.from_tables(text, below.counts).smoothed(step)
+        return text.best_tags(weights, step)
+    return below.labels
 
 
 def _random_labels(text: Text, tokens: NDArray[np.int32], random: np.random.Generator) -> Flat:
@@ -76,19 +82,20 @@ def _random_labels(text: Text, tokens: NDArray[np.int32], random: np.random.Gene
     return np.asarray(np.argsort(~allowed, axis=1, kind="stable")[tokens, choices])
 
 
-def counts_from(text: Text, below: State | None, labels: Flat) -> Counts:
+def counts_from(text: Text, below: TaggerState | None, labels: Flat) -> Counts:
     """The counts of `labels`, under the prior that the stage below hands on."""
     transitions, emissions = count_labels(text, labels)
     if below is None:
         return flat_counts(text, transitions, emissions)
-    if "classes" not in below:
-        return replace(Counts.from_state(text, below), transitions=transitions, emissions=emissions)
-    base = as_base(lexicon_beliefs(text, below["classes"]))
-    return replace(flat_counts(text, transitions, emissions), base=base)
+    if isinstance(below, WordClasses):
+        base = as_base(lexicon_beliefs(text, below.classes))
+        return replace(flat_counts(text, transitions, emissions), base=base)
+    counts = Counts.from_tables(text, below.counts)
+    return replace(counts, transitions=transitions, emissions=emissions)
 
 
 def as_base(beliefs: NDArray[np.float32]) -> NDArray[np.float32]:
-    """With columns that average one."""
+    """Scale each column to a mean of one, as the base of the emissions' prior needs."""
     means = np.maximum(beliefs.mean(axis=0, dtype=np.float64), _LEAST_BELIEF)
     return np.asarray(beliefs / means, np.float32)
 
@@ -98,19 +105,24 @@ def lexicon_beliefs(text: Text, classes: NDArray[np.uint16]) -> NDArray[np.float
     shares = np.zeros((len(classes), text.tags), np.float32)
     shares[np.arange(len(classes)), classes] = 1
     size, spelling = text.spelling.held_out_log_odds(shares)
-    odds = size + text.emphasis[:, None] * spelling + _LOYALTY * shares
+    odds = size + text.emphasis[:, None] * spelling + _OWN_CLASS_BONUS * shares
     if text.listed is not None:
-        own = _LISTED_LOYALTY * shares + _LISTED_SPELLING * (size + spelling)
+        own = _LISTED_OWN_CLASS_BONUS * shares + _LISTED_SPELLING * (size + spelling)
         odds = np.where(text.listed.any(axis=1, keepdims=True), own, odds)
         odds[~text.allowed] = -np.inf
     return _beliefs(text, odds)
 
 
-def spelling_beliefs(text: Text, emissions: NDArray[Any], loyal: bool) -> NDArray[np.float32]:
+def spelling_beliefs(
+    text: Text, emissions: NDArray[Any], with_own_tags: bool
+) -> NDArray[np.float32]:
     """P(tag | word), from the tags of the words that are spelled like it, and perhaps its own."""
     shares = (emissions[:, : text.tags] / text.corpus.frequencies[:, None]).astype(np.float32)
     size, spelling = text.spelling.held_out_log_odds(shares)
-    return _beliefs(text, size + spelling + loyal * _LOYALTY * shares)
+    odds = size + spelling
+    if with_own_tags:
+        odds = odds + _OWN_CLASS_BONUS * shares
+    return _beliefs(text, odds)
 
 
 def _beliefs(text: Text, log_odds: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,9 +1,7 @@
 """The hierarchical Pitman-Yor trigram HMM of Blunsom and Cohn (2011), with one tag for each word.
 
-    a tag given two tags  backs off to one tag, to none, and to a uniform choice
-    a word given its tag  backs off to the tag's letter bigrams, to its letters, and to uniform
-
-The state is `classes`, and each of the three franchises' histogram and settings.
+a tag given two tags  backs off to one tag, to none, and to a uniform choice
+a word given its tag  backs off to the tag's letter bigrams, to its letters, and to uniform
 """
 
 import math
@@ -16,21 +14,27 @@ from numpy.typing import NDArray
 from unsupnlp._ext.pitman_yor.restaurant import Franchise
 from unsupnlp._ext.tagging.trigrams import TypeSampler
 from unsupnlp.corpus import Corpus, even_ranges
-from unsupnlp.errors import InputError
-from unsupnlp.pitman_yor import Menu, log_arrangements
+from unsupnlp.errors import InputError, option
+from unsupnlp.pitman_yor import FranchiseLayout, log_arrangements
+from unsupnlp.tagging.states import (
+    Labels,
+    Seating,
+    TypeState,
+    WordClasses,
+)
 from unsupnlp.tagging.text import TextStage
-from unsupnlp.training import Measures, State, Step
+from unsupnlp.training import Measures, Step
 
 MAX_LETTER_CELLS = 20_000_000
 
-_LEVELS = {"steps": 3, "emissions": 1, "spellings": 2}
+_LEVELS = 3, 1, 2  # of the franchises of transitions, emissions and spellings
 _FIRST_SETTINGS = 0.5, 10.0
 _CELLS_PER_CALL = 1 << 21
 
 
 @dataclass(frozen=True)
 class SpelledText:
-    """Laid out as `_ext/tagging/trigrams.pyx` describes."""
+    """A corpus and its words' letters, laid out as `_ext/tagging/trigrams.pyx` describes."""
 
     tokens: NDArray[np.int32]
     places: NDArray[np.int64]
@@ -38,8 +42,8 @@ class SpelledText:
     letters: NDArray[np.int32]
     letter_offsets: NDArray[np.int64]
     alphabet: int
-    """Its size, with the mark that starts and ends a word."""
-    spellings: Menu
+    """The number of letters, with the boundary that starts and ends a word."""
+    spellings: FranchiseLayout
 
     @classmethod
     def of(cls, corpus: Corpus, tags: int) -> "SpelledText":
@@ -47,12 +51,12 @@ class SpelledText:
         places = np.argsort(tokens, kind="stable")[: corpus.size]
         ends = np.cumsum([0, *map(len, corpus.words)])
         codes = np.fromiter(map(ord, "".join(corpus.words)), np.int64)
-        alphabet, marked = np.unique(np.insert(codes, ends, -1), return_inverse=True)
-        pairs, letters = np.unique(marked[:-1] * len(alphabet) + marked[1:], return_inverse=True)
+        alphabet, spelled = np.unique(np.insert(codes, ends, -1), return_inverse=True)
+        pairs, letters = np.unique(spelled[:-1] * len(alphabet) + spelled[1:], return_inverse=True)
         if len(pairs) * tags > MAX_LETTER_CELLS:
             raise InputError(
                 f"{len(pairs):,} distinct pairs of letters times {tags} tags pass the type "
-                f"sampler's limit of {MAX_LETTER_CELLS:,}; ask for fewer --tags"
+                f"sampler's limit of {MAX_LETTER_CELLS:,}; ask for fewer {option('tags')}"
             )
         before, after = (np.add.outer(n * tags, range(tags)) for n in divmod(pairs, len(alphabet)))
         singles = np.tile(np.arange(tags), len(alphabet))
@@ -63,11 +67,11 @@ class SpelledText:
             ((len(alphabet) + letters) * tags).astype(np.int32),
             ends + np.arange(len(ends)),
             len(alphabet),
-            Menu.of([(singles, None), (before.ravel(), after.ravel())]),
+            FranchiseLayout.of([(singles, None), (before.ravel(), after.ravel())]),
         )
 
 
-class TypeStage(TextStage):
+class TypeStage(TextStage[WordClasses, TypeState]):
     name = "type"
 
     @cached_property
@@ -75,23 +79,27 @@ class TypeStage(TextStage):
         return SpelledText.of(self.text.corpus, self.text.tags)
 
     @cached_property
-    def _steps(self) -> Menu:
+    def _transitions(self) -> FranchiseLayout:
+        """A dish for every unigram, bigram and trigram of tags, numbered in base `states`."""
         states = self.text.tags + 1
-        grams = [np.arange(states**order) for order in (1, 2, 3)]
-        return Menu.of([(n // states, n % states**i if i else None) for i, n in enumerate(grams)])
+        levels = []
+        for level in range(3):
+            grams = np.arange(states ** (level + 1))
+            suffixes = grams % states**level if level else None
+            levels.append((grams // states, suffixes))
+        return FranchiseLayout.of(levels)
 
-    def _menus(self, classes: NDArray[np.uint16]) -> dict[str, Menu]:
-        emissions = Menu.of([(classes, None)])
-        return {"steps": self._steps, "emissions": emissions, "spellings": self._spelled.spellings}
+    def _layouts(self, classes: Labels) -> list[FranchiseLayout]:
+        """The layouts of the three franchises, in the order of `TypeState.seatings`."""
+        emissions = FranchiseLayout.of([(classes, None)])
+        return [self._transitions, emissions, self._spelled.spellings]
 
-    def sampler(
-        self, state: State, step: Step
-    ) -> tuple[NDArray[np.uint16], list[Franchise], TypeSampler]:
+    def sampler(self, state: TypeState, step: Step) -> tuple[Labels, list[Franchise], TypeSampler]:
         """A copy of the classes and the seating, and a sampler that moves them."""
-        classes = np.append(state["classes"], np.uint16(self.text.tags))
+        classes = np.append(state.classes, np.uint16(self.text.tags))
         franchises = [
-            menu.open(state[f"{name} settings"], state[name])
-            for name, menu in self._menus(state["classes"]).items()
+            layout.franchise(seating.settings, seating.histogram)
+            for layout, seating in zip(self._layouts(state.classes), state.seatings, strict=True)
         ]
         sampler = TypeSampler(self.text.tags, classes, self._spelled, franchises, step.random(0))
         return classes[:-1], franchises, sampler
@@ -99,37 +107,41 @@ class TypeStage(TextStage):
     def _parts(self) -> list[slice]:
         return even_ranges(self._spelled.place_offsets, _CELLS_PER_CALL // self.text.tags)
 
-    def start(self, below: State | None, step: Step) -> State:
-        words, tags = len(self.text.corpus.words), self.text.tags
-        at_random = step.random().integers(tags, size=words, dtype=np.uint16)
-        state: State = {"classes": at_random if below is None else below["classes"]}
-        for name, levels in _LEVELS.items():
-            state[name] = np.zeros((0, 3), np.int32)
-            state[f"{name} settings"] = np.tile(_FIRST_SETTINGS, (levels, 1))
+    def start(self, below: WordClasses | None, step: Step) -> TypeState:
+        if below is None:
+            words = len(self.text.corpus.words)
+            below = WordClasses(step.random().integers(self.text.tags, size=words, dtype=np.uint16))
+        no_tables = np.zeros((0, 3), np.int32)
+        empty = [Seating(no_tables, np.tile(_FIRST_SETTINGS, (levels, 1))) for levels in _LEVELS]
+        state = TypeState(below.classes, tuple(empty))
         classes, franchises, sampler = self.sampler(state, step)
         for part in self._parts():
             sampler.seat(part.start, part.stop)
         return self._resampled(state, classes, franchises, step)[0]
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+    def iterate(self, state: TypeState, step: Step) -> tuple[TypeState, Measures]:
         classes, franchises, sampler = self.sampler(state, step)
         for part in self._parts():
             sampler.sweep(part.start, part.stop, 1 / self._temperature(step))
         frequencies = self.text.corpus.frequencies
-        changed = float(frequencies[classes != state["classes"]].sum() / frequencies.sum())
+        changed = float(frequencies[classes != state.classes].sum() / frequencies.sum())
         state, likelihood = self._resampled(state, classes, franchises, step)
         return state, {"log_likelihood": likelihood, "changed": changed}
 
     def _resampled(
-        self, old: State, classes: NDArray[np.uint16], franchises: list[Franchise], step: Step
-    ) -> tuple[State, float]:
+        self, old: TypeState, classes: Labels, franchises: list[Franchise], step: Step
+    ) -> tuple[TypeState, float]:
         """The state with new settings, and ln P(words, tags, histograms)."""
-        state: State = {"classes": classes}
-        choices = {"steps": self.text.tags + 1, "emissions": 1, "spellings": self._spelled.alphabet}
-        total, random = 0.0, step.random(1)
-        for (name, menu), franchise in zip(self._menus(classes).items(), franchises, strict=True):
-            state[name], settings = franchise.histogram(), f"{name} settings"
-            state[settings], seating = menu.resampled(old[settings], state[name], random)
-            total += seating + log_arrangements(state[name])
-            total -= menu.base_draws(state[name]) * math.log(choices[name])
-        return state, total
+        base_sizes = self.text.tags + 1, 1, self._spelled.alphabet
+        random = step.random(1)
+        seatings = []
+        total = 0.0
+        for layout, franchise, before, base_size in zip(
+            self._layouts(classes), franchises, old.seatings, base_sizes, strict=True
+        ):
+            histogram = franchise.histogram()
+            settings, log_seating = layout.resampled(before.settings, histogram, random)
+            seatings.append(Seating(histogram, settings))
+            total += log_seating + log_arrangements(histogram)
+            total -= layout.base_draws(histogram) * math.log(base_size)
+        return TypeState(classes, tuple(seatings)), total

@@ -1,7 +1,8 @@
-"""The stages that give each word type one class. Their state is `classes`, indexed by word.
+"""The stages that give each word type one class.
 
 `classes` is the exchange algorithm (Kneser and Ney 1993) on context alone. `lexicon` adds spelling,
-and draws each word's class by Gibbs sampling while it cools. `_ext/tagging/classes.pyx` has the scores.
+and draws each word's class by Gibbs sampling while it cools.
+`_ext/tagging/classes.pyx` has the scores.
 """
 
 from collections.abc import Sequence
@@ -13,8 +14,12 @@ from unsupnlp._ext.tagging.classes import ClassSampler
 from unsupnlp.corpus import Corpus, even_ranges
 from unsupnlp.tagging.plan import EXCHANGE_SWEEPS
 from unsupnlp.tagging.spelling import ATTRACTION
+from unsupnlp.tagging.states import (
+    LexiconState,
+    WordClasses,
+)
 from unsupnlp.tagging.text import Text, TextStage
-from unsupnlp.training import Measures, State, Step, Workers
+from unsupnlp.training import Measures, Step, Workers
 
 _PSEUDO_COUNT = 0.4
 _FIRST_TEMPERATURE = 1.25
@@ -22,20 +27,20 @@ _AVERAGED_SHARE = 0.1
 _CELLS_PER_CALL = 1 << 24
 
 
-class ClassStage(TextStage):
+class ClassStage(TextStage[WordClasses, WordClasses]):
     name = "classes"
 
-    def start(self, below: State | None, step: Step) -> State:
+    def start(self, below: WordClasses | None, step: Step) -> WordClasses:
         if below is not None:
-            return {"classes": below["classes"]}
+            return WordClasses(below.classes)
         # The commonest words found a class each. That ends far better than a random start does.
         ranks = np.arange(len(self.text.corpus.words))
-        return {"classes": np.minimum(ranks, self.text.tags - 1).astype(np.uint16)}
+        return WordClasses(np.minimum(ranks, self.text.tags - 1).astype(np.uint16))
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
-        classes, sampler = self._sampler(state["classes"])
+    def iterate(self, state: WordClasses, step: Step) -> tuple[WordClasses, Measures]:
+        classes, sampler = self._sampler(state.classes)
         self._sweep(sampler, 0, None, step)
-        return {"classes": classes}, self._measures(sampler, state["classes"], classes)
+        return WordClasses(classes), self._measures(sampler, state.classes, classes)
 
     def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
         return bool(history) and history[-1]["changed"] == 0
@@ -68,19 +73,21 @@ class ClassStage(TextStage):
 class LexiconStage(ClassStage):
     name = "lexicon"
 
-    def iterate(self, state: State, step: Step) -> tuple[State, Measures]:
+    def iterate(self, state: WordClasses, step: Step) -> tuple[WordClasses, Measures]:
         text = self.text
-        classes, sampler = self._sampler(state["classes"])
+        classes, sampler = self._sampler(state.classes)
         sampler.use_spelling(text.spelling, ATTRACTION, text.emphasis)
         remaining = step.iterations - step.iteration
         beliefs = None
         if remaining < _AVERAGED_SHARE * step.iterations:
-            beliefs = np.zeros((len(classes), text.width), np.float32) + state.get("beliefs", 0)
+            beliefs = np.zeros((len(classes), text.width), np.float32)
+            if isinstance(state, LexiconState):
+                beliefs += state.beliefs
         self._sweep(sampler, _FIRST_TEMPERATURE ** (remaining / step.iterations), beliefs, step)
         if beliefs is not None and not remaining:
             classes, sampler = self._sampler(beliefs.argmax(axis=1).astype(np.uint16))
-        averaged = {} if beliefs is None else {"beliefs": beliefs}
-        return {"classes": classes, **averaged}, self._measures(sampler, state["classes"], classes)
+        new = WordClasses(classes) if beliefs is None else LexiconState(classes, beliefs)
+        return new, self._measures(sampler, state.classes, classes)
 
     def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
         return False
@@ -88,8 +95,9 @@ class LexiconStage(ClassStage):
 
 def word_classes(corpus: Corpus, count: int) -> NDArray[np.uint16]:
     """A class for each word, by the exchange algorithm, for other models to build on."""
-    stage, step = ClassStage(Text(corpus, count)), Step(Workers(1), 0, 0, 0, 0)
+    stage = ClassStage(Text(corpus, count))
+    step = Step(Workers(1), 0, 0, 0, 0)
     state = stage.start(None, step)
     for _ in range(EXCHANGE_SWEEPS):
         state = stage.iterate(state, step)[0]
-    return np.asarray(state["classes"])
+    return state.classes

@@ -1,0 +1,130 @@
+"""The hierarchical Pitman-Yor language model (Teh 2006), by Gibbs sampling.
+
+Each context is a restaurant, and each gram a dish whose parent is its suffix. Kneser-Ney is the
+seating that has one table for each dish, so the sampler starts where that stage ends.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.language_model.grams import Grams
+from unsupnlp.language_model.kneser_ney import KneserNeyState, continuations
+from unsupnlp.pitman_yor import FranchiseLayout, Vector, log_arrangements
+from unsupnlp.training import Measures, Stage, State, Step
+
+_FIRST_SETTINGS = 0.5, 1.0
+_FIRST_DISCOUNT_RANGE = 0.01, 0.99
+_CUSTOMERS_PER_CALL = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSums(State):
+    """Sums over samples of the seating, from which the model takes its posterior means."""
+
+    tallies: Vector
+    """Two rows: each gram's customers, and its tables."""
+    settings: Vector
+    samples: int
+
+    @classmethod
+    def of_one(cls, histogram: NDArray[np.int32], settings: Vector, grams: Grams) -> "SampleSums":
+        dishes, sizes, tables = histogram.T
+        count = sum(map(len, grams.keys))
+        tallies = [np.bincount(dishes, weights, count) for weights in (sizes * tables, tables)]
+        return cls(np.array(tallies), settings, 1)
+
+    def __add__(self, other: "SampleSums") -> "SampleSums":
+        samples = self.samples + other.samples
+        return SampleSums(self.tallies + other.tallies, self.settings + other.settings, samples)
+
+
+@dataclass(frozen=True, eq=False)
+class PitmanYorState(State):
+    histogram: NDArray[np.int32]
+    """The seating, as `Franchise.histogram` gives it."""
+    settings: Vector
+    """Each level's discount and strength."""
+    sums: SampleSums | None = None
+    """The sums over the second half of the sweeps, once that has begun."""
+
+    def probabilities(self, grams: Grams) -> tuple[list[Vector], list[Vector]]:
+        """The model's probabilities and back-off weights, as `Grams.interpolated` gives them."""
+        sums = self.sums or SampleSums.of_one(self.histogram, self.settings, grams)
+        customers, tables = map(grams.by_level, sums.tallies / sums.samples)
+        discounts, strengths = sums.settings.T / sums.samples
+        kept = [
+            own_customers - discount * own_tables
+            for own_customers, discount, own_tables in zip(
+                customers, discounts, tables, strict=True
+            )
+        ]
+        return grams.interpolated(customers, kept, strengths.tolist())
+
+
+class PitmanYorStage(Stage[KneserNeyState | PitmanYorState, PitmanYorState]):
+    """Reseats every token in each sweep. Its `log_likelihood` is ln P(text, histogram)."""
+
+    name = "pitman-yor"
+
+    def __init__(self, grams: Grams) -> None:
+        self._grams = grams
+
+    @cached_property
+    def _layout(self) -> FranchiseLayout:
+        parents = [None, *self._grams.suffixes[1:]]
+        return FranchiseLayout.of(list(zip(self._grams.contexts, parents, strict=True)))
+
+    def _customers(self) -> Iterator[NDArray[np.int32]]:
+        """The dish of each token of the text, in batches that each suit one call of the kernel."""
+        ends = np.concatenate([[0], *self._grams.counts]).cumsum()
+        for first in range(0, ends[-1], _CUSTOMERS_PER_CALL):
+            start, stop = np.searchsorted(ends, [first + 1, first + _CUSTOMERS_PER_CALL])
+            counts = np.diff(ends[start - 1 : stop + 1].clip(first, first + _CUSTOMERS_PER_CALL))
+            yield np.arange(start - 1, start - 1 + len(counts), dtype=np.int32).repeat(counts)
+
+    def start(self, below: KneserNeyState | PitmanYorState | None, step: Step) -> PitmanYorState:
+        if isinstance(below, PitmanYorState):
+            return PitmanYorState(below.histogram, below.settings)
+        settings = np.tile(_FIRST_SETTINGS, (len(self._grams.keys), 1))
+        if below is None:
+            return PitmanYorState(self._random_seating(settings, step.random()), settings)
+        settings[:, 0] = below.discounts[:, 0].clip(*_FIRST_DISCOUNT_RANGE)
+        return PitmanYorState(self._one_table_each(), settings)
+
+    def _random_seating(self, settings: Vector, random: np.random.Generator) -> NDArray[np.int32]:
+        franchise = self._layout.franchise(settings)
+        for dishes in self._customers():
+            bases = np.full(len(dishes), 1 / self._grams.outcomes)
+            franchise.seat(dishes, np.ones(len(dishes), np.int64), bases, random)
+        return franchise.histogram()
+
+    def _one_table_each(self) -> NDArray[np.int32]:
+        counts = np.concatenate(continuations(self._grams))
+        served = np.flatnonzero(counts)
+        return np.column_stack([served, counts[served], np.ones(len(served))]).astype(np.int32)
+
+    def iterate(self, state: PitmanYorState, step: Step) -> tuple[PitmanYorState, Measures]:
+        random = step.random()
+        histogram = self._reseated(state, random)
+        settings, likelihood = self._layout.resampled(state.settings, histogram, random)
+        sums = None
+        if 2 * step.iteration > step.iterations:
+            sums = SampleSums.of_one(histogram, settings, self._grams)
+            if state.sums is not None:
+                sums += state.sums
+        likelihood += log_arrangements(histogram)
+        likelihood -= self._layout.base_draws(histogram) * math.log(self._grams.outcomes)
+        discount, strength = settings[-1].tolist()
+        measures = {"log_likelihood": likelihood, "discount": discount, "strength": strength}
+        return PitmanYorState(histogram, settings, sums), measures
+
+    def _reseated(self, state: PitmanYorState, random: np.random.Generator) -> NDArray[np.int32]:
+        franchise = self._layout.franchise(state.settings, state.histogram)
+        for dishes in self._customers():
+            franchise.reseat(dishes, 1 / self._grams.outcomes, random)
+        return franchise.histogram()
