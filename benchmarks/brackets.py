@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from harness import main, print_table
 
-from unsupnlp.cli.classes import induce_classes
 from unsupnlp.corpus import Corpus
 from unsupnlp.corpus.punctuation import StrippedText
 from unsupnlp.dependency import ladder as dependency
@@ -21,6 +20,7 @@ from unsupnlp.grammar.options import INDUCED_CLASSES, INDUCED_CYCLES, Options
 from unsupnlp.scoring.trees import SpanScores
 from unsupnlp.spool import Spool
 from unsupnlp.tagging.text import Shard, Weights
+from unsupnlp.tagging.word_classes import induce_classes
 from unsupnlp.training import Run, Workers
 
 # The chunker's states are a word's tag with the next one's: Begin, In or Out of a chunk, or Stop.

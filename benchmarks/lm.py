@@ -7,6 +7,7 @@ import kenlm
 import numpy as np
 from harness import brown_text, main, measure, print_table, required, split_lines, unsupnlp
 
+from unsupnlp.formats.sources import in_batches
 from unsupnlp.language_model.grams import Grams
 from unsupnlp.language_model.kneser_ney import continuations
 from unsupnlp.language_model.ladder import backing_off, encoded
@@ -14,7 +15,9 @@ from unsupnlp.language_model.ladder import backing_off, encoded
 
 def plain_kneser_ney(text: Path, order: int, arpa: Path) -> None:
     """Interpolated, with one discount for each order."""
-    grams = Grams.count(encoded(map(str.split, text.read_text().splitlines()), "words"), order)
+    grams = Grams.count(
+        encoded(in_batches(map(str.split, text.read_text().splitlines())), "words"), order
+    )
     counts = continuations(grams)
     discounts = [(own == 1).sum() / ((own == 1).sum() + 2 * (own == 2).sum()) for own in counts]
     kept = [(own - discount).clip(0) for own, discount in zip(counts, discounts, strict=True)]

@@ -45,7 +45,8 @@ JOBS = {
             for name in ("uncollapsed", "blocked", "collapsed-blocked", "em", "vb", "type")
         ),
         "tag @/few/en-2000.conllu --sampler em --init random --iterations 9 --save b.npz",
-        "tag @/few/en-2000.conllu --schedule lexicon:9,type:2,em:2,em:2,blocked:3,vb:2 --save c.npz",
+        "tag @/few/en-2000.conllu --schedule lexicon:9,type:2,em:2,em:2,blocked:3,vb:2"
+        " --save c.npz",
         "tag @/few/en-2000.conllu --tags auto --iterations 12 --save d.npz --trace d.trace",
         "tag @/few/en-2000.conllu --tags 5,9 --max-length 30 --save e.npz",
         "tag @/few/en-2000.conllu --chains 3 --alpha 1 --anneal 2 --save f.npz",
@@ -154,8 +155,11 @@ def run_jobs(program: Sequence[str], jobs: Sequence[str], data: Path, folder: Pa
 
 
 def content(path: Path) -> bytes:
-    data = path.read_bytes()
-    return TIMES.sub(b"", data) if path.suffix in (".err", ".trace") else data
+    """Chains that run side by side report in any order, so messages are sorted."""
+    if path.suffix not in (".err", ".trace"):
+        return path.read_bytes()
+    lines = TIMES.sub(b"", path.read_bytes()).splitlines(keepends=True)
+    return b"".join(sorted(lines) if path.suffix == ".err" else lines)
 
 
 def part_for(name: str) -> Callable[[argparse.Namespace, Path], None]:

@@ -1,4 +1,15 @@
+import logging
+
+import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def library_logging():
+    """A command that ran in this process has left the logger as the command line sets it up."""
+    log = logging.getLogger("unsupnlp")
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)

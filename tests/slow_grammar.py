@@ -7,12 +7,19 @@ import itertools
 
 import numpy as np
 
-from unsupnlp.formats.penn import read_penn
+from unsupnlp import Sentence, read
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.penn import tree_lines
 from unsupnlp.grammar.rules import FIRST_TAG, NOTHING, ROOT
 
 
 def trees_of(*texts):
-    return list(read_penn(texts, "trees"))
+    return read(texts, from_="penn")
+
+
+def tree_text(words, tags, brackets):
+    tree = Sentence({"FORM": words}).parsed(tags, brackets)
+    return tree_lines(Batch.of([tree])).decode().rstrip()
 
 
 def tensors(layout, values):

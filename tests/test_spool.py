@@ -1,5 +1,4 @@
 import gc
-import importlib
 import os
 import pickle
 import subprocess
@@ -128,17 +127,17 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
     shrink(monkeypatch)
     for name in (
         "corpus.corpus.PART_TOKENS",
+        "formats.lines._BLOCK_BYTES",
+        "formats.lines._PIECE_BYTES",
         "tagging.text._SHARD_TOKENS",
         "grammar.treebank._SHARD_NODES",
         "topics.priors.PART_TOKENS",
         "topics.stage.SHARD_TOKENS",
-        "language_model.stages._CUSTOMERS_PER_CALL",
-        "topics.samplers.SHARD_TOKENS",
         "language_model.sampler._CUSTOMERS_PER_CALL",
     ):
         monkeypatch.setattr(f"unsupnlp.{name}", 1000)
-    for module in ("cli.tag", "cli.depparse", "cli.topics", "cli.lm"):
-        monkeypatch.setattr(importlib.import_module(f"unsupnlp.{module}"), "_BATCH_TOKENS", 500)
+    for module in ("tagging", "dependency", "topics", "language_model"):
+        monkeypatch.setattr(f"unsupnlp.{module}.pipeline._BATCH_TOKENS", 500)
     monkeypatch.setattr(aligner, "_BATCH_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))

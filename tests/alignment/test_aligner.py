@@ -15,7 +15,7 @@ from unsupnlp.alignment.symmetrize import joined_links
 from unsupnlp.alignment.translation import Translation, empty_table
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError, OptionError
-from unsupnlp.formats.bitext import BitextReader, split_pair
+from unsupnlp.formats.bitext import BitextReader, sides_of, split_pair
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
 PAIRS = list(BitextReader(str(BITEXT)))
@@ -27,7 +27,7 @@ def aligner():
 
 
 def links(aligner, line, *decoding):
-    return aligner.align([split_pair(line)], Decoding(*decoding)).links.text().strip()
+    return aligner.align([split_pair(line)], **vars(Decoding(*decoding))).links.text().strip()
 
 
 def test_an_adjective_changes_places():
@@ -125,7 +125,7 @@ def test_the_table_is_a_distribution_but_for_likeness(aligner, monkeypatch):
 
     monkeypatch.setattr(translation, "LIKENESS", 0)
     forward = direction.translations(aligner.vocabularies, False)[0]
-    batch = batch_of([(["the", "horses", "horseman", "zzz"], forward.target.words)])
+    batch = batch_of(sides_of([(["the", "horses", "horseman", "zzz"], forward.target.words)]))
     source, target = map(Side.of, batch, aligner.vocabularies)
     ratios = forward.grid(aligner.directions[0].translation, source, target).matrix(0)
     np.testing.assert_allclose(forward.target.background[0][:-1] @ ratios, 1, atol=0.01)
@@ -148,7 +148,7 @@ def test_a_long_pair_is_aligned_in_pieces():
 
 def test_decodings(aligner):
     def found(*decoding):
-        return aligner.align(PAIRS, Decoding(*decoding)).links
+        return aligner.align(PAIRS, **vars(Decoding(*decoding))).links
 
     forward, reverse = found("forward").by_pair(), found("reverse").by_pair()
     assert all(len({j for _, j in pair}) == len(pair) for pair in forward)
@@ -220,7 +220,7 @@ def test_a_changed_array_is_refused_or_harmless(change, tmp_path):
 
 
 def test_shards_with_few_links_and_many_words_do_not_pile_up():
-    vocabularies = Bitext([(["a"], ["b"])], Options()).vocabularies
+    vocabularies = Bitext([sides_of([(["a"], ["b"])])], Options(), "pairs").vocabularies
     total = counting.Total(Translation(*vocabularies, textbook=False), {})
     table = empty_table(1 << 20)
     for _ in range(6):

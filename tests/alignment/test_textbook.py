@@ -17,7 +17,7 @@ from unsupnlp.alignment.options import Options
 from unsupnlp.alignment.position_table import PositionTable
 from unsupnlp.alignment.sides import Side, batch_of
 from unsupnlp.alignment.starts import log_likelihood_ratios
-from unsupnlp.formats.bitext import BitextReader
+from unsupnlp.formats.bitext import BitextReader, sides_of
 from unsupnlp.training import Run
 
 # nltk shares one count among the repeats of a word in a sentence, and the papers do not.
@@ -30,7 +30,7 @@ def trained(schedule, run=None):
 
 def translation_matrix(aligner, pair):
     """t(target word | null or source word)."""
-    source, target = map(Side.of, batch_of([pair]), aligner.vocabularies)
+    source, target = map(Side.of, batch_of(sides_of([pair])), aligner.vocabularies)
     forward = direction.translations(aligner.vocabularies, True)[0]
     ratios = forward.grid(aligner.directions[0].translation, source, target).matrix(0)
     return ratios * forward.target.background[0][target.numbers[target.tokens], None]
@@ -78,7 +78,7 @@ def test_models_3_and_4_score_a_neighbourhood_as_nltk_does(name, monkeypatch):
         model.fertility_table = Lookup(
             lambda n, e: state.fertility.probabilities[source_words.number_of(e), n]
         )
-        sides, (grid, _), (ratios, _) = aligner.posteriors(batch_of([(source, target)]))
+        sides, (grid, _), (ratios, _) = aligner.posteriors(batch_of(sides_of([(source, target)])))
         if name == "model3":
             (start,) = PositionTable(state.distortions.shapes).starts(*sides)
             model.distortion_table = Lookup(

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import run, write
 
+from unsupnlp import read
 from unsupnlp.formats.nltk_trees import nltk_tree
-from unsupnlp.formats.penn import read_penn
 
 CLEAN = "(ROOT (S (NP (NN it)) (VP (VB rains))))\n"
 
@@ -100,5 +100,5 @@ def test_a_deep_tree_needs_no_recursion():
 
 
 def test_nltk_trees():
-    (tree,) = read_penn([CLEAN.strip()], "")
+    (tree,) = read([CLEAN])
     assert nltk_tree(tree) == nltk.Tree.fromstring(CLEAN)

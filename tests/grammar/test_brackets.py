@@ -1,10 +1,10 @@
 import json
 
 import numpy as np
+from slow_grammar import tree_text
 from support import SAMPLE, TREES, run, write
 
 from unsupnlp.corpus import Corpus
-from unsupnlp.formats.penn import tree_text
 from unsupnlp.grammar.brackets import induced_trees
 
 

@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from slow_grammar import annotations, derivation, parses, tensors, trees_in, trees_of
+from slow_grammar import annotations, derivation, parses, tensors, tree_text, trees_in, trees_of
 from support import SAVED, TREES
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.formats.penn import tree_text
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.grammar import parser as parser_module
 from unsupnlp.grammar import saved
@@ -37,7 +36,7 @@ def parser():
 
 
 def text(parser, sentence, *arguments):
-    (parse,) = parser.parse([sentence.split()], *arguments)
+    (parse,) = parser.parse_words([sentence.split()], *arguments)
     return tree_text(sentence.split(), parse.tags, parse.brackets)
 
 
@@ -81,12 +80,12 @@ def test_unpruned_it_agrees_with_listing_all_parses(sentence, grammars):
             posteriors.update(dict.fromkeys(edges_of(rules, tree), sum(weights) / totals[-1]))
         for tree in listed:
             scores[tree] += sum(np.log(posteriors[edge] + 1e-99) for edge in edges_of(rules, tree))
-    (found,) = parser.parse([words], Decoding(prune=False))
+    (found,) = parser.parse_words([words], Decoding(prune=False))
     assert found.log_probability == pytest.approx(np.log(totals).mean(), abs=1e-3)
     assert (found.tags, found.brackets) == rules.tree(
         derivation(rules, max(scores, key=scores.get))
     )
-    (found,) = parser.parse([words], Decoding("viterbi", prune=False))
+    (found,) = parser.parse_words([words], Decoding("viterbi", prune=False))
     best = max(listed, key=lambda tree: max(listed[tree]))
     assert found.log_probability == pytest.approx(np.log(max(listed[best])), abs=1e-3)
     assert (found.tags, found.brackets) == rules.tree(derivation(rules, best))
@@ -105,7 +104,7 @@ def test_unsplit_it_agrees_with_nltks_viterbi_parser(sentence):
         nltk.Nonterminal("ROOT"), [p for t in trees for p in t.productions()]
     )
     words = sentence.split()
-    (ours,) = parser.parse([words], Decoding("viterbi", prune=False))
+    (ours,) = parser.parse_words([words], Decoding("viterbi", prune=False))
     (theirs,) = nltk.ViterbiParser(grammar).parse(ours.tags)
     by_tag, _ = parser.lexicon.look_up([(word, word[0].isupper()) for word in words])
     lexical = sum(
@@ -169,7 +168,7 @@ def test_every_sentence_is_answered(parser):
     assert np.isfinite(whole.log_probability)
     assert (whole.brackets[-1][1:], whole.failed) == ((0, 350), False)
     assert (empty.tags, empty.brackets) == ([], [])
-    (pieces,) = parser.parse([sentence], Decoding(max_length=50))
+    (pieces,) = parser.parse([sentence], max_length=50)
     assert len(pieces.tags) == 350
     assert max(end - start for _, start, end in pieces.brackets) == 50
     (flat,) = train(trees_of("(S (A a) (B b))")).parse([["b", "a", "b"]])

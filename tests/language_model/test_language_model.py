@@ -9,6 +9,7 @@ import pytest
 from slow_restaurant import all_seatings
 from support import SAMPLE, SAVED, json_lines, run, write
 
+from unsupnlp.formats.columns import Lists
 from unsupnlp.language_model import sampler
 from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN, Grams
 from unsupnlp.language_model.ladder import encoded, train
@@ -111,7 +112,7 @@ def test_the_model_has_the_posterior_means_of_the_seating(init, monkeypatch):
 
 
 def test_each_token_is_one_customer():
-    grams = Grams.count(encoded(TRAINING, "words"), 3)
+    grams = Grams.count(encoded([Lists.of(TRAINING)], "words"), 3)
     assert [int(own.sum()) for own in grams.counts] == [0, 200, sum(map(len, TRAINING))]
 
 

@@ -7,6 +7,7 @@ from slow_topics import drawn_documents, likelihood
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import OptionError
+from unsupnlp.formats.columns import Lists
 from unsupnlp.topics import estimators, evaluation
 from unsupnlp.topics.ladder import train
 from unsupnlp.topics.model import TopicModel
@@ -46,7 +47,7 @@ def test_proportions_are_near_the_posterior_mean(classes):
     model, document = tiny_model(classes), [*"abaccaaaAaab", "unseen"]
     found, empty = model.proportions([document, []])
     mean = model.mixtures().posterior_mean(
-        model.encoded([document]).tokens, 50_000, np.random.default_rng(0)
+        model.encoded(Lists.of([document])).tokens, 50_000, np.random.default_rng(0)
     )
     np.testing.assert_allclose(found, mean, atol=0.03)
     np.testing.assert_allclose(empty, model.alpha / model.alpha.sum(), rtol=1e-6)
@@ -55,8 +56,8 @@ def test_proportions_are_near_the_posterior_mean(classes):
 def test_npmi_counts_the_documents_that_two_words_share():
     found = evaluation.Evaluation(tiny_model(0), estimators=[])
     with Run().step() as step:
-        found.add([["a", "b"], ["a", "b", "b"], ["unseen"]], step)
-        found.add([["b", "c"], ["c"]], step)
+        found.add(Lists.of([["a", "b"], ["a", "b", "b"], ["unseen"]]), step)
+        found.add(Lists.of([["b", "c"], ["c"]]), step)
     ab, bc = math.log(0.5 / (0.5 * 0.75)) / math.log(2), math.log(0.25 / (0.75 * 0.5)) / math.log(4)
     assert found.npmi() == pytest.approx((ab + (ab + bc - 1) / 3 + bc) / 3)
     assert (found.documents, found.tokens, found.unknown) == (5, 8, 1)

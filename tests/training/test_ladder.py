@@ -1,15 +1,18 @@
 import threading
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from support import json_lines
 
 from unsupnlp.errors import InputError, OptionError
+from unsupnlp.spool import Spool
 from unsupnlp.training import (
     End,
     Run,
     Rung,
     Stage,
+    State,
     Workers,
     climb,
     climb_chains,
@@ -123,3 +126,38 @@ def test_schedules():
     for text in ("", "a", "a:-1", "c:1", "a:1,"):
         with pytest.raises(OptionError):
             parse_schedule(text, ["a", "b"])
+
+
+@dataclass(frozen=True, eq=False)
+class Inner(State):
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Outer(State):
+    parts: tuple[Inner, ...]
+    rate: np.float32
+    count: int
+    absent: Inner | None = None
+
+
+class Typed(Stage):
+    name = "typed"
+
+    def start(self, below, step):
+        return Outer((Inner(np.arange(3)), Inner(Spool(np.uint16, [[4, 5]]))), np.float32(0.1), 0)
+
+    def iterate(self, state, step):
+        return replace(state, count=state.count + 1), {"log_likelihood": 0.0}
+
+
+def test_a_typed_state_comes_back_from_a_checkpoint_as_it_was(tmp_path):
+    run = Run(checkpoint=tmp_path / "checkpoint")
+    climb([Rung(Typed(), 2)], run, {})
+    state = climb([Rung(Typed(), 2)], run, {})
+    assert [(type(part), part.values.tolist()) for part in state.parts] == [
+        (Inner, [0, 1, 2]),
+        (Inner, [4, 5]),
+    ]
+    assert (type(state.parts), type(state.rate)) == (tuple, np.float32)
+    assert (state.rate, state.count, state.absent) == (np.float32(0.1), 2, None)

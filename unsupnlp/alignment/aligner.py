@@ -1,45 +1,41 @@
 """A trained aligner, which links any pairs."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.grid import Grid
-from unsupnlp._ext.alignment.links import decode, posteriors_of, symmetrize
-from unsupnlp.alignment import direction
-from unsupnlp.alignment.options import Decoding
+from unsupnlp._ext.alignment.links import decode, posteriors_of
+from unsupnlp._ext.alignment.links import symmetrize as joined
+from unsupnlp.alignment.alignment import EMPTY_SCORE, Alignment
+from unsupnlp.alignment.direction import model_named, translations
+from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.parameters import Parameters, Vector
-from unsupnlp.alignment.sides import Batch, Pair, Side, Spelled, batch_of
+from unsupnlp.alignment.sides import Batch, Side, Spelled
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.formats.links import Links
+from unsupnlp.errors import OptionError, option
+from unsupnlp.formats.bitext import BitextData, split_pair
+from unsupnlp.formats.links import LinkData, Links
+from unsupnlp.formats.sources import Data, Path
+from unsupnlp.model import Job, Keywords, Model
 
-EMPTY_SCORE = -100.0
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
 _BATCH_CELLS = 1 << 20, 1 << 23
 _BATCH_CELLS_PER_ENTRY = 8
 _FORWARD_SHARES = {"forward": 1.0, "reverse": 0.0, "both": 0.5}
 _POSTERIOR_THRESHOLD = 0.5
 
 
-@dataclass(frozen=True)
-class Alignment:
-    """The links and scores of a batch of pairs."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Aligner(Model):
+    """Links the words of sentence pairs. Each direction is a model of its own."""
 
-    links: Links
-    posteriors: NDArray[np.float32]
-    """One for each link, in the order of `links`."""
-    scores: NDArray[np.float64]
-    """By pair and direction, the mean over target words of ln (P(word | source) / P(word))."""
-    log_probabilities: NDArray[np.float64]
-    """By pair and direction, ln P(target | source)."""
-
-
-@dataclass(frozen=True, eq=False)
-class Aligner:
-    """Links the words of sentence pairs. `ladder.train` makes one, and `load` opens one."""
+    kind = "aligner"
 
     vocabularies: Sequence[Vocabulary]
     model: str
@@ -48,13 +44,144 @@ class Aligner:
     options: Mapping[str, Any]
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Aligner":
+    def train(
+        cls,
+        data: BitextData,
+        target: Data | None = None,
+        *,
+        model: str | None = None,
+        init: str | None = None,
+        textbook: bool = False,
+        max_length: int = Options.max_length,
+        gold: LinkData | None = None,
+        iterations: int | None = None,
+        schedule: str | None = None,
+        seed: int = 0,
+        chains: int = 1,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        save: Path | None = None,
+        trace: Path | None = None,
+        checkpoint: Path | None = None,
+        encoding: str = "utf-8",
+        output: Path | None = None,
+        direction: str | None = None,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        to: str | None = None,
+        scores: Path | None = None,
+        lexicon: Path | None = None,
+    ) -> "Aligner":
+        """Learn from pairs of tokenised sentences.
+
+        `data` is a file or lines of `source ||| target` or of two columns, or an iterable of
+        (source, target), each a text or a list of words. With `target`, it has only the sources.
+
+        model       The last stage: "model1", "model2", "hmm" (the default), "model3" or "model4".
+        init        A model to train up to, before the next one; or "uniform", "random" or "moore".
+        textbook    The published models, with none of our additions.
+        max_length  Pairs with a longer side are left out of training, and aligned in pieces.
+        gold        Links for the first pairs, to score each iteration on.
+
+        `output`, `scores` and `lexicon` are then written as by `apply`. `unsupnlp.Model` describes
+        the other keywords.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.alignment import pipeline
+
+        keywords.refuse_without_output("to")
+        if gold is None:
+            keywords.refuse_without_output("direction", "symmetrize", "threshold")
+        options, decoding = keywords.pick(Options), keywords.pick(Decoding)
+        outputs, job = keywords.pick(pipeline.Outputs), keywords.pick(Job, trains=True)
+        return pipeline.train(data, target, gold, options, decoding, outputs, job)
+
+    def align(
+        self,
+        data: BitextData,
+        target: Data | None = None,
+        *,
+        direction: str | None = None,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+        encoding: str = "utf-8",
+    ) -> Alignment:
+        """The links of each pair, with their `posteriors` and the pair's two `scores`.
+
+        direction   "both" (the default), "forward" or "reverse".
+        symmetrize  How both are joined: "posterior", or a heuristic such as "grow-diag-final-and".
+        threshold   The posterior that a link must pass: by default 0.5 for "posterior", and else 0.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.alignment import pipeline
+
+        job = keywords.pick(Job)
+        return pipeline.aligned(self, job.pairs(data, target), keywords.pick(Decoding), job)
+
+    def apply(
+        self,
+        data: BitextData,
+        output: Path,
+        *,
+        target: Data | None = None,
+        direction: str | None = None,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        to: str | None = None,
+        scores: Path | None = None,
+        lexicon: Path | None = None,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        """As `align`, written to `output` a batch at a time.
+
+        `to` is "pharaoh", which is i-j, or "giza", "naacl" or "jsonl". `scores` is a file for each
+        pair's two scores, and `lexicon` one for the table, as Marian's shortlist reads it.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.alignment import pipeline
+
+        decoding, outputs = keywords.pick(Decoding), keywords.pick(pipeline.Outputs)
+        pipeline.apply(self, data, target, decoding, outputs, keywords.pick(Job))
+
+    def describe_word(self, word: str) -> list[str]:
+        """Lines with a word's likeliest translations, for each side that has it."""
+        from unsupnlp.alignment.summary import describe_word
+
+        return list(describe_word(self, word))
+
+    def describe_pair(self, pair: str) -> list[str]:
+        """Lines that draw the posteriors of `source ||| target` as a grid."""
+        from unsupnlp.alignment.drawing import draw_grid
+
+        try:
+            sides = split_pair(pair)
+        except ValueError as error:
+            raise OptionError(f"{option('pair')}: {error}") from error
+        return list(draw_grid(self, sides))
+
+    def report(self, data: Any = None, target: Data | None = None, **options: Any) -> str:
+        """As `Model.report`, on pairs. With `target`, `data` has only their sources."""
+        sample = None if data is None else (data, target)
+        return super().report(sample, **options)  # type: ignore[arg-type]
+
+    def _sections(
+        self, sample: tuple[BitextData, Data | None] | None, job: Job
+    ) -> Iterator["Element"]:
+        from unsupnlp.alignment.report import sections
+
+        return sections(self, None if sample is None else job.pairs(*sample))
+
+    @classmethod
+    def load(cls, path: Path) -> "Aligner":
         """Open a file that `save` wrote."""
         from unsupnlp.alignment import saved
 
         return saved.load(path)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Write the aligner to one file, whole or not at all."""
         from unsupnlp.alignment import saved
 
@@ -92,10 +219,6 @@ class Aligner:
         least, most = _BATCH_CELLS
         return min(max(least, _BATCH_CELLS_PER_ENTRY * len(counts)), most)
 
-    def align(self, pairs: Sequence[Pair], decoding: Decoding | None = None) -> Alignment:
-        """Link each pair by itself. One that is longer than `max_length` is linked in pieces."""
-        return self.align_batch(batch_of(pairs), decoding or Decoding())
-
     def align_batch(self, batch: Batch, decoding: Decoding) -> Alignment:
         """As `align`, for pairs that `batch_of` has turned into numbers."""
         pairs = len(batch[0].lengths)
@@ -103,8 +226,7 @@ class Aligner:
         log_probabilities = np.zeros((pairs, 2))
         owners, shifts, pieces = _in_pieces(batch, self.max_length)
         if not len(owners):
-            no_posteriors = np.zeros(0, np.float32)
-            return Alignment(Links.of([[]] * pairs), no_posteriors, scores, log_probabilities)
+            return Alignment.of_no_links(pairs)
 
         def by_pair(by_piece: NDArray[Any]) -> NDArray[Any]:
             return np.bincount(owners, by_piece, pairs)
@@ -129,9 +251,9 @@ class Aligner:
             if not ((side.lengths > 0) & (side.lengths <= self.max_length)).all():
                 raise ValueError(f"each side needs from 1 to {self.max_length} words")
         sides = list(map(Side.of, batch, self.vocabularies))
-        model = direction.model_named(self.model, self.textbook)
+        model = model_named(self.model, self.textbook)
         grids, ratios = [], []
-        for d, translation in enumerate(direction.translations(self.vocabularies, self.textbook)):
+        for d, translation in enumerate(translations(self.vocabularies, self.textbook)):
             parameters, source, target = self.directions[d], sides[d], sides[1 - d]
             grid = translation.grid(parameters.translation, source, target)
             ratios.append(model.expect(parameters, grid, source, target)[0])
@@ -167,7 +289,7 @@ def _decoded(grids: Sequence[Grid], decoding: Decoding) -> tuple[Links, NDArray[
     if decoding.symmetrize not in (None, "posterior"):
         forward_links = decode(forward, reverse, _FORWARD_SHARES["forward"], threshold or 0)
         reverse_links = decode(forward, reverse, _FORWARD_SHARES["reverse"], threshold or 0)
-        links = Links(*symmetrize(forward_links, reverse_links, decoding.symmetrize))
+        links = Links(*joined(forward_links, reverse_links, decoding.symmetrize))
     else:
         if threshold is None:
             threshold = _POSTERIOR_THRESHOLD if decoding.direction == "both" else 0

@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.alignment.options import Options
-from unsupnlp.alignment.sides import Pair, Side, numbered
+from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.corpus import even_ranges, numbering
+from unsupnlp.corpus import even_ranges
 from unsupnlp.errors import InputError
+from unsupnlp.formats.bitext import Pairs
+from unsupnlp.formats.columns import cut_by_weight, offsets_of
 from unsupnlp.spool import Spool
 
 Numbers = NDArray[np.int32]
@@ -26,7 +29,7 @@ _SHARD_CELLS = 1 << 16, 1 << 22
 class Bitext:
     """The pairs to learn from: those with 1 to `options.max_length` words on each side."""
 
-    def __init__(self, pairs: Iterable[Pair], options: Options, name: str = "the bitext") -> None:
+    def __init__(self, batches: Iterable[Pairs], options: Options, name: str) -> None:
         self.options = options
         self.shapes: set[tuple[int, int]] = set()
         self._spool = Spool(np.int32)
@@ -36,13 +39,10 @@ class Bitext:
         # By side, how often each spelling is in the pairs that are kept.
         self._counts = [np.zeros(0, np.int64), np.zeros(0, np.int64)]
 
-        numbers = numbering(), numbering()
-        for piece in _pieces(pairs):
-            sources, source_lengths = numbered([source for source, _ in piece], numbers[0])
-            targets, target_lengths = numbered([target for _, target in piece], numbers[1])
-            lengths = np.array([source_lengths, target_lengths])
-            self._add([sources, targets], lengths, [len(seen) for seen in numbers])
-        spellings = [list(seen) for seen in numbers]
+        numberings = Numbering(), Numbering()
+        for tokens, lengths in _pieces(batches, numberings):
+            self._add(tokens, lengths, list(map(len, numberings)))
+        spellings = [numbering.strings() for numbering in numberings]
 
         if not self.cells:
             cause = f"no pair has from 1 to {options.max_length} words on each side"
@@ -136,14 +136,27 @@ def _renumbered(tokens: Numbers, count: int) -> tuple[NDArray[np.intp], Numbers]
     return np.flatnonzero(present), (present.cumsum(dtype=np.int32) - 1).take(tokens)
 
 
-def _pieces(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
-    piece: list[Pair] = []
-    cells = 0
-    for pair in pairs:
-        piece.append(pair)
-        cells += (len(pair[0]) + 1) * (len(pair[1]) + 1)
-        if cells >= _PIECE_CELLS:
-            yield piece
-            piece, cells = [], 0
-    if piece:
-        yield piece
+def _pieces(
+    batches: Iterable[Pairs], numberings: Sequence[Numbering]
+) -> Iterator[tuple[list[Numbers], Numbers]]:
+    """By side, the tokens and the lengths of runs of pairs, which do not depend on the batches."""
+    tokens, lengths = [np.zeros(0, np.int32)] * 2, np.zeros((2, 0), np.int32)
+    for pairs in batches:
+        new = [
+            numbering.number(side.values) for numbering, side in zip(numberings, pairs, strict=True)
+        ]
+        tokens = [np.concatenate(parts) for parts in zip(tokens, new, strict=True)]
+        lengths = np.hstack([lengths, [side.lengths for side in pairs]], dtype=np.int32)
+        cells, done = (lengths + 1).prod(axis=0), 0
+        offsets = [offsets_of(own) for own in lengths]
+        for piece in cut_by_weight(cells, _PIECE_CELLS):
+            if cells[piece].sum() >= _PIECE_CELLS:  # or else it goes on in the next batch
+                spans = [slice(own[piece.start], own[piece.stop]) for own in offsets]
+                yield [tokens[side][spans[side]] for side in (0, 1)], lengths[:, piece]
+                done = piece.stop
+        tokens, lengths = (
+            [tokens[side][offsets[side][done] :] for side in (0, 1)],
+            lengths[:, done:],
+        )
+    if lengths.size:
+        yield tokens, lengths

@@ -12,6 +12,7 @@ from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.bitext import BitextReader
+from unsupnlp.model import LengthLimit
 from unsupnlp.training import (
     Evaluate,
     Measures,
@@ -59,15 +60,18 @@ def train(
     run: Run | None = None,
     *,
     score: Callable[[Aligner], Measures] | None = None,
+    left_out: LengthLimit | None = None,
 ) -> Aligner:
     """Learn an aligner from a `BitextReader`, or any pairs of lists of words. They are read once.
 
     After each iteration, `score` gets the aligner so far; what it returns goes in the trace.
+    `left_out` counts the pairs that are too long.
     """
     options, run = options or Options(), run or Run()
     plan(options)  # refuse a wrong schedule before a long read
-    name = pairs.name if isinstance(pairs, BitextReader) else "the bitext"
-    bitext = Bitext(pairs, options, name)
+    reader = pairs if isinstance(pairs, BitextReader) else BitextReader(pairs)
+    batches = reader.batches() if left_out is None else left_out.counting_pairs(reader.batches())
+    bitext = Bitext(batches, options, reader.name)
     stages = plan(options, bitext.cells)
     models = [model for model, _, _ in stages]
     counter = ShardCounter(direction.translations(bitext.vocabularies, options.textbook))

@@ -28,7 +28,6 @@ from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
-KIND = "aligner"
 _VERSION = 1
 _MOST_COUNT = 1e12
 _LEAST_PROBABILITY = 1e-30
@@ -44,7 +43,7 @@ def save(aligner: Aligner, path: str | os.PathLike[str]) -> None:
         arrays[f"{side} spelling words"] = words.spelling_words
         arrays[f"{side} spelling counts"] = words.spelling_counts
     # Tables of counts hardly shrink, and compressing them would take longer than training.
-    write_model_file(path, KIND, _VERSION, header, arrays, compress=False)
+    write_model_file(path, Aligner.kind, _VERSION, header, arrays, compress=False)
 
 
 def _arrays(parameters: Parameters) -> dict[str, NDArray[Any]]:
@@ -88,7 +87,7 @@ def _arrays(parameters: Parameters) -> dict[str, NDArray[Any]]:
 
 
 def load(path: str | os.PathLike[str]) -> Aligner:
-    file = ModelFile.read(path, KIND, _VERSION)
+    file = ModelFile.read(path, Aligner.kind, _VERSION)
     model, options = file.field("model", str), file.field("options", dict)
     textbook, max_length = options.get("textbook"), options.get("max_length")
     file.require(model in MODELS and type(textbook) is bool, "its model is unknown")

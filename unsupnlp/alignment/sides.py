@@ -1,7 +1,5 @@
 """One side of some pairs, as numbers: first of its own spellings, then of a model's words."""
 
-import itertools
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,19 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.corpus import numbering
+from unsupnlp.formats.bitext import Pairs
+from unsupnlp.formats.columns import Lists
 
 Pair = tuple[Sequence[str], Sequence[str]]
-
-
-def numbered(
-    sentences: Sequence[Sequence[str]], numbers: defaultdict[str, int]
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """The sentences' tokens and lengths. New spellings are added to `numbers`."""
-    if any(isinstance(sentence, str) for sentence in sentences):
-        raise TypeError("a sentence is a list of words, not a string")
-    tokens = np.fromiter(map(numbers.__getitem__, itertools.chain(*sentences)), np.int32)
-    return tokens, np.fromiter(map(len, sentences), np.int32)
 
 
 @dataclass(frozen=True)
@@ -33,22 +22,17 @@ class Spelled:
     tokens: NDArray[np.int32]
     lengths: NDArray[np.int32]
 
-    def sentences(self) -> list[list[str]]:
-        words = map(self.spellings.__getitem__, self.tokens.tolist())
-        return [list(itertools.islice(words, length)) for length in self.lengths.tolist()]
+    @classmethod
+    def of(cls, sentences: Lists) -> "Spelled":
+        return cls(*sentences.values.distinct(), sentences.lengths.astype(np.int32))
 
 
 Batch = tuple[Spelled, Spelled]
 
 
-def batch_of(pairs: Sequence[Pair]) -> Batch:
+def batch_of(pairs: Pairs) -> Batch:
     """Pairs as `Aligner.align_batch` takes them. Each side numbers its own spellings."""
-    sides = []
-    for side in (0, 1):
-        numbers = numbering()
-        tokens, lengths = numbered([pair[side] for pair in pairs], numbers)
-        sides.append(Spelled(list(numbers), tokens, lengths))
-    return sides[0], sides[1]
+    return Spelled.of(pairs[0]), Spelled.of(pairs[1])
 
 
 @dataclass(frozen=True)

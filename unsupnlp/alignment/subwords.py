@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.alignment.sides import Pair, numbered
-from unsupnlp.corpus import numbering
+from unsupnlp._ext.formats.strings import Numbering
+from unsupnlp.alignment.sides import Pair
 from unsupnlp.corpus.histogram import Histogram
 from unsupnlp.formats.alignment_writers import LEAST_PROBABILITY, shortlist_line
+from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.links import Link, Links
 from unsupnlp.formats.pieces import widths
 
@@ -90,21 +91,22 @@ class Shortlist:
     """P(target piece | source piece), as the share of the source piece's links."""
 
     def __init__(self) -> None:
-        self._numbers = numbering(), numbering()
+        self._numbers = Numbering(), Numbering()
         self._links = Histogram()
 
     def add(self, pairs: Sequence[PiecedPair], links: Links) -> None:
         ends = []
         for side, places in enumerate((links.keys >> 32, links.keys & 0xFFFFFFFF)):
-            tokens, lengths = numbered([pair.pieces[side] for pair in pairs], self._numbers[side])
-            starts = (lengths.cumsum() - lengths).repeat(np.diff(links.offsets))
+            pieces = Lists.of(pair.pieces[side] for pair in pairs)
+            tokens = self._numbers[side].number(pieces.values)
+            starts = pieces.offsets[:-1].repeat(np.diff(links.offsets))
             ends.append(tokens[starts + places].astype(np.int64))
         self._links.add(ends[0] << 32 | ends[1])
 
     def lines(self) -> Iterator[str]:
         """Source pieces as they first came, each with its likeliest translation first."""
         keys, counts = self._links.counted()
-        source_names, target_names = map(list, self._numbers)
+        source_names, target_names = (numbering.strings() for numbering in self._numbers)
         sources, targets = keys >> 32, keys & 0xFFFFFFFF
         shares = counts / np.bincount(sources, counts)[sources]
         order = np.lexsort((-counts, sources))

@@ -3,7 +3,6 @@
 from unsupnlp.corpus.corpus import (
     MAX_TOKENS,
     PART_TOKENS,
-    Classify,
     Corpus,
     Encoder,
     Part,
@@ -15,7 +14,6 @@ from unsupnlp.corpus.spelling import lower_case, normal_form
 __all__ = [
     "MAX_TOKENS",
     "PART_TOKENS",
-    "Classify",
     "Corpus",
     "Encoder",
     "Part",

@@ -11,9 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.corpus.ranges import even_ranges
 from unsupnlp.corpus.spelling import normal_form
-from unsupnlp.errors import InputError, OptionError
+from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.sources import in_batches
 from unsupnlp.spool import Flat, Spool, chunks
 
 MAX_TOKENS = 2_000_000_000  # counts are int32
@@ -53,9 +56,14 @@ class Corpus:
     @classmethod
     def encode(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
         """Number the words of `sentences` in one pass, leaving out empty sentences."""
+        return cls.of_batches(in_batches(sentences))
+
+    @classmethod
+    def of_batches(cls, batches: Iterable[Lists]) -> "Corpus":
+        """As `encode`, for sentences that a reader has put in columns."""
         encoder = Encoder()
-        for sentence in sentences:
-            encoder.add(sentence)
+        for batch in batches:
+            encoder.add(batch)
         return encoder.corpus()
 
     @classmethod
@@ -127,7 +135,7 @@ class Corpus:
         if self.size > MAX_TOKENS:
             raise InputError(f"the text passes the limit of {MAX_TOKENS:,} tokens")
         if np.diff(self.offsets).max() > max_length:
-            raise OptionError(f"a sentence is longer than max_length, {max_length}")
+            raise OptionError(f"a sentence is longer than {option('max_length')}, {max_length}")
 
     def digest(self) -> str:
         """A hash of the text, by which a checkpoint knows its corpus."""
@@ -150,33 +158,20 @@ def _respelled(
     return Corpus([words[index] for index in order], spool, offsets, frequencies[order])
 
 
-# Gives each word of a corpus one of so many classes. One model is handed another's in this way.
-Classify = Callable[[Corpus, int], NDArray[np.uint16]]
-
-
 class Encoder:
-    """Builds a corpus a sentence at a time."""
+    """Builds a corpus a batch of sentences at a time, leaving out empty sentences."""
 
     def __init__(self) -> None:
-        self._numbers, self._spool = numbering(), Spool(np.int32)
-        self._latest, self._offsets = array("i"), array("q", [0])
+        self._numbering, self._spool = Numbering(), Spool(np.int32)
+        self._offsets = array("q", [0])
 
-    def add(self, sentence: Sequence[str]) -> None:
-        if isinstance(sentence, str):
-            raise TypeError("a sentence is a list of words, not a string")
-        if sentence:
-            self._latest.extend(map(self._numbers.__getitem__, sentence))
-            self._offsets.append(self._offsets[-1] + len(sentence))
-            if len(self._latest) > PART_TOKENS:
-                self._flush()
-
-    def _flush(self) -> None:
-        self._spool.append(self._latest)
-        self._latest = array("i")
+    def add(self, sentences: Lists) -> None:
+        ends = len(self._spool) + sentences.offsets[1:][sentences.lengths > 0]
+        self._offsets.frombytes(ends.tobytes())
+        self._spool.append(self._numbering.number(sentences.values))
 
     def corpus(self) -> Corpus:
-        self._flush()
-        return Corpus.numbered(list(self._numbers), self._spool, np.asarray(self._offsets))
+        return Corpus.numbered(self._numbering.strings(), self._spool, np.asarray(self._offsets))
 
 
 def numbering(first: int = 0) -> defaultdict[Any, int]:

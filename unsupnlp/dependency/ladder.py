@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from unsupnlp.dependency.stages import Model1Stage, ValenceStage
 from unsupnlp.dependency.tables import Tables
 from unsupnlp.dependency.units import COMMON_WORDS, Tagged, Units
 from unsupnlp.errors import InputError, option
+from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.spool import Shelf
 from unsupnlp.tagging.tagger import Tagger
 from unsupnlp.training import (
@@ -64,6 +66,8 @@ def train(
     if len(text.classes.words) > MAX_CLASSES:
         cause = f"{len(text.classes.words):,} classes pass the limit of {MAX_CLASSES}"
         raise InputError(f"{cause}; say {option('use', 'upos')} or {option('use', 'words')}")
+    if options.use is None and UPOS.issuperset(text.classes.words):
+        options = replace(options, use="upos")
     model = _model(text, options, rules)
     ladder = _ladder(text, options, model)
     saved = saved_options(options, run.seed)

@@ -1,23 +1,36 @@
 """A trained dependency parser, which gives heads to any tagged text."""
 
 import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.corpus import Corpus
+from unsupnlp.dependency.options import Options
 from unsupnlp.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.tables import Bias, Tables
 from unsupnlp.dependency.units import Tagged, Units
+from unsupnlp.errors import OptionError, option
+from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.formats.sentence import Sentence
+from unsupnlp.formats.sources import Data, Path
+from unsupnlp.model import Job, Keywords, Model
 from unsupnlp.tagging.tagger import Tagger
 
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
-@dataclass(frozen=True, eq=False)
-class DependencyParser:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DependencyParser(Model):
+    """Gives each word a head, by the Dependency Model with Valence over classes of words."""
+
+    kind = "dependency parser"
+
     units: Units
     weights: Tables
     bias: Bias
@@ -29,16 +42,128 @@ class DependencyParser:
     def max_length(self) -> int:
         return int(self.options["max_length"])
 
+    @classmethod
+    def train(
+        cls,
+        data: Data,
+        *,
+        use: str | None = None,
+        tags: int | None = None,
+        rules: Path | None = None,
+        sampler: str = Options.sampler,
+        init: str = Options.init,
+        textbook: bool = False,
+        max_length: int = Options.max_length,
+        gold: Data | None = None,
+        iterations: int | None = None,
+        schedule: str | None = None,
+        seed: int = 0,
+        chains: int = 1,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        save: Path | None = None,
+        trace: Path | None = None,
+        checkpoint: Path | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+        output: Path | None = None,
+        to: str | None = None,
+    ) -> "DependencyParser":
+        """Induce dependencies from tagged sentences or from bare words, with no treebank.
+
+        use         The classes: "upos", "xpos" or "words". By default the first that `data` has.
+        tags        How many classes to induce from words; by default 30.
+        rules       A file of preferences of heads, in place of the universal ones.
+        sampler     "em" or "vb".
+        init        "harmonic", "uniform", "random" or "model1".
+        textbook    The 2004 model, with none of our additions.
+        max_length  Longer sentences are left out of training, and parsed in pieces.
+
+        With `output`, `data` is then parsed as by `apply`. `unsupnlp.Model` describes the rest.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.dependency import pipeline
+
+        keywords.refuse_without_output("to")
+        options, evidence = keywords.pick(Options), keywords.pick(pipeline.Evidence)
+        job = keywords.pick(Job, trains=True)
+        return pipeline.train(data, options, evidence, to or "conllu", job)
+
     def parse(
-        self, words: Sequence[Sequence[str]], classes: Sequence[Sequence[str]]
+        self,
+        data: Data,
+        tags: Iterable[Sequence[str]] | None = None,
+        *,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
     ) -> list[list[int]]:
+        """For each sentence, list of words or text, each word's head: from 1, with 0 for the root.
+
+        A parser that was trained on words needs nothing else. One that was trained on tags takes
+        them from the sentences, or from `tags`, which has a list for each.
+        """
+        job = Keywords(locals()).pick(Job)
+        from unsupnlp.dependency import pipeline
+
+        reader = job.one_by_one(data)
+        if tags is not None:
+            words, classes = Lists.of(sentence.words for sentence in reader), Lists.of(tags)
+            if not np.array_equal(words.offsets, classes.offsets):
+                raise OptionError(f"{option('tags')} needs one tag for each word")
+            return self.heads(words, classes.values)
+        with pipeline.annotated(self, reader, "conllu", job) as batches:
+            return [list(map(int, heads)) for batch in batches for heads in batch.lists("HEAD")]
+
+    def annotate(
+        self,
+        data: Data,
+        *,
+        to: str = "conllu",
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> list[Sentence]:
+        """The sentences of `data` with HEAD and DEPREL. Bare words also get their class as XPOS."""
+        job = Keywords(locals()).pick(Job)
+        from unsupnlp.dependency import pipeline
+
+        with pipeline.annotated(self, job.sentences(data), to, job) as batches:
+            return [sentence for batch in batches for sentence in batch]
+
+    def apply(
+        self,
+        data: Data,
+        output: Path,
+        *,
+        to: str = "conllu",
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        """As `annotate`, written to `output` a batch at a time, as "conllu" or "conllx"."""
+        job = Keywords(locals()).pick(Job)
+        from unsupnlp.dependency import pipeline
+
+        pipeline.apply(self, data, to, job)
+
+    def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
+        from unsupnlp.dependency.report import sections
+
+        return sections(self, None if sample is None else job.sentences(sample))
+
+    def heads(self, words: Lists, classes: Column) -> list[list[int]]:
         """Each token's head, from 1, with 0 for the one root of each sentence.
 
         A sentence past `max_length` is parsed in pieces, whose roots depend on the first one's.
         """
-        text = Tagged.of(words, classes)
+        offsets = words.offsets
+        text = Tagged(Corpus.of_batches([words]), Corpus.of_batches([Lists(classes, offsets)]))
         stripped = text.stripped(self.options["use"])
-        offsets = np.append(0, [len(sentence) for sentence in words]).cumsum(dtype=np.int64)
         # Each sentence's start and end among the stripped tokens.
         spans = list(itertools.pairwise(np.searchsorted(stripped.positions, offsets).tolist()))
         cuts = np.array([0, *(end for span in spans for end in self._piece_ends(*span))], np.int64)
@@ -47,10 +172,12 @@ class DependencyParser:
         piece_starts = np.repeat(cuts[:-1], np.diff(cuts))
         heads = np.where(heads < 0, -1, heads + piece_starts)
         parses = []
-        for sentence, offset, (start, stop) in zip(words, offsets, spans, strict=False):
+        for length, offset, (start, stop) in zip(
+            words.lengths.tolist(), offsets, spans, strict=False
+        ):
             positions = (stripped.positions[start:stop] - offset).tolist()
             own_heads = _with_one_root(heads[start:stop] - start)
-            parses.append(attach_punctuation(len(sentence), positions, own_heads))
+            parses.append(attach_punctuation(length, positions, own_heads))
         return parses
 
     def _piece_ends(self, start: int, stop: int) -> Iterator[int]:
@@ -59,14 +186,14 @@ class DependencyParser:
         pieces = (length + self.max_length - 1) // self.max_length
         return (start + (piece + 1) * length // pieces for piece in range(pieces))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Write the parser, and its tagger if it has one, to a file that `load` reads."""
         from unsupnlp.dependency import saved
 
         saved.save(self, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "DependencyParser":
+    def load(cls, path: Path) -> "DependencyParser":
         """Read a parser that `save` wrote."""
         from unsupnlp.dependency import saved
 

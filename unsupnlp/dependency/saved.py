@@ -12,7 +12,6 @@ from unsupnlp.dependency.units import Units
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.tagger import Tagger
 
-KIND = "dependency parser"
 _VERSION = 1
 _TAGGER = "classifier"  # the tagger's field in the header, and the prefix of its arrays
 
@@ -32,11 +31,11 @@ def save(parser: DependencyParser, path: str | os.PathLike[str]) -> None:
         header[_TAGGER] = tagger.header
         arrays |= {f"{_TAGGER} {name}": array for name, array in tagger.arrays.items()}
     arrays["word classes"] = units.word_classes
-    write_model_file(path, KIND, _VERSION, header, arrays)
+    write_model_file(path, DependencyParser.kind, _VERSION, header, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> DependencyParser:
-    file = ModelFile.read(path, KIND, _VERSION)
+    file = ModelFile.read(path, DependencyParser.kind, _VERSION)
     options = file.field("options", dict)
     classes = file.strings("classes")
     words = file.field("words", list)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from unsupnlp.errors.naming import option
+from unsupnlp.errors.naming import argument, option
 
-__all__ = ["InputError", "OptionError", "option"]
+__all__ = ["InputError", "OptionError", "argument", "option"]
 
 
 class InputError(Exception):
@@ -14,6 +14,7 @@ class InputError(Exception):
 
     @classmethod
     def at(cls, name: str, line: int, cause: str) -> "InputError":
+        """An error at a line of the file `name`."""
         return cls(f"{name}:{line}: {cause}")
 
 
@@ -22,6 +23,7 @@ class OptionError(ValueError):
 
     @classmethod
     def check_range(cls, name: str, value: float | None, least: float, most: float) -> None:
+        """Refuse a value of the option `name` that is outside these bounds. None passes."""
         if value is not None and not least <= value <= most:
             limit = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
             raise cls(f"{option(name)} is {value}, and its limit is: {limit}")
@@ -37,5 +39,6 @@ class OptionError(ValueError):
 
     @classmethod
     def check_choice(cls, name: str, value: object, choices: Collection[str]) -> None:
+        """Refuse a value of the option `name` that is none of these. None passes."""
         if value is not None and value not in choices:
             raise cls(f"{option(name)} is {value!r}, and must be one of {', '.join(choices)}")

@@ -26,7 +26,21 @@ def option(name: str, value: object = None) -> str:
     if not _names_flags:
         name += "_" if keyword.iskeyword(name) else ""
         return f"`{name}`" if value is None else f"`{name}={value!r}`"
+    if name == "output":
+        return "-o"
     flag = name.replace("_", "-")
     if value is None or value is True:
         return f"--{flag}"
     return f"--no-{flag}" if value is False else f"--{flag} {value}"
+
+
+def argument(name: str) -> str:
+    """A positional argument as its user knows it: `gold` in Python, and GOLD in a shell."""
+    if not _names_flags:
+        return f"`{name}`"
+    return "INPUT" if name == "data" else name.upper()
+
+
+def in_python(hint: str) -> str:
+    """A part of a message that would mean nothing on the command line."""
+    return "" if _names_flags else hint

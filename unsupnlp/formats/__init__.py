@@ -1,4 +1,19 @@
 """Readers and writers. Nothing here knows a model; docs/formats.md defines each format."""
 
+import io
+
+from unsupnlp.errors import OptionError, option
+
 INPUT_FORMATS = ("text", "tagged", "conllu", "conllx", "conll", "penn")
 OUTPUT_FORMATS = INPUT_FORMATS
+TAGGED_FORMATS = OUTPUT_FORMATS[1:]
+DEPENDENCY_FORMATS = ("conllu", "conllx")
+LINK_FORMATS = ("pharaoh", "giza", "naacl", "jsonl")
+
+
+def check_encoding(name: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError) as error:
+        cause = f"Python knows no text encoding {name!r}"
+        raise OptionError(f"{option('encoding')}: {cause}") from error

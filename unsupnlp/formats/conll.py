@@ -1,10 +1,17 @@
 """The CoNLL family: CoNLL-U and CoNLL-U Plus, CoNLL-X, and CoNLL-2000/2003."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
 
-from unsupnlp.errors import InputError
-from unsupnlp.formats.sentence import Sentence
+import numpy as np
+
+from unsupnlp._ext.formats.conll import Outcome, Rows
+from unsupnlp.errors import InputError, option
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.columns import Anchored, Column, Lists
+from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.records import whole_records
 from unsupnlp.formats.text import split_tokens
 
 _SHARED_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL")
@@ -17,100 +24,117 @@ DOCUMENT_START = "-DOCSTART-"
 COLUMNS_COMMENT = re.compile(r"#\s*global\.columns\s*=(.*)")
 MAX_SENTENCE_ROWS = 200_000
 
-_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns of a file's rows. CoNLL-2000 and 2003 have none until their first row."""
+
+    format: str
+    names: Sequence[str]
+    separator: str
+
+    @property
+    def is_numbered(self) -> bool:
+        """CoNLL-U and CoNLL-X are. They have comments, ranges and empty nodes."""
+        return self.format != "conll"
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    @property
+    def id_column(self) -> int:
+        return self.names.index("ID") if "ID" in self.names else -1
+
+    def fields(self, line: str) -> list[str]:
+        return line.split("\t") if self.separator == "\t" else split_tokens(line)
 
 
-def _blocks(lines: Iterable[str], name: str) -> Iterator[tuple[int, list[str]]]:
-    """Each run of lines between blank ones, with the number of its first line."""
-    block: list[str] = []
-    number = 0
-    for number, line in enumerate(lines, 1):
-        if line := line.strip(" \t"):
-            block.append(line)
-            if len(block) > MAX_SENTENCE_ROWS:
-                cause = (
-                    f"the sentence passes the limit of {MAX_SENTENCE_ROWS:,} rows; "
-                    "a blank line must end each sentence"
-                )
-                raise InputError.at(name, number + 1 - len(block), cause)
-        elif block:
-            yield number - len(block), block
-            block = []
-    if block:
-        yield number + 1 - len(block), block
+def read_conll(lines: Lines, format: str) -> Iterator[Batch]:
+    """Only the rows of words go into columns."""
+    return whole_records(lines, lines.blocks(), _Parser(lines.name, format).parse)
 
 
-def _by_column(names: Sequence[str], rows: list[list[str]]) -> dict[str, Sequence[str]]:
-    if not rows:
-        return dict.fromkeys(names, ())
-    return dict(zip(names, zip(*rows, strict=True), strict=True))
+class _Parser:
+    def __init__(self, name: str, format: str) -> None:
+        self._name = name
+        self._layout = Layout(format, COLUMNS[format], "\t")
+        if format == "conll":
+            self._layout = Layout(format, (), " ")
+
+    def parse(self, block: Block, is_last: bool) -> Generator[Batch, None, Block]:
+        start, line, known_until = 0, block.first_line, 0
+        while True:
+            rows = Rows(block.data, self._layout, known_until)
+            rows.read(start, line, MAX_SENTENCE_ROWS, is_last)
+            if batch := self._batch(block.data, rows):
+                yield batch
+            start, line = rows.stop, rows.stop_line
+            if rows.outcome == Outcome.READ:
+                return Block(block.data[start:], line)
+            text = block.data[rows.start : rows.end].decode()
+            if rows.outcome != Outcome.NEW_LAYOUT:
+                raise self._error(rows, text)
+            self._layout, known_until = self._declared(text, rows.line), rows.end
+
+    def _batch(self, data: bytes, rows: Rows) -> Batch:
+        cells, others, (offsets, other_offsets), lines = rows.results()
+        layout = self._layout
+        columns = {name: Column(data, cells[:, place]) for place, name in enumerate(layout.names)}
+        texts = Column(data, others[:, :2])
+        if not layout.is_numbered:
+            texts = texts.mapped(lambda line: re.sub(" +", " ", line))
+        return Batch(
+            layout.format,
+            columns or {"FORM": Column.of([])},
+            offsets,
+            lines,
+            Anchored(Lists(texts, other_offsets), others[:, 2:]),
+            Anchored.none(len(lines), 2),
+            np.zeros(len(lines), np.int64),
+            layout.separator,
+        )
+
+    def _declared(self, text: str, line: int) -> Layout:
+        """The layout from a `global.columns` comment on, or from the first row of CoNLL-2000."""
+        layout = self._layout
+        if not layout.is_numbered:
+            layout = Layout(layout.format, (), "\t" if "\t" in text else " ")
+            known, width = COLUMNS["conll"], len(layout.fields(text))
+            names = [known[n] if n < len(known) else str(n + 1) for n in range(width)]
+        elif declared := COLUMNS_COMMENT.match(text):
+            names = declared[1].split()
+        else:
+            return layout
+        if "FORM" not in names or len(set(names)) < len(names):
+            cause = "global.columns must name FORM, and no column twice"
+            raise InputError.at(self._name, line, cause)
+        return Layout(layout.format, names, layout.separator)
+
+    def _error(self, rows: Rows, text: str) -> InputError:
+        layout, row = self._layout, self._layout.fields(text)
+        if rows.outcome == Outcome.TOO_LONG:
+            cause = f"the sentence passes the limit of {MAX_SENTENCE_ROWS:,} rows; {_NEEDS_BLANK}"
+            return InputError.at(self._name, rows.stop_line, cause)
+        if rows.outcome == Outcome.BAD_ID:
+            found = row[layout.id_column]
+            cause = f"the ID is {found[:80]!r} where {rows.expected_id} is expected"
+            cause += f"; {_NEEDS_BLANK}" if found == "1" else ""
+            return InputError.at(self._name, rows.line, cause)
+        cause = _row_fault(row, layout.width)
+        if not layout.is_numbered:
+            cause += f" (the first row has {layout.width})"
+        elif rows.line == 1 or len(row) == 1:
+            hint = f"CoNLL-U and CoNLL-X separate them by tabs; {option('from')} names the format"
+            cause += f" ({hint})"
+        return InputError.at(self._name, rows.line, cause)
+
+
+_NEEDS_BLANK = "a blank line must end each sentence"
 
 
 def _row_fault(row: list[str], width: int) -> str:
     if len(row) == width:
         return f"column {row.index('') + 1} is empty; CoNLL writes _ for no value"
-    return f"this row has {len(row)} column{'s' * (len(row) != 1)}, and {width} are expected"
-
-
-def read_numbered(lines: Iterable[str], name: str, format: str) -> Iterator[Sentence]:
-    """CoNLL-U or CoNLL-X: tab-separated rows, of which only the words' go into columns."""
-    names: Sequence[str] = COLUMNS[format]
-    id_column: int | None = 0
-    for first_line, block in _blocks(lines, name):
-        rows: list[list[str]] = []
-        other_lines: list[tuple[int, str]] = []
-        for number, line in enumerate(block, first_line):
-            row = line.split("\t")
-            # Where FORM comes first, a row can start with the word "#".
-            if line[0] == "#" and (id_column == 0 or len(row) != len(names) or line[:2] == "# "):
-                if not rows and (declared := COLUMNS_COMMENT.match(line)):
-                    names = _declared_columns(declared[1], name, number)
-                    id_column = names.index("ID") if "ID" in names else None
-                other_lines.append((len(rows), line))
-            elif len(row) != len(names) or "" in row:
-                cause = _row_fault(row, len(names))
-                if number == 1 or len(row) == 1:
-                    cause += " (CoNLL-U and CoNLL-X separate them by tabs; --from names the format)"
-                raise InputError.at(name, number, cause)
-            elif id_column is None or row[id_column] == str(len(rows) + 1):
-                rows.append(row)
-            elif _RANGE_OR_EMPTY_NODE.fullmatch(row[id_column]):
-                other_lines.append((len(rows), line))
-            else:
-                cause = f"the ID is {row[id_column][:80]!r} where {len(rows) + 1} is expected"
-                if row[id_column] == "1":
-                    cause += "; a blank line must end each sentence"
-                raise InputError.at(name, number, cause)
-        yield Sentence(first_line, _by_column(names, rows), format, other_lines)
-
-
-def _declared_columns(declaration: str, name: str, number: int) -> list[str]:
-    names = declaration.split()
-    if "FORM" not in names or len(set(names)) < len(names):
-        raise InputError.at(name, number, "global.columns must name FORM, and no column twice")
-    return names
-
-
-def read_unnumbered(lines: Iterable[str], name: str) -> Iterator[Sentence]:
-    """CoNLL-2000 or 2003: the word, then tags. The first row sets the separator and the width."""
-    names: list[str] = []
-    separator = " "
-    for first_line, block in _blocks(lines, name):
-        rows: list[list[str]] = []
-        other_lines: list[tuple[int, str]] = []
-        for number, line in enumerate(block, first_line):
-            if line.startswith(DOCUMENT_START):
-                other_lines.append((len(rows), re.sub(" +", " ", line)))
-                continue
-            if not names and "\t" in line:
-                separator = "\t"
-            row = line.split("\t") if separator == "\t" else split_tokens(line)
-            if not names:
-                known = COLUMNS["conll"]
-                names = [known[i] if i < len(known) else str(i + 1) for i in range(len(row))]
-            if len(row) != len(names) or "" in row:
-                cause = f"{_row_fault(row, len(names))} (the first row has {len(names)})"
-                raise InputError.at(name, number, cause)
-            rows.append(row)
-        columns = _by_column(names or ["FORM"], rows)
-        yield Sentence(first_line, columns, "conll", other_lines, separator)
+    columns = "1 column" if len(row) == 1 else f"{len(row)} columns"
+    return f"this row has {columns}, and {width} are expected"

@@ -23,8 +23,9 @@ def _extension(path: str) -> str:
     return os.path.splitext(re.sub(r"\.(gz|bz2|xz)$", "", path.lower()))[1]
 
 
-def names_format(path: str) -> bool:
-    return _extension(path) in (*_EXTENSIONS, ".conll")
+def format_named(path: str) -> str | None:
+    """The format that a file's extension stands for, if any."""
+    return {**_EXTENSIONS, ".conll": "conll"}.get(_extension(path))
 
 
 def is_preamble(line: str) -> bool:

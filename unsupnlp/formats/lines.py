@@ -1,31 +1,232 @@
 """Bytes to lines: the one place where input is opened, decompressed and decoded."""
 
 import codecs
-import io
+import itertools
 import lzma
 import os
+import re
 import select
 import stat
 import sys
-import tempfile
-import weakref
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+import numpy as np
 from xopen import xopen
 
-from unsupnlp.errors import InputError
-from unsupnlp.spool import spool
-
-Record = TypeVar("Record")
+from unsupnlp.errors import InputError, option
+from unsupnlp.errors.naming import in_python
+from unsupnlp.formats.sources import Items, Path, is_path, read_again_error
+from unsupnlp.spool import Spool
 
 MAX_LINE_CHARACTERS = 10_000_000
 
-# Undecodable bytes become NUL, which no text contains. One search of each line then finds them
-# at their true line number, along with the NULs of UTF-16 that is read as UTF-8.
+_BLOCK_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 15  # decoding is three times as fast in pieces that stay in the cache
+_LINE_START_MARKS = re.compile(b"^(?:\xef\xbb\xbf)+", re.MULTILINE)
+_LINE_END_RETURNS = re.compile(b"(?<!\r)\r+\n")
+
+# Undecodable bytes become NUL, which no text contains. One search then finds them at their true
+# line number, along with the NULs of UTF-16 that is read as UTF-8.
 _MARK_WITH_NUL = "unsupnlp.nul"
 codecs.register_error(_MARK_WITH_NUL, lambda error: ("\0", error.end))
+
+
+class Block(NamedTuple):
+    """Whole lines as UTF-8, each of which ends in a newline."""
+
+    data: bytes
+    first_line: int
+
+    def lines(self, count: int = -1) -> list[str]:
+        """All of them, or the first so many."""
+        return [line.decode() for line in self.data.split(b"\n", count)[:-1]]
+
+
+class _Unreadable(Exception):
+    """The cause for which the line after the last whole one cannot be read."""
+
+
+class Lines:
+    """The lines of a file, of stdin (`-`) or of some texts, without byte-order marks and line ends.
+
+    With `replay`, a pipe too can be read any number of times: it is kept in a temporary file. A
+    text that has line breaks is several lines, unless there is to be `one_line_each`.
+    """
+
+    def __init__(
+        self,
+        source: Path | Items,
+        encoding: str = "utf-8",
+        *,
+        replay: bool = False,
+        one_line_each: bool = False,
+    ) -> None:
+        self._texts = source if isinstance(source, Items) else None
+        self.path = "" if isinstance(source, Items) else os.fspath(source)
+        self.name = "<stdin>" if self.path == "-" else self.path
+        self.name = self._texts.name if self._texts else self.name
+        self._encoding, self._one_line_each = encoding, one_line_each
+        self._is_once = self.path == "-" or not (self._texts or os.path.isfile(self.path))
+        self._pipe: int | None = None
+        self._is_inside_block = False
+        self._head: list[Block] = []
+        self._rest: Iterator[Block] | None = self._read()
+        self._copy = _Copy(self._rest) if replay and self._is_once else None
+        self._rest = self._rest if self._copy is None else iter(self._copy)
+
+    @classmethod
+    def of(
+        cls, data: Path | Iterable[str], encoding: str = "utf-8", name: str = "<data>"
+    ) -> "Lines":
+        """The lines of a file, or some texts as a line each, which messages call `name`."""
+        return cls(data if is_path(data) else Items(data, name), encoding, one_line_each=True)
+
+    @property
+    def is_file(self) -> bool:
+        """False for a pipe or terminal, whose next line may be long in coming."""
+        if self._texts is not None:
+            return True
+        return stat.S_ISREG(os.stat(sys.stdin.fileno() if self.path == "-" else self.path).st_mode)
+
+    def would_wait(self) -> bool:
+        """Whether a pipe has run dry, so that its writer may be waiting for our answer."""
+        if self._pipe is None or self._is_inside_block:
+            return False
+        return not select.select([self._pipe], [], [], 0)[0]
+
+    def peek(self, count: int) -> list[str]:
+        """The first `count` lines, or fewer if they are huge. The first pass still gives them."""
+        assert self._rest is not None, "the first pass has not begun"
+        lines: list[str] = []
+        for place in itertools.count():
+            if len(lines) >= count or sum(map(len, lines)) >= MAX_LINE_CHARACTERS:
+                break
+            if place == len(self._head):
+                self._head += itertools.islice(self._rest, 1)
+            if place == len(self._head):
+                break
+            lines += self._head[place].lines(count - len(lines))
+        return lines
+
+    def blocks(self) -> Iterator[Block]:
+        """One pass: about a megabyte at a time, or what a pipe has sent so far."""
+        head, rest = self._head, self._rest
+        self._head, self._rest = [], None
+        if rest is not None:
+            return itertools.chain(head, rest)
+        if self._copy is not None:
+            return iter(self._copy)
+        if self._is_once and os.path.exists("/" if self.path == "-" else self.path):
+            raise read_again_error(self.name)
+        return self._read()
+
+    def __iter__(self) -> Iterator[str]:
+        for block in self.blocks():
+            *lines, last = block.lines()
+            self._is_inside_block = True
+            yield from lines
+            self._is_inside_block = False
+            yield last
+
+    def _read(self) -> Iterator[Block]:
+        line = 1
+        try:
+            for data, has_marks in self._whole_lines():
+                if line == 1 and data[: data.index(b"\n")].rstrip(b"\r").count(b"\r") > 1:
+                    raise _Unreadable(_RETURNS_ALONE)
+                yield Block(_cleaned(data, has_marks), line)
+                line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        except _Unreadable as error:
+            raise InputError.at(self.name, line, str(error)) from error
+        except _decompression_errors() as error:
+            if self._texts is not None:
+                raise  # the user's own
+            cause = getattr(error, "strerror", None) or f"damaged compressed data ({error})"
+            if isinstance(error, OSError) and " " in self.path and not os.path.exists(self.path):
+                cause += in_python("; a string is a path, so put a text in a list")
+            place = f"{self.name}:{line}" if line > 1 else self.name
+            raise InputError(f"{place}: {cause}") from error
+
+    def _whole_lines(self) -> Iterator[tuple[bytes, bool]]:
+        """Runs of lines, each with whether it may have a byte-order mark."""
+        parts: list[bytes] = []
+        size, has_marks, is_first = 0, False, True
+        try:
+            for piece in self._checked(self._pieces_of_texts() if self._texts else self._pieces()):
+                has_marks = has_marks or "\ufeff" in piece
+                data = piece.encode()
+                size += len(data)
+                if (size >= _BLOCK_BYTES or self.would_wait()) and (cut := data.rfind(b"\n") + 1):
+                    yield b"".join([*parts, data[:cut]]), has_marks
+                    parts, data, is_first = [], data[cut:], False
+                    size, has_marks = len(data), "\ufeff" in piece
+                parts.append(data)
+        except Exception as error:
+            data = b"".join(parts)  # an error in the lines before this one comes first
+            if cut := data.rfind(b"\n") + 1:
+                yield data[:cut], has_marks
+            if isinstance(error, UnicodeError):  # as UTF-16 with no byte-order mark gives
+                raise self._undecodable() from error
+            raise
+        if data := b"".join(parts):
+            if is_first and b"\n" not in data and b"\r" in data.rstrip(b"\r"):
+                raise _Unreadable(_RETURNS_ALONE)
+            yield data if data.endswith(b"\n") else data + b"\n", has_marks
+
+    def _checked(self, pieces: Iterator[str]) -> Iterator[str]:
+        """Up to the first line that is too long, or that could not be decoded."""
+        width = 0  # of the line that the last piece left unfinished
+        for whole in pieces:
+            piece, nul, _ = whole.partition("\0")
+            end = piece.find("\n")
+            first = piece if end < 0 else piece[:end]
+            if width + len(first) - first.endswith("\r") > MAX_LINE_CHARACTERS + (not first):
+                limit = f"the limit of {MAX_LINE_CHARACTERS:,} characters"
+                raise _Unreadable(f"the line is longer than {limit}")
+            width = width + len(piece) if end < 0 else len(piece) - piece.rfind("\n") - 1
+            yield piece
+            if nul:
+                raise self._undecodable()
+
+    def _pieces(self) -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder(self._encoding)(_MARK_WITH_NUL)
+        try:
+            with xopen(self.path, "rb", threads=0) as file:
+                self._pipe = None if self.is_file else file.fileno()
+                while data := file.read1(_PIECE_BYTES):  # type: ignore[attr-defined]
+                    yield decoder.decode(data)
+        finally:
+            self._pipe = None
+        yield decoder.decode(b"", final=True)
+
+    def _pieces_of_texts(self) -> Iterator[str]:
+        assert self._texts is not None
+        for text in self._texts.all_of(str, "a text, as the first is"):
+            text = text.rstrip("\r\n")
+            if self._one_line_each:
+                text = text.replace("\r", " ").replace("\n", " ")
+            text += "\n"
+            for start in range(0, len(text), _PIECE_BYTES):
+                yield text[start : start + _PIECE_BYTES]
+
+    def _undecodable(self) -> _Unreadable:
+        if self._texts is not None:
+            return _Unreadable("this has a NUL or half of a surrogate pair, which no text has")
+        examples = " or ".join(option("encoding", name) for name in ("latin-1", "utf-16"))
+        remedy = f"name its encoding with {option('encoding')}, such as {examples}"
+        return _Unreadable(f"this is not {self._encoding} text; {remedy}")
+
+
+_RETURNS_ALONE = "lines end in a carriage return alone; save it with LF or CRLF"
+
+
+def _cleaned(data: bytes, has_marks: bool) -> bytes:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+        data = _LINE_END_RETURNS.sub(b"\n", data) if b"\r\n" in data else data
+    return _LINE_START_MARKS.sub(b"", data) if has_marks else data
 
 
 def _decompression_errors() -> tuple[type[Exception], ...]:
@@ -34,113 +235,22 @@ def _decompression_errors() -> tuple[type[Exception], ...]:
     return OSError, EOFError, lzma.LZMAError, zlib.error, *(lib.error for lib in fast if lib)
 
 
-class Lines:
-    """The lines of a file, or of stdin for `-`, without byte-order marks and line ends.
+class _Copy:
+    """Blocks that can be read only once, kept in a spool as they are first asked for."""
 
-    With `replay`, a pipe too can be read again: the first pass keeps it in a temporary file.
-    """
+    def __init__(self, blocks: Iterator[Block]) -> None:
+        self._coming, self._spool = blocks, Spool(np.uint8)
+        self._kept: list[tuple[slice, int]] = []
 
-    def __init__(self, path: str, encoding: str = "utf-8", *, replay: bool = False) -> None:
-        self.path = path
-        self.name = "<stdin>" if path == "-" else path
-        self._encoding = encoding
-        self._copy: IO[str] | None = None
-        self._replay = replay
-        self._pipe: int | None = None
-
-    @property
-    def is_file(self) -> bool:
-        """False for a pipe or terminal."""
-        if self._copy is not None:
-            return True
-        return stat.S_ISREG(os.stat(sys.stdin.fileno() if self.path == "-" else self.path).st_mode)
-
-    def would_wait(self) -> bool:
-        """Whether a pipe has run dry, so that its writer may be waiting for our answer."""
-        return self._pipe is not None and not select.select([self._pipe], [], [], 0)[0]
-
-    def __iter__(self) -> Iterator[str]:
-        if self._copy is not None:
-            return self._read_copy(self._copy)
-        if self._replay and (self.path == "-" or not os.path.isfile(self.path)):
-            return self._read_and_copy()
-        return self._read()
-
-    def _read_and_copy(self) -> Iterator[str]:
-        with spool.naming_folder():
-            copy = tempfile.TemporaryFile(  # noqa: SIM115
-                "w+", encoding="utf-8", newline="\n", dir=spool.folder()
-            )
-            weakref.finalize(self, spool.discard, copy)
-            for line in self._read():
-                copy.write(line + "\n")
-                yield line
-            copy.flush()
-        self._copy = copy
-
-    def _read_copy(self, copy: IO[str]) -> Iterator[str]:
-        with copy:
-            copy.seek(0)
-            yield from (line[:-1] for line in copy)
-
-    def _read(self) -> Iterator[str]:
-        number = 0
-        try:
-            raw = xopen(self.path, "rb", threads=0)
-            self._pipe = None if self.is_file else raw.fileno()
-            with io.TextIOWrapper(raw, self._encoding, _MARK_WITH_NUL, newline="\n") as text:
-                while line := text.readline(MAX_LINE_CHARACTERS + 2):
-                    number += 1
-                    clean = line.rstrip("\r\n")
-                    if "\0" in clean or len(clean) > MAX_LINE_CHARACTERS:
-                        raise self._unreadable(clean, number)
-                    if number == 1 and clean.count("\r") > line.endswith("\n"):
-                        cause = "lines end in a carriage return alone; save it with LF or CRLF"
-                        raise InputError.at(self.name, number, cause)
-                    yield clean.lstrip("\ufeff")
-        except UnicodeError as error:  # UTF-16 with no byte-order mark never reaches the handler
-            raise self._unreadable("\0", number + 1) from error
-        except _decompression_errors() as error:
-            cause = getattr(error, "strerror", None) or f"damaged compressed data ({error})"
-            place = f"{self.name}:{number + 1}" if number else self.name
-            raise InputError(f"{place}: {cause}") from error
-        finally:
-            self._pipe = None
-
-    def _unreadable(self, line: str, number: int) -> InputError:
-        if "\0" in line:
-            cause = (
-                f"this is not {self._encoding} text; name its encoding with --encoding, "
-                "such as --encoding latin-1 or --encoding utf-16"
-            )
-        else:
-            cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
-        return InputError.at(self.name, number, cause)
-
-
-def files_in(folder: str) -> list[str]:
-    """Those at any depth, in order of their names, but for hidden ones."""
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(parent, name) for name in files if not name.startswith(".")]
-    return sorted(found)
-
-
-def batches(
-    records: Iterable[Record],
-    would_wait: Callable[[], bool],
-    weight: Callable[[Record], int],
-    size: int,
-) -> Iterator[list[Record]]:
-    """Lists of records that weigh about `size`, cut short when their source runs dry."""
-    batch: list[Record] = []
-    total = 0
-    for record in records:
-        batch.append(record)
-        total += weight(record)
-        if total >= size or would_wait():
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+    def __iter__(self) -> Iterator[Block]:
+        for place in itertools.count():
+            if place < len(self._kept):
+                span, first_line = self._kept[place]
+                yield Block(self._spool[span].tobytes(), first_line)
+            elif block := next(self._coming, None):
+                start = len(self._spool)
+                self._spool.append(np.frombuffer(block.data, np.uint8))
+                self._kept.append((slice(start, len(self._spool)), block.first_line))
+                yield block
+            else:
+                return

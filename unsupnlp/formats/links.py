@@ -12,10 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError
+from unsupnlp.formats import check_encoding
 from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.sources import Items, Path, is_path
 from unsupnlp.formats.text import split_tokens
 
 Link = tuple[int, int]
+LinkData = Path | Iterable[str] | Iterable[Iterable[Link]]
 
 MAX_INDEX = 9_999_999
 MAX_NAACL_SENTENCE = 9_999_999
@@ -80,16 +83,32 @@ def _link(token: str) -> tuple[Link, bool] | None:
     return ((int(match[1]), int(match[3])), match[2] == "-") if match else None
 
 
-class LinkReader:
-    """Each pair's links in turn. NAACL, which is told by its first line, is read whole."""
+def _as_line(links: Iterable[Link]) -> str:
+    return " ".join(f"{source}-{target}" for source, target in links)
 
-    def __init__(self, path: str, encoding: str = "utf-8", *, naacl: bool = True) -> None:
-        self.lines = Lines(path, encoding)
-        self.name = self.lines.name
+
+class LinkReader:
+    """Each pair's links in turn, from a file, its lines, or lists of links, which are all sure.
+
+    NAACL, which is told by its first line, is read whole.
+    """
+
+    def __init__(
+        self, data: LinkData, encoding: str = "utf-8", *, naacl: bool = True, name: str = "<links>"
+    ) -> None:
+        check_encoding(encoding)
+        source = data if is_path(data) else Items(data, name)
+        if isinstance(source, Items) and not isinstance(source.first, str):
+            source = Items(map(_as_line, source), name)
+        self._lines = Lines(source, encoding)
+        self.name = self._lines.name
         self.is_naacl, self._reads_naacl = False, naacl
 
+    def would_wait(self) -> bool:
+        return self._lines.would_wait()
+
     def __iter__(self) -> Iterator[PairLinks]:
-        numbered = enumerate(self.lines, 1)
+        numbered = enumerate(self._lines, 1)
         blank = 0
         for number, line in numbered:
             if not line.strip(" \t"):

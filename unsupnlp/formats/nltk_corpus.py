@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from unsupnlp.errors import InputError
+from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.sentence import BLANK, Sentence
+from unsupnlp.formats.sources import Items
 
 PREFIX = "nltk:"
 
 
-def read_nltk(name: str) -> Iterator[Sentence]:
+def read_nltk(name: str) -> Iterator[Batch]:
     """The corpus's sentences, numbered from 1, with its tags as XPOS if it has any."""
     corpora = importlib.import_module("nltk.corpus")  # takes over a second
     corpus: Any = vars(corpora).get(name.removeprefix(PREFIX))
@@ -20,8 +22,8 @@ def read_nltk(name: str) -> Iterator[Sentence]:
     try:
         if not hasattr(corpus, "sents"):
             raise InputError(f"{name}: this corpus is not divided into sentences")
-        for number, (file, columns) in enumerate(_columns(corpus), 1):
-            yield Sentence(number, columns, "nltk", file=file)
+        sentences = (Sentence(columns, "nltk", file=file) for file, columns in _columns(corpus))
+        yield from Items(sentences, name).batches()
     except LookupError as error:
         # The missing package may be another than the corpus, such as its sentence splitter.
         missing = re.search(r"nltk\.download\('([^']+)'\)", str(error))

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from unsupnlp.formats.penn import tree_text
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.penn import tree_lines
 from unsupnlp.formats.printable import printable
 from unsupnlp.formats.sentence import Sentence
 
@@ -28,5 +29,5 @@ def drawing(sentence: Sentence) -> str:
     if 0 < len(sentence.words) <= _MOST_WORDS_DRAWN:
         text = TreePrettyPrinter(nltk_tree(sentence)).text(unicodelines=True, maxwidth=None)
     else:
-        text = tree_text(sentence.words, sentence.columns["XPOS"], sentence.brackets)
+        text = tree_lines(Batch.of([sentence])).decode()
     return "".join(printable(line.rstrip()) + "\n" for line in text.rstrip().split("\n")) + "\n"

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 from xopen import xopen
 
@@ -104,6 +104,14 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
                     os.unlink(draft)
 
 
+class _NotebookStdout(io.BytesIO):
+    """A notebook's stdout takes only text."""
+
+    def write(self, data: Any, /) -> int:
+        sys.stdout.write(str(data, "utf-8"))
+        return len(data)
+
+
 class Output:
     """Text that goes to a stream as UTF-8 at once. A failure names this stream and no other."""
 
@@ -111,9 +119,13 @@ class Output:
         self._stream, self._name, self._flushes = stream, name, flushes
 
     def write(self, parts: Iterable[str]) -> None:
-        data = "".join(parts).encode()
+        self.write_bytes("".join(parts).encode())
+
+    def write_bytes(self, data: bytes) -> None:
         with naming_write_errors(self._name):
-            self._stream.write(data)
+            rest = memoryview(data)
+            while rest:  # an unbuffered stdout may take only a part
+                rest = rest[self._stream.write(rest) :]
             if self._flushes:
                 self._stream.flush()
 
@@ -122,12 +134,14 @@ class Output:
 
 
 @contextmanager
-def text_output(path: str | None) -> Iterator[Output]:
+def text_output(target: str | os.PathLike[str] | None) -> Iterator[Output]:
     """Where a command's text goes: stdout, or a whole file, compressed if its name says so."""
-    if path is None or path == "-":
+    path = "-" if target is None else os.fspath(target)
+    if path == "-":
         if sys.stdout is None:
             raise InputError("cannot write <stdout>: it is closed")
-        yield Output(sys.stdout.buffer, "<stdout>")
+        sys.stdout.flush()
+        yield Output(getattr(sys.stdout, "buffer", _NotebookStdout()), "<stdout>")
     elif compression := _COMPRESSED.get(os.path.splitext(path)[1]):
         with whole_file(path) as file:
             # The compressor closes the handle that it is given, and `file` must outlive it.

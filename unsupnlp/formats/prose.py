@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from icu4py.breakers import SentenceBreaker, WordBreaker
 
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.lines import Block
 from unsupnlp.formats.sentence import BLANK, Sentence
 from unsupnlp.formats.text import split_tokens
 
@@ -42,27 +44,36 @@ def looks_wrapped(lines: Sequence[str]) -> bool:
     return 2 * broken > len(inner)
 
 
-def read_prose(lines: Iterable[str], *, wrapped: bool) -> Iterator[Sentence]:
+def read_prose(blocks: Iterable[Block], *, wrapped: bool) -> Iterator[Batch]:
     """Sentences end at a line's end, unless lines are `wrapped` and it stops in mid-sentence."""
     pending: list[str] = []
     number = 0
-    for number, line in enumerate(lines, 1):
-        text = " ".join(line.split())
-        if not text:
-            yield from _split_passage(pending, number - len(pending))
-            yield Sentence(number, {"FORM": []}, "text")
-            pending = []
-            continue
-        pending.append(text)
-        if not wrapped or _SENTENCE_END.search(text[-20:]):
-            yield from _split_passage(pending, number + 1 - len(pending))
-            pending = []
-    yield from _split_passage(pending, number + 1 - len(pending))
+    for block in blocks:
+        sentences: list[Sentence] = []
+        for number, line in enumerate(block.lines(), block.first_line):
+            text = " ".join(line.split())
+            if not text:
+                sentences += _split_passage(pending, number - len(pending))
+                sentences.append(Sentence({"FORM": [], "MISC": []}, line=number))
+                pending = []
+                continue
+            pending.append(text)
+            if not wrapped or _SENTENCE_END.search(text[-20:]):
+                sentences += _split_passage(pending, number + 1 - len(pending))
+                pending = []
+        if sentences:
+            yield _batch_of(sentences)
+    if pending:
+        yield _batch_of(list(_split_passage(pending, number + 1 - len(pending))))
 
 
-def read_whole_lines(lines: Iterable[str]) -> Iterator[Sentence]:
-    for number, line in enumerate(lines, 1):
-        yield _split_sentence(" ".join(line.split()), number, str(number))
+def read_whole_lines(block: Block) -> Batch:
+    numbered = enumerate(block.lines(), block.first_line)
+    return _batch_of([_split_sentence(" ".join(line.split()), n, str(n)) for n, line in numbered])
+
+
+def _batch_of(sentences: list[Sentence]) -> Batch:
+    return Batch.of(sentences).replaced(is_from_python=False)
 
 
 def _split_passage(lines: list[str], first_line: int) -> Iterator[Sentence]:
@@ -85,5 +96,5 @@ def _split_sentence(text: str, line: int, identifier: str) -> Sentence:
         if word := segment.strip():
             words.append(word)
             spacing.append("SpaceAfter=No")
-    comments = [(0, f"# sent_id = {identifier}"), (0, f"# text = {text}")]
-    return Sentence(line, {"FORM": words, "MISC": spacing}, "text", comments)
+    comments = [(f"# sent_id = {identifier}", 0), (f"# text = {text}", 0)]
+    return Sentence({"FORM": words, "MISC": spacing}, line=line, other_lines=comments)

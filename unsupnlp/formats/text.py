@@ -1,9 +1,12 @@
 """A sentence to a line: tokenised text, and word/TAG."""
 
-from collections.abc import Iterable, Iterator
+import numpy as np
 
+from unsupnlp._ext.formats.tokens import split_lines
 from unsupnlp.errors import InputError
-from unsupnlp.formats.sentence import Sentence
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.formats.lines import Block
 
 
 def split_tokens(line: str) -> list[str]:
@@ -13,18 +16,24 @@ def split_tokens(line: str) -> list[str]:
     return list(filter(None, line.replace("\t", " ").split(" ")))
 
 
-def read_text(lines: Iterable[str]) -> Iterator[Sentence]:
-    for number, line in enumerate(lines, 1):
-        yield Sentence(number, {"FORM": split_tokens(line)}, "text")
+def tokens_of(block: Block) -> Lists:
+    """As `split_tokens` of each line."""
+    spans, offsets = split_lines(block.data)
+    return Lists(Column(block.data, spans), offsets)
 
 
-def read_tagged(lines: Iterable[str], name: str) -> Iterator[Sentence]:
-    for number, line in enumerate(lines, 1):
-        words, tags = [], []
-        for token in split_tokens(line):
-            word, _, tag = token.rpartition("/")
-            if not word or not tag:
-                raise InputError.at(name, number, f"{token[:80]!r} is not word/TAG")
-            words.append(word)
-            tags.append(tag)
-        yield Sentence(number, {"FORM": words, "XPOS": tags}, "tagged")
+def read_text(block: Block) -> Batch:
+    return Batch.of_words(tokens_of(block), block.first_line)
+
+
+def read_tagged(block: Block, name: str) -> Batch:
+    batch = Batch.of_words(tokens_of(block), block.first_line, "tagged")
+    tokens = batch.columns["FORM"]
+    starts, ends = tokens.spans.T
+    slashes = tokens.find_last("/")
+    if len(wrong := np.flatnonzero((slashes <= starts) | (slashes + 1 == ends))):
+        cause = f"{tokens.at(wrong[0])[:80]!r} is not word/TAG"
+        raise InputError.at(name, batch.line_of(wrong[0]), cause)
+    words = Column(block.data, np.column_stack([starts, slashes]))
+    tags = Column(block.data, np.column_stack([slashes + 1, ends]))
+    return batch.with_columns({"FORM": words, "XPOS": tags})

@@ -137,4 +137,4 @@ def _trees(
             brackets.append((kind + tags[positions[head]], left, right + 1))
         brackets.sort(key=lambda bracket: (bracket[2], -bracket[1]))
         words = [corpus.words[token] for token in tokens[first:stop].tolist()]
-        yield Sentence(number + 1, {"FORM": words, "XPOS": tags}, "penn", brackets=brackets)
+        yield Sentence({"FORM": words, "XPOS": tags}, "penn", line=number + 1, brackets=brackets)

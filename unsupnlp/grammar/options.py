@@ -14,6 +14,7 @@ DEFAULT_CYCLES = 4
 INDUCED_CLASSES = 30
 MAX_INDUCED_CLASSES = 100
 INDUCED_CYCLES = 1
+INDUCED_STARTS = ("chunks", "branching")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,18 @@ class Options:
         OptionError.check_range("merge", self.merge, 0, 1)
         OptionError.check_range("grammars", self.grammars, 1, MAX_GRAMMARS)
         OptionError.check_ladder(self, "cycles")
+
+
+@dataclass(frozen=True)
+class Induction:
+    """The options of `unsupnlp parse` that make the first trees, where there is no treebank."""
+
+    tags: int = INDUCED_CLASSES
+    init: str = INDUCED_STARTS[0]
+
+    def __post_init__(self) -> None:
+        OptionError.check_range("tags", self.tags, 1, MAX_INDUCED_CLASSES)
+        OptionError.check_choice("init", self.init, INDUCED_STARTS)
 
 
 @dataclass(frozen=True)

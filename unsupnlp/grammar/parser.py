@@ -5,11 +5,10 @@ projection weighs and prunes in turn, until the grammars themselves weigh what i
 """
 
 import itertools
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +18,18 @@ from unsupnlp._ext.grammar.forest import Forest
 from unsupnlp._ext.grammar.pruning import likely_forest
 from unsupnlp._ext.grammar.viterbi import best_derivation
 from unsupnlp.corpus import normal_form, numbering
-from unsupnlp.formats.sentence import Bracket
+from unsupnlp.formats.sentence import Bracket, Sentence
+from unsupnlp.formats.sources import Data, Path
 from unsupnlp.grammar.grammar import Grammar, Projection
 from unsupnlp.grammar.layout import Numbers, Values
 from unsupnlp.grammar.lexicon import Lexicon, subcategory_weights
-from unsupnlp.grammar.options import Decoding
+from unsupnlp.grammar.options import Decoding, Options
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
 from unsupnlp.grammar.spelling import Token
+from unsupnlp.model import Job, Keywords, Model
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 # Pruning is loosened until a parse is left. Each try has the least posterior of an edge, and the
 # least weight of a tag beside its word's best.
@@ -39,6 +43,8 @@ _OTHER_THAN_GOLD = 1e-12  # the weight of any other tag beside one that is given
 
 @dataclass(frozen=True)
 class Parse:
+    """A tag for each word, and each phrase as (label, start, end), after those inside it."""
+
     tags: list[str]
     brackets: list[Bracket]
     log_probability: float
@@ -57,14 +63,148 @@ class _Words:
     by_grammar: list[Values]
 
 
-@dataclass(frozen=True, eq=False)
-class Parser:
+@dataclass(frozen=True, eq=False, repr=False)
+class Parser(Model):
     """A trained constituency parser: one or more grammars that share rules and a lexicon."""
+
+    kind = "grammar"
 
     rules: Rules
     lexicon: Lexicon
     grammars: Sequence[Grammar]
     options: Mapping[str, Any]
+
+    @classmethod
+    def train(
+        cls,
+        data: Data,
+        *,
+        induce: bool | None = None,
+        cycles: int | None = None,
+        merge: float = Options.merge,
+        grammars: int = Options.grammars,
+        dev: Data | None = None,
+        keep_function_tags: bool = False,
+        tags: int | None = None,
+        init: str | None = None,
+        max_length: int | None = None,
+        gold: Data | None = None,
+        iterations: int | None = None,
+        schedule: str | None = None,
+        seed: int = 0,
+        chains: int = 1,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        save: Path | None = None,
+        trace: Path | None = None,
+        checkpoint: Path | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+        output: Path | None = None,
+        decode: str | None = None,
+        scores: Path | None = None,
+        draw: bool = False,
+        to: str | None = None,
+    ) -> "Parser":
+        """Learn a grammar from Penn trees, or induce one from text as `unsupnlp parse` does.
+
+        induce              Whether to use the words alone. By default, if there are no trees.
+        cycles              Of split and merge: by default 4 for trees, and 1 for text.
+        merge               The share of each cycle's splits to undo.
+        grammars            How many to train. Parsing uses their product.
+        dev                 Held-out trees, to stop iterating and to choose the cycle.
+        keep_function_tags  Whether a label such as NP-SBJ stays whole.
+
+        These are for text. With `output`, it is then parsed as by `apply`.
+
+        tags                How many word classes to induce; by default 30.
+        init                The first trees: "chunks", or only "branching".
+        max_length          Longer sentences are left out; by default 400 words.
+
+        `unsupnlp.Model` describes `data` and the other keywords.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.grammar import pipeline
+
+        return pipeline.train(keywords)
+
+    def parse(
+        self,
+        data: Data,
+        *,
+        decode: str = Decoding.decode,
+        max_length: int = Decoding.max_length,
+        gold_tags: bool = False,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> list[Parse]:
+        """For each sentence, list of words or text, its `tags`, `brackets` and `log_probability`.
+
+        `decode` is "max-rule" or "viterbi". A sentence of over `max_length` words is parsed in
+        pieces. With `gold_tags`, sentences keep their own XPOS, or else UPOS.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.grammar import pipeline
+
+        job, decoding = keywords.pick(Job), keywords.pick(Decoding)
+        results = pipeline.parsed(self, job.one_by_one(data), decoding, gold_tags, job)
+        return [parse for _, parses in results for parse in parses]
+
+    def annotate(
+        self,
+        data: Data,
+        *,
+        decode: str = Decoding.decode,
+        max_length: int = Decoding.max_length,
+        gold_tags: bool = False,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> list[Sentence]:
+        """The sentences of `data` as trees, with `brackets`, and tags as XPOS. See `parse`."""
+        keywords = Keywords(locals())
+        from unsupnlp.grammar import pipeline
+
+        job, decoding = keywords.pick(Job), keywords.pick(Decoding)
+        results = pipeline.parsed(self, job.sentences(data), decoding, gold_tags, job)
+        return [tree for result in results for tree in pipeline.as_trees(*result)]
+
+    def apply(
+        self,
+        data: Data,
+        output: Path,
+        *,
+        decode: str = Decoding.decode,
+        max_length: int = Decoding.max_length,
+        gold_tags: bool = False,
+        scores: Path | None = None,
+        draw: bool = False,
+        to: str | None = None,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        """Parse `data` a batch at a time, and write a tree on each line of `output`.
+
+        `scores` is a file for each sentence's log-probability. `draw` draws the trees as text. A
+        format other than "penn", as `to`, gets only the tags. See `parse` for the rest.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.grammar import pipeline
+
+        outputs = keywords.pick(pipeline.Outputs)
+        pipeline.apply(self, data, keywords.pick(Decoding), outputs, keywords.pick(Job))
+
+    def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
+        from unsupnlp.grammar.report import sections
+
+        return sections(self, None if sample is None else job.sentences(sample))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle it without its caches, which hold kernels."""
@@ -85,7 +225,7 @@ class Parser:
         fitting = int((2 * _MAX_CHART_CELLS / len(self.rules.labels)) ** 0.5)
         return min(decoding.max_length, fitting)
 
-    def parse(
+    def parse_words(
         self,
         sentences: Sequence[Sequence[str]],
         decoding: Decoding | None = None,
@@ -108,14 +248,14 @@ class Parser:
             parse.tags[:] = given
         return parses
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Write the parser to a file that `load` reads."""
         from unsupnlp.grammar import saved
 
         saved.save(self, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Parser":
+    def load(cls, path: Path) -> "Parser":
         """Read a parser that `save` wrote."""
         from unsupnlp.grammar import saved
 

@@ -15,7 +15,6 @@ from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules, rule_order
 from unsupnlp.grammar.spelling import Guesser
 
-KIND = "grammar"
 _VERSION = 1
 
 
@@ -52,11 +51,11 @@ def save(parser: Parser, path: str | os.PathLike[str]) -> None:
             "ratios": grammar.ratios,
         }
         arrays |= {f"{number} {name}": array for name, array in own.items()}
-    write_model_file(path, KIND, _VERSION, header, arrays, compress=False)
+    write_model_file(path, Parser.kind, _VERSION, header, arrays, compress=False)
 
 
 def load(path: str | os.PathLike[str]) -> Parser:
-    file = ModelFile.read(path, KIND, _VERSION)
+    file = ModelFile.read(path, Parser.kind, _VERSION)
     rules = _rules(file)
     count = file.field("grammars", int)
     lexicon = _lexicon(file, len(rules.tags))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import Corpus, normal_form
 from unsupnlp.corpus.histogram import Histogram, places_in
 from unsupnlp.errors import InputError, option
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.language_model.options import MAX_GRAMS
 from unsupnlp.spool import Shelf
 
@@ -24,13 +25,20 @@ SPECIAL_SYMBOLS = ("<unk>", "<s>", "</s>")
 SPACE = "<space>"
 
 
-def symbols_of(words: Sequence[str], unit: str) -> Sequence[str]:
-    """A sentence as the model reads it: its words, or its characters with SPACE between words."""
-    if isinstance(words, str):
-        raise TypeError("a sentence is a list of words, not a string")
+def symbols_of(sentences: Lists, unit: str) -> Lists:
+    """Sentences as the model reads them: as words, or as characters with SPACE between words."""
     if unit == "words":
-        return [word.replace(" ", "_") for word in words] if " " in "".join(words) else words
-    return [SPACE if letter == " " else letter for letter in normal_form(" ".join(words))]
+        return Lists(sentences.values.replaced(" ", "_"), sentences.offsets)
+    texts = Column.of(map(normal_form, sentences.joined().strings()))
+    letters = Column(texts.data, _character_spans(texts.data))
+    offsets = np.searchsorted(letters.spans[:, 0], np.append(0, texts.spans[:, 1]))
+    return Lists(letters.changed(letters.equals(" "), lambda _: SPACE), offsets)
+
+
+def _character_spans(data: bytes) -> NDArray[np.int32]:
+    is_continuation = np.frombuffer(data, np.uint8) >> 6 == 0b10  # as UTF-8 marks them
+    bounds = np.append(np.flatnonzero(~is_continuation), len(data)).astype(np.int32)
+    return np.column_stack([bounds[:-1], bounds[1:]])
 
 
 def with_boundaries(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) -> Numbers:

@@ -7,6 +7,8 @@ import numpy as np
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import OptionError, option
+from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.sources import in_batches
 from unsupnlp.language_model.arpa import START_COST
 from unsupnlp.language_model.grams import START, Grams, symbols_of
 from unsupnlp.language_model.kneser_ney import KneserNeyStage, KneserNeyState
@@ -43,9 +45,9 @@ def plan(options: Options) -> Plan:
     return stages
 
 
-def encoded(sentences: Iterable[Sequence[str]], unit: str) -> Corpus:
-    """Lists of words as a corpus of the model's symbols: words, or characters."""
-    return Corpus.encode(symbols_of(sentence, unit) for sentence in sentences)
+def encoded(batches: Iterable[Lists], unit: str) -> Corpus:
+    """Batches of sentences as a corpus of the model's symbols: words, or characters."""
+    return Corpus.of_batches(symbols_of(sentences, unit) for sentences in batches)
 
 
 def train(
@@ -60,7 +62,7 @@ def train(
     After each iteration, `score` gets the model so far, and what it returns goes in the trace.
     """
     options, run = options or Options(), run or Run()
-    corpus = data if isinstance(data, Corpus) else encoded(data, options.unit)
+    corpus = data if isinstance(data, Corpus) else encoded(in_batches(data), options.unit)
     corpus.check_for_training()
     grams = Grams.count(corpus, options.order)
     stages: dict[str, Stage[Any, Any]] = {

@@ -1,17 +1,18 @@
 """A back-off language model: gives a probability to any text."""
 
 import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import normal_form, numbering
+from unsupnlp.corpus import normal_form
 from unsupnlp.corpus.histogram import places_in
+from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.sources import Data, Path, path_of
 from unsupnlp.language_model.grams import (
     FIRST_WORD,
     SPECIAL_SYMBOLS,
@@ -22,6 +23,11 @@ from unsupnlp.language_model.grams import (
     symbols_of,
     with_boundaries,
 )
+from unsupnlp.language_model.options import Options
+from unsupnlp.model import Job, Keywords, Model
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 Costs = NDArray[np.float32]
 
@@ -57,12 +63,14 @@ class Totals:
         return self.unknown / max(1, self.tokens - self.sentences)
 
 
-@dataclass(frozen=True, eq=False)
-class LanguageModel:
+@dataclass(frozen=True, eq=False, repr=False)
+class LanguageModel(Model):
     """An n-gram model in back-off form. Each list has an array for each order.
 
     `grams.py` describes the keys. A cost is -log10 of a probability or of a weight.
     """
+
+    kind = "language model"
 
     words: list[str]
     keys: list[Numbers]
@@ -75,13 +83,95 @@ class LanguageModel:
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.words, itertools.count(FIRST_WORD)))
 
-    def score(self, sentences: Sequence[Sequence[str]]) -> tuple[NDArray[np.float64], Totals]:
-        """Each sentence's log10 probability, with its end, and the totals of them all."""
-        symbols = [symbols_of(sentence, self.options["unit"]) for sentence in sentences]
-        seen = numbering()
-        tokens = np.fromiter(map(seen.__getitem__, itertools.chain(*symbols)), np.intp)
+    @classmethod
+    def train(
+        cls,
+        data: Data,
+        *,
+        order: int = Options.order,
+        unit: str = Options.unit,
+        model: str | None = None,
+        init: str | None = None,
+        gold: Data | None = None,
+        iterations: int | None = None,
+        schedule: str | None = None,
+        seed: int = 0,
+        chains: int = 1,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        save: Path | None = None,
+        trace: Path | None = None,
+        checkpoint: Path | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+        output: Path | None = None,
+        arpa: Path | None = None,
+    ) -> "LanguageModel":
+        """Learn an n-gram model from text, in which each line is a sentence.
+
+        order  The longest n-gram.
+        unit   "words" or "characters".
+        model  The last stage: "kneser-ney", or "pitman-yor", which is the default.
+        init   What the Pitman-Yor model starts from: "kneser-ney" or "random".
+
+        `output` and `arpa` are then written as by `apply`. `unsupnlp.Model` describes the rest.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.language_model import pipeline
+
+        job = keywords.pick(Job, trains=True)
+        return pipeline.train(data, keywords.pick(Options), gold, path_of(arpa), job)
+
+    def score(
+        self,
+        data: Data,
+        *,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> tuple[NDArray[np.float64], Totals]:
+        """The log10 probability of each line, text or list of words, and their totals.
+
+        The totals have the `perplexity`, the `known_perplexity` and the `unknown_rate`.
+        """
+        job = Keywords(locals()).pick(Job)
+        from unsupnlp.language_model import pipeline
+
+        totals = Totals()
+        with pipeline.scores(self, pipeline.reader_for(self, data, job), totals, job) as batches:
+            return np.concatenate([np.zeros(0), *batches]), totals
+
+    def apply(
+        self,
+        data: Data,
+        output: Path,
+        *,
+        arpa: Path | None = None,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        """As `score`, written to `output` a batch at a time. `arpa` is a file for the model."""
+        job = Keywords(locals()).pick(Job)
+        from unsupnlp.language_model import pipeline
+
+        pipeline.apply(self, data, path_of(arpa), job)
+
+    def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
+        from unsupnlp.language_model.pipeline import reader_for
+        from unsupnlp.language_model.report import sections
+
+        return sections(self, None if sample is None else reader_for(self, sample, job))
+
+    def score_words(self, sentences: Lists) -> tuple[NDArray[np.float64], Totals]:
+        """As `score`, for words that are in columns."""
+        symbols = symbols_of(sentences, self.options["unit"])
+        seen, tokens = symbols.values.distinct()
         numbers = np.array([self._numbers.get(normal_form(word), UNKNOWN) for word in seen], int)
-        text = with_boundaries(numbers[tokens], np.cumsum([0, *map(len, symbols)]))
+        text = with_boundaries(numbers[tokens], symbols.offsets)
         costs = self.token_costs(text)
         unknown = text == UNKNOWN
         totals = Totals(
@@ -134,14 +224,14 @@ class LanguageModel:
 
         return describe(self)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Write the model to a file that `load` reads."""
         from unsupnlp.language_model import saved
 
         saved.save(self, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "LanguageModel":
+    def load(cls, path: Path) -> "LanguageModel":
         """Read a model that `save` wrote."""
         from unsupnlp.language_model import saved
 

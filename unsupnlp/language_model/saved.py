@@ -11,7 +11,6 @@ from unsupnlp.language_model.grams import FIRST_WORD, Numbers
 from unsupnlp.language_model.model import LanguageModel
 from unsupnlp.language_model.options import MAX_ORDER, UNITS
 
-KIND = "language model"
 _VERSION = 1
 _MAX_COST = 1000
 
@@ -28,11 +27,11 @@ def save(model: LanguageModel, path: str | os.PathLike[str]) -> None:
         for name, levels in tables.items()
         for order, array in enumerate(levels, 1)
     }
-    write_model_file(path, KIND, _VERSION, header, arrays, compress=False)
+    write_model_file(path, LanguageModel.kind, _VERSION, header, arrays, compress=False)
 
 
 def load(path: str | os.PathLike[str]) -> LanguageModel:
-    file = ModelFile.read(path, KIND, _VERSION)
+    file = ModelFile.read(path, LanguageModel.kind, _VERSION)
     words = file.strings("words")
     order = file.field("order", int)
     options = file.field("options", dict)

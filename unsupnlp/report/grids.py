@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from unsupnlp.report.page import Content, drawing, tag, text_width
 
+MOST_IN_A_GRID = 100
+ROOT_SHADE = "The shade is the square root of the probability."
+
 _CELL = 20
 _LEAST_SHADE = 0.02
 

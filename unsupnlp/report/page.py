@@ -10,6 +10,7 @@ from unsupnlp.formats.printable import printable
 Content = Element | str | Iterable["Content"]
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_FRAME_STYLE = "width:100%;height:36em;border:0;resize:vertical;overflow:auto"
 _COLUMN_PIXELS = 8  # of the monospaced font that drawings use
 
 
@@ -76,3 +77,9 @@ def page(title: str, summary: str, sections: Iterable[Element]) -> str:
     body = tag("body", tag("h1", title), tag("p", summary, kind="note"), sections)
     markup = tostring(tag("html", head, body, lang="en"), "unicode", method="html")
     return f"<!DOCTYPE html>\n{markup}\n"
+
+
+def framed(markup: str) -> str:
+    """A page inside another, such as a notebook, so that neither's style reaches the other."""
+    frame = Element("iframe", srcdoc=markup, sandbox="", style=_FRAME_STYLE)
+    return tostring(frame, "unicode", method="xml", short_empty_elements=False)

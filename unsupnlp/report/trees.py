@@ -1,20 +1,18 @@
-"""Drawn trees: of phrases, of dependencies, and of a category's splits."""
+"""Drawn trees: of phrases, and of dependencies."""
 
 import itertools
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from unsupnlp.formats.sentence import Bracket
-from unsupnlp.grammar.summary import Subcategory
 from unsupnlp.report.page import Content, drawing, tag, text_width
 
 _GAP = 14
 _LEVEL = 34
 _ARC_LEVEL = 16
-_SPLIT_STEP, _SPLIT_ROW = 22, 19
 
 
-def _line(*points: tuple[float, float]) -> Element:
+def polyline(*points: tuple[float, float]) -> Element:
     return tag("polyline", points=" ".join(f"{x:.0f},{y:.0f}" for x, y in points), kind="line")
 
 
@@ -41,7 +39,7 @@ def phrases(words: Sequence[str], tags: Sequence[str], brackets: Sequence[Bracke
         children = [tops.pop(place) for place in range(start, end) if place in tops]
         x, y = (children[0][0] + children[-1][0]) / 2, min(y for _, y in children) - _LEVEL
         parts += [
-            _line((x, y + 5), (x, y + 11), (cx, y + 11), (cx, cy - 13)) for cx, cy in children
+            polyline((x, y + 5), (x, y + 11), (cx, y + 11), (cx, cy - 13)) for cx, cy in children
         ]
         parts.append(tag("text", label, x=x, y=y, kind="middle mark"))
         tops[start] = x, y
@@ -58,33 +56,13 @@ def dependencies(words: Sequence[str], classes: Sequence[str], heads: Sequence[i
     for word in sorted(range(len(words)), key=lengths.__getitem__):
         x, head = middles[word], heads[word] - 1
         if head < 0:
-            parts.append(_line((x, -_ARC_LEVEL * (max(over) + 1)), (x, 0)))
+            parts.append(polyline((x, -_ARC_LEVEL * (max(over) + 1)), (x, 0)))
         else:
             first, last = sorted((word, head))
             level = max(over[first:last]) + 1
             over[first:last] = [level] * (last - first)
             source, y = middles[head] + (5 if word > head else -5), -_ARC_LEVEL * level
-            parts.append(_line((source, 0), (source, y), (x, y), (x, 0)))
+            parts.append(polyline((source, 0), (source, y), (x, y), (x, 0)))
         parts.append(tag("path", d=f"M{x:.0f} 1l-4 -8h8z", kind="mark"))
     rise = _ARC_LEVEL * (max(over) + 1) + 2
     return drawing(width, rise + 37, tag("g", parts, transform=f"translate(0 {rise})"))
-
-
-def splits(subcategories: Sequence[Subcategory]) -> Element:
-    """A fork stands at the cycle in which it was made. Subcategories are in the order of paths."""
-    cycles = len(subcategories[0].path)
-    leaves = 8 + _SPLIT_STEP * (cycles + 1)
-    labels = ["  ".join(each.examples) for each in subcategories]
-    nodes = {each.path: _SPLIT_ROW * (row + 0.5) for row, each in enumerate(subcategories)}
-    parts: list[Content] = []
-    for each, label, y in zip(subcategories, labels, nodes.values(), strict=True):
-        parts.append(tag("text", f"{each.count:,.0f}", x=leaves + 70, y=y + 4, kind="soft end"))
-        parts.append(tag("text", label, x=leaves + 84, y=y + 4, style="white-space:pre"))
-    for depth in range(cycles, -1, -1):
-        x, parents = 8 + _SPLIT_STEP * depth, {}
-        for parent, paths in itertools.groupby(nodes, lambda path: path[:-1]):
-            ys = [nodes[path] for path in paths]
-            parents[parent] = sum(ys) / len(ys)
-            parts += [_line((x, parents[parent]), (x, y), (x + _SPLIT_STEP, y)) for y in ys]
-        nodes = parents
-    return drawing(leaves + 90 + max(map(text_width, labels)), _SPLIT_ROW * len(labels), parts)

@@ -3,9 +3,14 @@
 import itertools
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
 
 from unsupnlp.corpus import normal_form
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, option
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.columns import Column
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import BLANK, Sentence
 
@@ -19,6 +24,19 @@ def same_word(first: str, second: str) -> bool:
     )
 
 
+@dataclass(frozen=True)
+class Match:
+    """A run of words that a batch shares with a batch of the gold file."""
+
+    own: slice
+    gold: Batch
+    in_gold: slice
+    tags: Column
+
+    def gold_column(self, name: str) -> Column:
+        return self.gold.column_or_blanks(name)[self.in_gold]
+
+
 class GoldTags:
     """A gold file's tags, word by word. Where its sentences end makes no difference.
 
@@ -29,60 +47,63 @@ class GoldTags:
         self.name = reader.name
         self.column = column
         self._tagged = self._blank = 0
-        self._tokens = self._read(reader)
+        self._coming = self._read(reader)
+        self._current: tuple[Batch, Column] | None = None
+        self._taken = 0
 
-    def _read(self, reader: SentenceReader) -> Iterator[tuple[Sentence, int, str, str]]:
-        for sentence in reader:
-            if sentence.words:
-                self.column = self.column or ("UPOS" if sentence.has("UPOS") else "XPOS")
-                tags = sentence.column(self.column, self.name, "--gold-column")
-                self._blank += tags.count(BLANK)
-                self._tagged += len(tags) - tags.count(BLANK)
-                for index, (word, tag) in enumerate(zip(sentence.words, tags, strict=True)):
-                    yield sentence, index, word, tag
+    def _read(self, reader: SentenceReader) -> Iterator[tuple[Batch, Column]]:
+        for batch in reader.batches():
+            if not batch.size:
+                continue
+            if self.column is None:
+                self.column = "UPOS" if batch.has("UPOS")[batch.sentence_of(0)] else "XPOS"
+            tags = batch.column(self.column, self.name, option("gold_column"))
+            blank = int(np.count_nonzero(tags.equals(BLANK)))
+            self._blank += blank
+            self._tagged += len(tags) - blank
+            yield batch, tags
 
-    def take(self, sentence: Sentence, name: str, same: set[str] | None = None) -> list[str]:
-        """The gold tags of the next sentence of the file `name`; fewer if the gold ends.
+    def _unfinished(self) -> tuple[Batch, Column] | None:
+        """The batch that has the next gold word."""
+        if self._current is None or self._taken == self._current[0].size:
+            self._current, self._taken = next(self._coming, None), 0
+        return self._current
 
-        `same` loses each column in which the sentence has a tag that the gold's own column lacks.
-        """
-        tags = []
-        for place, (word, gold) in enumerate(zip(sentence.words, self._tokens, strict=False)):
-            gold_sentence, index, gold_word, tag = gold
+    def take(self, batch: Batch, name: str) -> Iterator[Match]:
+        """The gold for the next batch of the file `name`. It covers less if the gold ends."""
+        done = 0
+        while done < batch.size and (current := self._unfinished()):
+            gold, tags = current
+            count = min(batch.size - done, gold.size - self._taken)
+            in_gold = slice(self._taken, self._taken + count)
+            match = Match(slice(done, done + count), gold, in_gold, tags[in_gold])
+            self._check_words(batch, match, name)
+            done, self._taken = match.own.stop, in_gold.stop
+            yield match
+
+    def _check_words(self, batch: Batch, match: Match, name: str) -> None:
+        words, gold_words = batch.columns["FORM"][match.own], match.gold_column("FORM")
+        for place in np.flatnonzero(~words.equals(gold_words)).tolist():
+            word, gold_word = words.at(place), gold_words.at(place)
             if not same_word(word, gold_word):
-                where = f"{self.name}:{gold_sentence.line_of(index)}"
+                where = f"{self.name}:{match.gold.line_of(match.in_gold.start + place)}"
                 cause = f"the word is {word[:80]!r}, but {where} has {gold_word[:80]!r}"
-                raise InputError.at(name, sentence.line_of(place), cause)
-            tags.append(tag)
-            if same:
-                same -= {
-                    column
-                    for column in same
-                    if _cell(sentence, column, place)
-                    not in (BLANK, _cell(gold_sentence, column, index))
-                }
-        return tags
+                raise InputError.at(name, batch.line_of(match.own.start + place), cause)
 
     def finish(self, name: str) -> None:
         """Check that the file `name` has left no gold word over, and that there were tags."""
-        for sentence, index, word, _ in self._tokens:
+        if current := self._unfinished():
+            word = current[0].columns["FORM"].at(self._taken)
             cause = f"{name} has ended, and this file goes on with {word[:80]!r}"
-            raise InputError.at(self.name, sentence.line_of(index), cause)
+            raise InputError.at(self.name, current[0].line_of(self._taken), cause)
         if self.column is None:
             raise InputError(f"{self.name}: there are no words to score")
         if not self._tagged:
-            raise InputError(f"{self.name}: {self.column} is empty; --gold-column names another")
+            remedy = f"{option('gold_column')} names another"
+            raise InputError(f"{self.name}: {self.column} is empty; {remedy}")
         if self._blank:
-            log.warning(
-                "%s: tokens whose %s is _, which counts as a tag: %d",
-                self.name,
-                self.column,
-                self._blank,
-            )
-
-
-def _cell(sentence: Sentence, column: str, index: int) -> str:
-    return sentence.columns[column][index] if column in sentence.columns else BLANK
+            message = "%s: tokens whose %s is _, which counts as a tag: %d"
+            log.warning(message, self.name, self.column, self._blank)
 
 
 def paired(

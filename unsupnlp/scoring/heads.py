@@ -1,10 +1,16 @@
 """Dependency heads against gold ones, beside the two chains that need no model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from unsupnlp.errors import InputError
+from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
+from unsupnlp.scoring.gold import paired
+
+
+def with_words(reader: SentenceReader) -> Iterator[Sentence]:
+    return (sentence for sentence in reader if sentence.words)
 
 
 def heads_of(sentence: Sentence, name: str) -> list[int]:
@@ -12,9 +18,8 @@ def heads_of(sentence: Sentence, name: str) -> list[int]:
         raise InputError.at(name, sentence.line, "there is no HEAD column")
     values = sentence.columns["HEAD"]
     for index, value in enumerate(values):
-        if not (value.isascii() and value.isdecimal() and len(value) < 9) or int(value) > len(
-            values
-        ):
+        is_number = value.isascii() and value.isdecimal() and len(value) < 9
+        if not is_number or int(value) > len(values):
             cause = f"HEAD is {value[:80]!r}, which is neither 0 nor a word of its sentence"
             raise InputError.at(name, sentence.line_of(index), cause)
     return list(map(int, values))
@@ -27,6 +32,17 @@ class HeadCounts:
         self._punctuation = punctuation
         self.words = 0
         self._right: Counter[str] = Counter()
+
+    @classmethod
+    def read(
+        cls, gold: SentenceReader, predicted: SentenceReader, punctuation: bool
+    ) -> "HeadCounts":
+        counts = cls(punctuation)
+        for right, guess in paired(
+            with_words(gold), with_words(predicted), (gold.name, predicted.name)
+        ):
+            counts.add(right, heads_of(right, gold.name), heads_of(guess, predicted.name))
+        return counts
 
     def add(self, gold: Sentence, right: Sequence[int], found: Sequence[int]) -> None:
         tags = gold.columns.get("UPOS", ["_"] * len(right))

@@ -12,10 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.errors import InputError
+from unsupnlp._ext.formats.strings import Numbering
+from unsupnlp.corpus.histogram import Histogram
+from unsupnlp.errors import InputError, option
+from unsupnlp.formats.columns import Column
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import BLANK
-from unsupnlp.scoring.gold import GoldTags
+from unsupnlp.scoring.gold import GoldTags, Match
+from unsupnlp.scoring.scores import Scores
 
 MAX_TAG_PAIRS = 25_000_000
 
@@ -63,37 +67,72 @@ class Confusion:
         return apart, _entropy(self.counts)
 
 
+class _PairCounter:
+    """Counts the pairs of a gold and a predicted tag, a batch at a time."""
+
+    def __init__(self) -> None:
+        self._gold, self._predicted, self._pairs = Numbering(), Numbering(), Histogram()
+        self.is_unchanged = True
+        """Whether every tag so far was blank, or the one in the gold file's own column."""
+
+    def add(self, match: Match, tags: Column, name: str) -> None:
+        gold = self._gold.number(match.tags).astype(np.int64)
+        self._pairs.add(gold << 32 | self._predicted.number(tags))
+        if self.is_unchanged:
+            is_old = tags.equals(match.gold_column(name))
+            self.is_unchanged = bool(is_old.all() or tags[~is_old].equals(BLANK).all())
+
+    def counted(self) -> Counter[tuple[str, str]]:
+        gold, predicted = self._gold.strings(), self._predicted.strings()
+        keys, counts = (each.tolist() for each in self._pairs.counted())
+        pairs = ((gold[key >> 32], predicted[key & 0xFFFFFFFF]) for key in keys)
+        return Counter(dict(zip(pairs, counts, strict=True)))
+
+
 @dataclass(frozen=True)
 class TagPairs:
-    """How many tokens have each gold tag with each tag of the predicted `column`."""
+    """How many tokens have each tag of `gold_column` with each tag of the predicted `column`."""
 
+    gold_column: str | None
     column: str
     counts: Counter[tuple[str, str]]
 
     @classmethod
     def read(cls, gold: GoldTags, predicted: SentenceReader, column: str | None) -> "TagPairs":
         """With no `column`, XPOS; or UPOS, if only that has tags which the gold file lacks."""
-        found = {name: cls(name, Counter()) for name in ([column] if column else ["XPOS", "UPOS"])}
-        unchanged = set() if column else set(found)
-        for sentence in predicted:
-            if not sentence.words:
-                continue
-            tags = gold.take(sentence, predicted.name, unchanged if "XPOS" in unchanged else None)
-            if len(tags) < len(sentence.words):
-                word = sentence.words[len(tags)][:80]
+        name, chosen, upos = column or "XPOS", _PairCounter(), _PairCounter()
+        for batch in predicted.batches():
+            covered = 0
+            for match in gold.take(batch, predicted.name):
+                tags = batch.column(name, predicted.name, option("column"))
+                chosen.add(match, tags[match.own], name)
+                if column is None and chosen.is_unchanged and "UPOS" in batch.columns:
+                    upos.add(match, batch.columns["UPOS"][match.own], "UPOS")
+                covered = match.own.stop
+            if covered < batch.size:
+                word = batch.columns["FORM"].at(covered)[:80]
                 cause = f"{gold.name} has ended, and this file goes on with {word!r}"
-                raise InputError.at(predicted.name, sentence.line_of(len(tags)), cause)
-            for name, pairs in found.items():
-                if name == (column or "XPOS") or name in sentence.columns:
-                    own = sentence.column(name, predicted.name, "--column")
-                    pairs.counts.update(zip(tags, own, strict=True))
+                raise InputError.at(predicted.name, batch.line_of(covered), cause)
         gold.finish(predicted.name)
-        pairs = found[column or "XPOS"]
-        if unchanged == {"XPOS"} and (gold.column == "UPOS" or pairs.is_blank()):
-            pairs = found["UPOS"]
+        pairs = cls(gold.column, name, chosen.counted())
+        only_upos_is_new = chosen.is_unchanged and not upos.is_unchanged
+        if only_upos_is_new and (gold.column == "UPOS" or pairs.is_blank()):
+            pairs = cls(gold.column, "UPOS", upos.counted())
         if pairs.is_blank():
-            raise InputError(f"{predicted.name}: {pairs.column} is empty; --column names another")
+            remedy = f"{option('column')} names another"
+            raise InputError(f"{predicted.name}: {pairs.column} is empty; {remedy}")
         return pairs
+
+    def scores(self) -> Scores:
+        confusion = self.confusion()
+        gold_tags, induced_tags = confusion.counts.shape
+        method = {
+            "gold": f"{self.gold_column}({gold_tags})",
+            "predicted": f"{self.column}({induced_tags})",
+            "tokens": int(confusion.counts.sum()),
+            "one-to-one": "optimal",
+        }
+        return Scores(confusion.scores() | self.accuracy(), method)
 
     def is_blank(self) -> bool:
         return all(tag == BLANK for _, tag in self.counts)

@@ -9,9 +9,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from unsupnlp.formats.penn import WRAPPERS, escaped
+from unsupnlp.errors import InputError
+from unsupnlp.formats.penn import escaped
+from unsupnlp.formats.penn_cleaning import WRAPPERS
+from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Bracket, Sentence
-from unsupnlp.scoring.gold import same_word
+from unsupnlp.scoring.gold import paired, same_word
+from unsupnlp.scoring.scores import Scores
 
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
 SHORT_SENTENCE = 40
@@ -165,3 +169,31 @@ class SpanScores:
 
     def scores(self) -> dict[str, float]:
         return {name: total / max(1, self.sentences) for name, total in self._sums.items()}
+
+
+def check_trees(reader: SentenceReader) -> None:
+    """Sentences in memory keep their own format, whichever one was asked for."""
+    if reader.format != "penn":
+        raise InputError(f"{reader.name}: these sentences are not trees")
+
+
+def scores_of_trees(
+    gold: SentenceReader, predicted: SentenceReader, *, evalb: bool, unlabelled: bool
+) -> Scores:
+    check_trees(gold)
+    check_trees(predicted)
+    counts = EvalbCounts() if evalb else SpanScores() if unlabelled else BracketCounts()
+    short = EvalbCounts()
+    for right, guess in paired(gold, predicted, (gold.name, predicted.name)):
+        counts.add(right, guess)
+        if evalb and len(right.words) <= SHORT_SENTENCE:
+            short.add(right, guess)
+    table = []
+    if isinstance(counts, EvalbCounts):
+        table = [
+            "=== Summary ===",
+            *counts.summary("All"),
+            *short.summary(f"len<={SHORT_SENTENCE}"),
+        ]
+    rules = "evalb" if evalb else "unlabelled-by-sentence" if unlabelled else "gold-punctuation"
+    return Scores(counts.scores(), {"rules": rules, "sentences": counts.sentences}, table)

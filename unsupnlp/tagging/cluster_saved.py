@@ -5,19 +5,18 @@ import re
 
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.cluster_options import METHODS
-from unsupnlp.tagging.clusters import Clustering
+from unsupnlp.tagging.clustering import Clustering
 
-KIND = "clustering"
 _VERSION = 1
 
 
 def save(clustering: Clustering, path: str | os.PathLike[str]) -> None:
     header = {"options": clustering.options, "words": clustering.words, "names": clustering.names}
-    write_model_file(path, KIND, _VERSION, header, {"classes": clustering.classes})
+    write_model_file(path, Clustering.kind, _VERSION, header, {"classes": clustering.classes})
 
 
 def load(path: str | os.PathLike[str]) -> Clustering:
-    file = ModelFile.read(path, KIND, _VERSION)
+    file = ModelFile.read(path, Clustering.kind, _VERSION)
     words = file.strings("words")
     names = file.strings("names")
     options = file.field("options", dict)

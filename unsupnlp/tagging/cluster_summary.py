@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unsupnlp.tagging.clusters import Clustering
+from unsupnlp.tagging.clustering import Clustering
 
 _SHOWN = 12
 

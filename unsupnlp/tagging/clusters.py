@@ -1,18 +1,17 @@
-"""Word classes from context alone: `train` gives a `Clustering`, which looks words up."""
+"""Word classes from context alone: from options to a ladder, and from that to a `Clustering`."""
 
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus, normal_form
+from unsupnlp.corpus import Corpus
 from unsupnlp.errors import OptionError
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.cluster_options import METHODS, ClusterOptions
 from unsupnlp.tagging.cluster_stages import BrownStage, ExchangeStage, hierarchy
+from unsupnlp.tagging.clustering import Clustering
 from unsupnlp.training import (
     Measures,
     Plan,
@@ -26,49 +25,6 @@ from unsupnlp.training import (
 )
 
 _ITERATIONS = {"exchange": 20, "brown": 20}
-
-
-@dataclass(frozen=True, eq=False)
-class Clustering:
-    """One class for each word of a vocabulary."""
-
-    words: list[str]
-    """The vocabulary, commonest first."""
-    classes: NDArray[np.int32]
-    names: list[str]
-    """Each class's name: its number from 1, or its path in Brown's hierarchy."""
-    options: Mapping[str, Any]
-
-    def look_up(self, words: Sequence[str]) -> list[str]:
-        """Each word's class. An unseen word joins the class that has the most words."""
-        numbers = dict(zip(self.words, self.classes.tolist(), strict=True))
-        usual = int(np.bincount(self.classes).argmax())
-        return [self.names[numbers.get(normal_form(word), usual)] for word in words]
-
-    def summary(self) -> list[dict[str, Any]]:
-        """A row for each class: the `class`, its number of word `types`, its commonest `words`."""
-        from unsupnlp.tagging.cluster_summary import summary
-
-        return summary(self)
-
-    def describe(self) -> Iterator[str]:
-        """The lines that `unsupnlp show` prints."""
-        from unsupnlp.tagging.cluster_summary import describe
-
-        return describe(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the clustering to a file that `load` reads."""
-        from unsupnlp.tagging import cluster_saved
-
-        cluster_saved.save(self, path)
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Clustering":
-        """Read a clustering that `save` wrote."""
-        from unsupnlp.tagging import cluster_saved
-
-        return cluster_saved.load(path)
 
 
 def plan(options: ClusterOptions) -> Plan:

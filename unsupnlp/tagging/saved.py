@@ -9,17 +9,16 @@ from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS
 from unsupnlp.tagging.tagger import Tagger
 
-KIND = "tagger"
 _VERSION = 2  # 1 has no dictionary
 
 
 def save(tagger: Tagger, path: str | os.PathLike[str]) -> None:
     file = as_file(tagger)
-    write_model_file(path, KIND, _VERSION, file.header, file.arrays)
+    write_model_file(path, Tagger.kind, _VERSION, file.header, file.arrays)
 
 
 def load(path: str | os.PathLike[str]) -> Tagger:
-    return from_file(ModelFile.read(path, KIND, _VERSION))
+    return from_file(ModelFile.read(path, Tagger.kind, _VERSION))
 
 
 def as_file(tagger: Tagger) -> ModelFile:
@@ -27,7 +26,7 @@ def as_file(tagger: Tagger) -> ModelFile:
     fields = {field.name: getattr(tagger, field.name) for field in dataclasses.fields(tagger)}
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in fields.items() if name not in arrays}
-    return ModelFile(KIND, {"version": _VERSION, **header}, arrays)
+    return ModelFile(Tagger.kind, {"version": _VERSION, **header}, arrays)
 
 
 def from_file(file: ModelFile) -> Tagger:

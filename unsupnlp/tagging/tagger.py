@@ -1,30 +1,35 @@
 """A trained tagger: gives tags to any text."""
 
-import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.shared.build import padded_width
-from unsupnlp.corpus import Corpus, lower_case
+from unsupnlp.corpus import Corpus
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.model_file import ModelFile
+from unsupnlp.formats.sentence import Sentence
+from unsupnlp.formats.sources import Data, Path
+from unsupnlp.formats.writer import write_batches
+from unsupnlp.model import Job, Keywords, Model
 from unsupnlp.spool import Spool
-from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller
-from unsupnlp.tagging.text import Shard, Weights
+from unsupnlp.tagging.decoding import Decoder
+from unsupnlp.tagging.options import Options
 
-# With these floors, the likeliest path through any sentence stays within float32's range.
-_LEAST_TRANSITION = 1e-12
-_LEAST_EMISSION = 1e-25
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 
-@dataclass(frozen=True, eq=False)
-class Tagger:
+@dataclass(frozen=True, eq=False, repr=False)
+class Tagger(Model):
     """An HMM over K tags, with a model of spelling for words that it has not seen."""
+
+    kind = "tagger"
 
     tags: list[str]
     words: list[str]
@@ -44,97 +49,158 @@ class Tagger:
     dictionary: Mapping[str, Sequence[str]]
     """Words that can have only some of the tags."""
 
-    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-        """Each word's likeliest tag given its sentence, and given no other sentence.
+    @classmethod
+    def train(
+        cls,
+        data: Data,
+        *,
+        tags: int | Sequence[int] | str | None = None,
+        dictionary: Path | Mapping[str, Collection[str] | str] | None = None,
+        unlabelled: Data | None = None,
+        sampler: str | None = None,
+        init: str | None = None,
+        alpha: float | None = None,
+        beta: float | None = None,
+        anneal: float = Options.anneal,
+        max_length: int = Options.max_length,
+        gold: Data | None = None,
+        gold_column: str | None = None,
+        iterations: int | None = None,
+        schedule: str | None = None,
+        seed: int = 0,
+        chains: int = 1,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        save: Path | None = None,
+        trace: Path | None = None,
+        checkpoint: Path | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+        output: Path | None = None,
+        to: str | None = None,
+        column: int | str | None = None,
+        confidence: bool = False,
+    ) -> "Tagger":
+        """Induce part-of-speech tags from text. They are numbered, unless a dictionary names them.
 
-        A sentence that is longer than `max_length` is tagged in pieces.
+        tags         How many, by default 17; a list to choose among; or "auto", to infer it.
+        dictionary   Some words' tags, as {"the": "DET", "run": ["NOUN", "VERB"]} or a file.
+        unlabelled   More text to learn from.
+        sampler      How the last stage is fitted: "collapsed" (the default), "uncollapsed",
+                     "blocked", "collapsed-blocked", "em", "vb" or "type".
+        init         What that starts from: "random", "classes", "lexicon" (the default) or "type".
+        alpha, beta  Fix the priors of transitions and of emissions; else they are inferred.
+        anneal       The temperature from which the last stage cools to 1.
+        max_length   Longer sentences are left out of training, and tagged in pieces.
+        gold_column  Of `gold`: by default UPOS, or else XPOS.
+
+        With `output`, `data` is then tagged as by `apply`. `unsupnlp.Model` describes the rest.
         """
-        return self.tag_with_confidence(sentences)[0]
+        keywords = Keywords(locals())
+        from unsupnlp.tagging import pipeline
+
+        return pipeline.train(keywords)
+
+    def tag(
+        self,
+        data: Data,
+        *,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> list[list[str]]:
+        """For each sentence, list of words or text, each word's likeliest tag.
+
+        `annotate` gives the words too. No sentence changes the tags of another.
+        """
+        return self.tag_with_confidence(data, from_=from_, tokenize=tokenize, encoding=encoding)[0]
 
     def tag_with_confidence(
-        self, sentences: Sequence[Sequence[str]]
+        self,
+        data: Data,
+        *,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
     ) -> tuple[list[list[str]], list[list[float]]]:
-        """The tags, and each one's posterior under the model."""
-        longest = self.max_length
-        corpus = Corpus.encode(
-            words[at : at + longest] for words in sentences for at in range(0, len(words), longest)
-        )
-        decoded = list(self._decoded(corpus))
-        names = (self.tags[label] for labels, _ in decoded for label in labels.tolist())
-        shares = itertools.chain.from_iterable(part.tolist() for _, part in decoded)
-        return (
-            [list(itertools.islice(names, len(words))) for words in sentences],
-            [list(itertools.islice(shares, len(words))) for words in sentences],
-        )
+        """The tags, as from `tag`, and beside them each one's posterior under the model."""
+        job = Keywords(locals()).pick(Job)
+        tags, posteriors = [], []
+        for batch in job.one_by_one(data).batches():
+            labels, shares = self._decoder.best_tags(words := batch.words)
+            tags += words.split([self.tags[label] for label in labels.tolist()])
+            posteriors += words.split(shares.tolist())
+        return tags, posteriors
+
+    def annotate(
+        self,
+        data: Data,
+        *,
+        to: str | None = None,
+        column: int | str | None = None,
+        confidence: bool = False,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> list[Sentence]:
+        """The sentences of `data` with their tags, and with all else that they had.
+
+        column      Where tags go: by default XPOS, or UPOS for a dictionary's UPOS tags.
+        confidence  Whether each tag's posterior goes in MISC.
+        to          The sentences' format: by default "conllu" for text, and else their own.
+        """
+        with self._annotated(Keywords(locals())) as batches:
+            return [sentence for batch in batches for sentence in batch]
+
+    def apply(
+        self,
+        data: Data,
+        output: Path,
+        *,
+        to: str | None = None,
+        column: int | str | None = None,
+        confidence: bool = False,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        """As `annotate`, written to `output` a batch at a time."""
+        with self._annotated(Keywords(locals())) as batches:
+            write_batches(batches, output)
+
+    def _annotated(self, keywords: Keywords) -> AbstractContextManager[Iterator[Batch]]:
+        from unsupnlp.tagging import pipeline
+
+        job, data = keywords.pick(Job), keywords["data"]
+        job.check({"data": data})
+        reader = job.sentences(data)
+        place = keywords.pick(pipeline.Placing).place(self.tags, reader.name)
+        return pipeline.annotated(self, reader, place, job)
+
+    def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
+        from unsupnlp.tagging.report import tagger_sections
+
+        return tagger_sections(self, None if sample is None else job.sentences(sample))
+
+    def best_tags(self, sentences: Lists) -> tuple[Column, NDArray[np.float32]]:
+        """For words that are in columns: each one's likeliest tag, and its posterior."""
+        labels, posteriors = self._decoder.best_tags(sentences)
+        return Column.of(self.tags)[labels], posteriors
 
     def label(self, corpus: Corpus) -> Spool:
-        """Each token's likeliest tag, by its place in `tags`."""
-        return Spool(np.uint16, (labels for labels, _ in self._decoded(corpus)))
+        """For a training corpus: each token's likeliest tag, by its place in `tags`."""
+        return Spool(np.uint16, self._decoder.labels(corpus))
 
     def log_likelihood(self, corpus: Corpus) -> float:
-        """ln P(text), in which all unseen words are one word. A tag gives that as often as it gave
-        a word that was seen once."""
-        counts = self.emissions * self.sizes
-        once = counts[counts.sum(axis=1) < 1.5].sum(axis=0, dtype=np.float64)
-        unseen = (once + 0.5) / (self.sizes + 1)
-        table = np.vstack([np.maximum(self.emissions, _LEAST_EMISSION) * (1 - unseen), unseen])
-        table = table[[self._row(word) for word in corpus.words]]
-        weights, shards = self._padded(table), Shard.cut(corpus)
-        scaled = sum(shard.trellis(weights).log_likelihood() for shard in shards)
-        return scaled + float((corpus.frequencies * np.log(table.max(axis=1))).sum())
-
-    def _decoded(self, corpus: Corpus) -> Iterator[tuple[NDArray[np.uint16], NDArray[np.float32]]]:
-        weights = self._weights(corpus.words)
-        return (shard.trellis(weights).best_tags() for shard in Shard.cut(corpus))
-
-    def _weights(self, words: Sequence[str]) -> Weights:
-        rows = np.array([self._row(word) for word in words], np.intp)
-        table = np.maximum(self.emissions[rows], _LEAST_EMISSION)
-        for index in np.flatnonzero(rows < 0).tolist():
-            table[index] = self._unseen(words[index])
-        for index, word in enumerate(words if self.dictionary else ()):
-            if own := self._listed(word):
-                allowed = np.isin(self.tags, own)
-                table[index] = np.maximum(table[index], _LEAST_EMISSION) * allowed
-        return self._padded(table)
-
-    def _listed(self, word: str) -> Sequence[str] | None:
-        """A word that the model reads in lower case has the tags of that, if it has none itself."""
-        if word in self.dictionary or word in self._rows:
-            return self.dictionary.get(word)
-        return self.dictionary.get(lower_case(word))
-
-    def _padded(self, table: NDArray[np.floating]) -> Weights:
-        """With these emissions, scaled so that each word's largest is one."""
-        tags, width = len(self.tags), padded_width(len(self.tags) + 1)
-        emissions = np.zeros((len(table), width), np.float32)
-        emissions[:, :tags] = table / table.max(axis=1, keepdims=True)
-        transitions = np.zeros((width, width), np.float32)
-        transitions[: tags + 1, : tags + 1] = np.maximum(self.transitions, _LEAST_TRANSITION)
-        return Weights(tags, transitions, emissions, np.ones(width, np.float32))
-
-    def _row(self, word: str) -> int:
-        row = self._rows.get(word)
-        return self._rows.get(lower_case(word), -1) if row is None else row
-
-    def _unseen(self, word: str) -> NDArray[np.float32]:
-        features = zip(FEATURE_WEIGHTS, self._speller.features(word), strict=True)
-        rows = (self._spelling_rows.get(f"{name}:{value}") for name, value in features)
-        known = self.spelling_costs[[row for row in rows if row is not None]]
-        costs = self.unseen_costs + known.sum(axis=0, dtype=np.float64)
-        return np.asarray(np.exp(costs.min() - costs), np.float32)
+        """ln P(text), in which all unseen words are one word."""
+        return self._decoder.log_likelihood(corpus)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
-
-    @cached_property
-    def _spelling_rows(self) -> dict[str, int]:
-        return {value: row for row, value in enumerate(self.spellings)}
-
-    @cached_property
-    def _speller(self) -> Speller:
-        return Speller(self.words, self.endings)
+    def _decoder(self) -> Decoder:
+        return Decoder(self)
 
     def summary(self) -> list[dict[str, Any]]:
         """A row for each tag, commonest first.
@@ -152,14 +218,14 @@ class Tagger:
 
         return describe(self)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Write the tagger to a file that `load` reads."""
         from unsupnlp.tagging import saved
 
         saved.save(self, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Tagger":
+    def load(cls, path: Path) -> "Tagger":
         """Read a tagger that `save` wrote."""
         from unsupnlp.tagging import saved
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from unsupnlp.corpus import Part
+from unsupnlp.formats.columns import Lists
 from unsupnlp.topics.estimators import completion, empirical, left_to_right
-from unsupnlp.topics.model import Documents, TopicModel
+from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.summary import TOP_WORDS, top_words
 from unsupnlp.topics.vocabulary import Bags
 from unsupnlp.training import Step
@@ -40,7 +41,7 @@ class Evaluation:
         # By topic, the documents that have each pair of its top words.
         self._cooccurrences = np.zeros((len(self._top_words), TOP_WORDS, TOP_WORDS))
 
-    def add(self, documents: Documents, step: Step) -> None:
+    def add(self, documents: Lists, step: Step) -> None:
         """Score a batch. The results do not depend on how documents are put in batches."""
         part = self.model.encoded(documents)
         lengths = np.diff(part.offsets)
@@ -59,7 +60,7 @@ class Evaluation:
                 self._log_likelihoods[name] += value
         self.documents += len(documents)
         self.tokens += len(part.tokens)
-        self.unknown += sum(map(len, documents)) - len(part.tokens)
+        self.unknown += len(documents.values) - len(part.tokens)
         self._documents_with_words += len(with_words)
         self._second_half_tokens += int((lengths - lengths // 2).sum())
         self._count_cooccurrences(part)

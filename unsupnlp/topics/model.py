@@ -1,31 +1,37 @@
 """A trained topic model, which gives any document its proportions of the topics."""
 
 import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.shared.build import padded_width
 from unsupnlp._ext.topics.mixtures import Mixtures
-from unsupnlp.corpus import Part, numbering
+from unsupnlp.corpus import Part
+from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.sources import Data, Path
+from unsupnlp.model import Job, Keywords, Model
 from unsupnlp.topics.counts import Table
+from unsupnlp.topics.options import Options
 from unsupnlp.topics.vocabulary import Bags, word_of
 
-Documents = Sequence[Sequence[str]]
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 # A document's proportions are updated this often, or until its counts change by this much a token.
 _MOST_ROUNDS = 50
 _TOLERANCE = 1e-3
 
 
-@dataclass(frozen=True, eq=False)
-class TopicModel:
+@dataclass(frozen=True, eq=False, repr=False)
+class TopicModel(Model):
     """Topics are numbered from 0, the largest. Only HMM-LDA has any classes."""
+
+    kind = "topic model"
 
     words: list[str]
     counts: Table
@@ -40,6 +46,95 @@ class TopicModel:
     """Counts from row to column: the classes, the topics' state, and a document's edge."""
     options: Mapping[str, Any]
     """The options that it was trained with."""
+
+    @classmethod
+    def train(
+        cls,
+        data: Data,
+        *,
+        topics: int | None = None,
+        model: str | None = None,
+        sampler: str | None = None,
+        init: str | None = None,
+        alpha: float | None = None,
+        beta: float | None = None,
+        classes: int | None = None,
+        min_count: int = Options.min_count,
+        stop_words: Path | Iterable[str] | None = None,
+        gold: Data | None = None,
+        iterations: int | None = None,
+        schedule: str | None = None,
+        seed: int = 0,
+        chains: int = 1,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        save: Path | None = None,
+        trace: Path | None = None,
+        checkpoint: Path | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+        output: Path | None = None,
+    ) -> "TopicModel":
+        """Learn topics from documents: the lines of a file, the files of a folder, or any texts.
+
+        topics       How many; by default 20. For "hdp", how many to start from.
+        model        "lda"; "hdp", which infers how many; or "syntax", which needs no stop list.
+        sampler      Of LDA: "collapsed", "uncollapsed" or "vb".
+        init         "documents" or "random".
+        alpha, beta  Fixed priors of a document's topics and a topic's words; by default learned.
+        classes      Of the syntax model; by default 20.
+        min_count    Rarer words are left out.
+        stop_words   Words to leave out, or a file of them.
+
+        With `output`, `data` is then written as by `apply`. `unsupnlp.Model` describes the rest.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.topics import pipeline
+
+        job = keywords.pick(Job, trains=True)
+        return pipeline.train(data, keywords.pick(Options), stop_words, gold, job)
+
+    def proportions(
+        self,
+        data: Data,
+        *,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> NDArray[np.float64]:
+        """A row for each document, text or list of words, with its proportions of the topics.
+
+        A row depends on the model and on that document alone.
+        """
+        job = Keywords(locals()).pick(Job).as_trained(self.options)
+        from unsupnlp.topics import pipeline
+
+        with pipeline.proportions(self, job.documents(data), job) as batches:
+            return np.concatenate([np.zeros((0, len(self.alpha))), *batches])
+
+    def apply(
+        self,
+        data: Data,
+        output: Path,
+        *,
+        threads: int | None = None,
+        from_: str | None = None,
+        tokenize: bool | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        """As `proportions`, written to `output` a batch at a time, with tabs between them."""
+        job = Keywords(locals()).pick(Job)
+        from unsupnlp.topics import pipeline
+
+        pipeline.apply(self, data, job)
+
+    def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
+        from unsupnlp.topics.report import sections
+
+        reader = None if sample is None else job.as_trained(self.options).documents(sample)
+        return sections(self, reader)
 
     @cached_property
     def sizes(self) -> NDArray[np.float64]:
@@ -72,25 +167,14 @@ class TopicModel:
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.words, itertools.count()))
 
-    def encoded(self, documents: Documents) -> Part:
+    def encoded(self, documents: Lists) -> Part:
         """The documents as word numbers. Unknown words are left out, so some may be empty."""
-        if any(isinstance(document, str) for document in documents):
-            raise TypeError("a document is a list of words, not a string")
-        spellings = numbering()
-        indices = np.fromiter(map(spellings.__getitem__, itertools.chain(*documents)), np.intp)
+        spellings, indices = documents.values.distinct()
         numbers = [self._numbers.get(word_of(spelling), -1) for spelling in spellings]
         tokens = np.array(numbers, np.int32)[indices]
         is_known = tokens >= 0
-        ends = np.cumsum([0, *map(len, documents)])
-        offsets = np.append(0, is_known).cumsum()[ends]
+        offsets = np.append(0, is_known).cumsum()[documents.offsets]
         return Part(slice(0, offsets[-1]), tokens[is_known], offsets)
-
-    def proportions(self, documents: Documents) -> NDArray[np.float64]:
-        """For each document, which is a list of words, a row with its proportions of the topics.
-
-        A row depends on the model and on that document alone.
-        """
-        return self.proportions_of(self.encoded(documents))
 
     def proportions_of(self, encoded: Part) -> NDArray[np.float64]:
         """As `proportions`, for what `encoded` returns."""
@@ -113,14 +197,14 @@ class TopicModel:
 
         return describe(self)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Write the model to a file."""
         from unsupnlp.topics.saved import save
 
         save(self, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "TopicModel":
+    def load(cls, path: Path) -> "TopicModel":
         """Read a model that `save` wrote. Raise `InputError` for any other file."""
         from unsupnlp.topics.saved import load
 

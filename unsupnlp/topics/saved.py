@@ -13,7 +13,6 @@ from unsupnlp.spool import Flat
 from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.options import MAX_CLASSES, MAX_TOPICS, PRIOR_RANGE
 
-KIND = "topic model"
 _VERSION = 1
 _COUNT_RANGE = 0, 1e10
 # This is wider than the option's range, since HDP's alpha follows its sticks.
@@ -36,12 +35,12 @@ def save(model: TopicModel, path: str | os.PathLike[str]) -> None:
         "alpha": model.alpha,
         "beta": np.array([model.beta]),
     }
-    write_model_file(path, KIND, _VERSION, header, arrays)
+    write_model_file(path, TopicModel.kind, _VERSION, header, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> TopicModel:
     """Read a model that `save` wrote. Raise `InputError` for any other file."""
-    file = ModelFile.read(path, KIND, _VERSION)
+    file = ModelFile.read(path, TopicModel.kind, _VERSION)
     words = file.strings("words")
     classes = file.field("classes", int)
     topics = file.size("alpha")

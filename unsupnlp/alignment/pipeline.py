@@ -1,0 +1,169 @@
+"""From a user's pairs to an aligner, and from an aligner to links in any of their formats."""
+
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.alignment import Alignment
+from unsupnlp.alignment.lexicon import Lexicon
+from unsupnlp.alignment.options import Decoding, Options
+from unsupnlp.alignment.sides import batch_of
+from unsupnlp.errors import InputError, OptionError
+from unsupnlp.formats import LINK_FORMATS
+from unsupnlp.formats import alignment_writers as writers
+from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs, sides_of
+from unsupnlp.formats.links import LinkData, LinkReader
+from unsupnlp.formats.output import text_output
+from unsupnlp.formats.sources import Data
+from unsupnlp.model import Job, LengthLimit
+from unsupnlp.scoring.links import LinkCounts
+from unsupnlp.training import Measures
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The format of the links, and the other files that are written with them."""
+
+    to: str = LINK_FORMATS[0]
+    scores: str | None = None
+    lexicon: str | None = None
+
+    def __post_init__(self) -> None:
+        OptionError.check_choice("to", self.to, LINK_FORMATS)
+
+    @property
+    def files(self) -> dict[str, str | None]:
+        return {"scores": self.scores, "lexicon": self.lexicon}
+
+
+def train(
+    data: BitextData,
+    target: Data | None,
+    gold: LinkData | None,
+    options: Options,
+    decoding: Decoding,
+    outputs: Outputs,
+    job: Job,
+) -> Aligner:
+    from unsupnlp.alignment import ladder
+
+    job.check({"data": data, "target": target, "gold": gold}, outputs.files, spreads_shards=True)
+    reader = job.pairs(data, target, replay=gold is not None or outputs.scores is not None)
+    score = None if gold is None else _error_rate_on(gold, reader, decoding, job)
+    limit = LengthLimit(options.max_length, "pairs")
+    aligner = ladder.train(reader, options, job.run, score=score, left_out=limit)
+    job.keep(aligner, limit)
+    _write(aligner, reader, decoding, outputs, job)
+    return aligner
+
+
+def apply(
+    aligner: Aligner,
+    data: BitextData,
+    target: Data | None,
+    decoding: Decoding,
+    outputs: Outputs,
+    job: Job,
+) -> None:
+    job.check({"data": data, "target": target}, outputs.files, spreads_shards=True)
+    _write(aligner, job.pairs(data, target), decoding, outputs, job)
+
+
+def aligned(aligner: Aligner, reader: BitextReader, decoding: Decoding, job: Job) -> Alignment:
+    with ExitStack() as stack:
+        results = _results(aligner, reader, decoding, job, stack)
+        return Alignment.concatenated([found for _, found in results])
+
+
+def _error_rate_on(
+    data: LinkData, reader: BitextReader, decoding: Decoding, job: Job
+) -> Callable[[Aligner], Measures]:
+    """A function that scores an aligner on the reader's first pairs, which the gold covers."""
+    source = LinkReader(data, job.encoding, name="<gold>")
+    gold = list(source)
+    if not any(links.sure for links in gold):
+        raise InputError(f"{source.name}: there are no sure links to score against")
+    pairs = list(itertools.islice(reader, len(gold)))
+    if len(pairs) < len(gold):
+        raise InputError(f"{source.name} has {len(gold)} pairs, and the bitext {len(pairs)}")
+    for links, pair in zip(gold, pairs, strict=True):
+        links.check_within(*pair, source.name)
+    batch = batch_of(sides_of(pairs))
+
+    def score(aligner: Aligner) -> Measures:
+        counts = LinkCounts()
+        for links, guess in zip(gold, aligner.align_batch(batch, decoding), strict=True):
+            counts.add(links, guess)
+        return {"score": counts.scores()["aer"]}
+
+    return score
+
+
+def _results(
+    aligner: Aligner, reader: BitextReader, decoding: Decoding, job: Job, stack: ExitStack
+) -> Iterator[tuple[Pairs, Alignment]]:
+    """Each batch with its links. After the last, it says which pairs were not aligned whole."""
+
+    def work(pairs: Pairs) -> tuple[Pairs, Alignment]:
+        return pairs, aligner.align_batch(batch_of(pairs), decoding)
+
+    empty, limit = 0, LengthLimit(aligner.max_length, "pairs")
+    stream = job.stream(work, reader, aligner.batch_cells, spreads=True)
+    for pairs, found in stack.enter_context(stream):
+        empty += int(np.count_nonzero((pairs[0].lengths == 0) | (pairs[1].lengths == 0)))
+        limit.add_pairs(pairs)
+        yield pairs, found
+    if empty:
+        log.warning("pairs with an empty side, which have no links: %d", empty)
+    job.report_pieces(limit, "aligned")
+
+
+def _write(
+    aligner: Aligner, reader: BitextReader, decoding: Decoding, outputs: Outputs, job: Job
+) -> None:
+    """No file appears unless all of them have been written."""
+    with ExitStack() as stack:
+        if outputs.lexicon is not None:
+            table = stack.enter_context(text_output(outputs.lexicon))
+            for entries in Lexicon(aligner).shortlist():
+                table.write([entries])
+        if job.output is None and outputs.scores is None:
+            return
+        links, scores = (
+            None if path is None else stack.enter_context(text_output(path))
+            for path in (job.output, outputs.scores)
+        )
+        done = 0
+        for pairs, found in _results(aligner, reader, decoding, job, stack):
+            if scores is not None:
+                scores.write(f"{one:.4f}\t{other:.4f}\n" for one, other in found.scores.tolist())
+            if links is not None and outputs.to == "pharaoh":
+                links.write([found.links.text()])
+            elif links is not None:
+                links.write_lines(_detailed(outputs.to, decoding, done + 1, pairs, found))
+            done += len(found)
+
+
+def _detailed(
+    format: str, decoding: Decoding, first_number: int, pairs: Pairs, found: Alignment
+) -> Iterable[str]:
+    for index, (source, target, links) in enumerate(zip(*pairs, found, strict=True)):
+        number, (forward, reverse) = first_number + index, found.log_probabilities[index]
+        posteriors = found.posteriors[found.links.offsets[index] :][: len(links)].tolist()
+        if format == "jsonl":
+            yield writers.json_line(
+                (source, target), links, posteriors, found.scores[index].tolist()
+            )
+        elif format == "naacl":
+            yield from writers.naacl(number, links, posteriors)
+        elif decoding.direction == "reverse":
+            yield from writers.giza(number, (target, source), [(j, i) for i, j in links], reverse)
+        else:
+            yield from writers.giza(number, (source, target), links, forward)

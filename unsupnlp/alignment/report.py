@@ -1,0 +1,27 @@
+"""What a report says of an aligner."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.drawing import mean_posteriors
+from unsupnlp.alignment.summary import commonest
+from unsupnlp.formats.bitext import BitextReader
+from unsupnlp.report.grids import grid
+from unsupnlp.report.page import section, table, tag, words
+from unsupnlp.report.sample import SAMPLE_LENGTH, first_records
+
+_SHOWN_WORDS = 40
+
+
+def sections(aligner: Aligner, reader: BitextReader | None) -> Iterator[Element]:
+    longest = min(SAMPLE_LENGTH, aligner.max_length)
+    if sample := reader and first_records(reader, lambda pair: pair, longest):
+        grids = (
+            grid(*pair, mean_posteriors(aligner, pair), links)
+            for pair, links in zip(sample, aligner.align(sample), strict=True)
+        )
+        note = "The shade is the mean posterior of the two directions. Links have a frame."
+        yield section("Links", note, tag("div", grids, kind="cards"))
+    rows = ([word, words(found)] for word, found in commonest(aligner, _SHOWN_WORDS))
+    yield section("Translations", "Of the commonest words.", table(["Source", "Target"], rows))

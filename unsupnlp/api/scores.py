@@ -1,0 +1,137 @@
+"""The scorers. Each takes paths or iterables, and returns `Scores`, a dict of numbers by name."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from unsupnlp.errors import OptionError, option
+from unsupnlp.formats import INPUT_FORMATS
+from unsupnlp.formats.bitext import BitextData, BitextReader
+from unsupnlp.formats.links import LinkData, LinkReader
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sources import Data, Path
+from unsupnlp.scoring.gold import GoldTags
+from unsupnlp.scoring.heads import HeadCounts
+from unsupnlp.scoring.links import LinkCounts
+from unsupnlp.scoring.scores import Scores
+from unsupnlp.scoring.tags import TagPairs
+from unsupnlp.scoring.trees import scores_of_trees
+
+if TYPE_CHECKING:
+    from unsupnlp.topics.model import TopicModel
+
+
+def score_tags(
+    gold: Data,
+    predicted: Data,
+    *,
+    gold_column: str | None = None,
+    column: str | None = None,
+    from_: str | None = None,
+    encoding: str = "utf-8",
+) -> Scores:
+    """`many_to_one`, `one_to_one`, `v_measure` and `vi`, and `accuracy` for tags with names.
+
+    Both are files or sentences with the same words, such as `Tagger.annotate` returns. The gold
+    tags are UPOS, or else XPOS, unless `gold_column` names another. The predicted ones are XPOS, or
+    UPOS if only that is new, unless `column` does. `from_` is the format of a file that shows none.
+    """
+    right, guessed = _readers(gold, predicted, from_ or "tagged", encoding)
+    return TagPairs.read(GoldTags(right, gold_column), guessed, column).scores()
+
+
+def score_heads(
+    gold: Data,
+    predicted: Data,
+    *,
+    punctuation: bool = False,
+    from_: str | None = None,
+    encoding: str = "utf-8",
+) -> Scores:
+    """`uas` and `undirected`, beside `next_word_uas` and `previous_word_uas` of the two chains.
+
+    Both are files or sentences with the same words and a HEAD column, such as
+    `DependencyParser.annotate` returns. Gold PUNCT counts only with `punctuation`.
+    """
+    counts = HeadCounts.read(*_readers(gold, predicted, from_ or "conllu", encoding), punctuation)
+    method = {"punctuation": "counted" if punctuation else "left-out", "words": counts.words}
+    return Scores(counts.scores(), method)
+
+
+def score_trees(
+    gold: Data,
+    predicted: Data,
+    *,
+    evalb: bool = False,
+    unlabelled: bool = False,
+    encoding: str = "utf-8",
+) -> Scores:
+    """Labelled brackets' `f1`, `precision` and `recall`, with `exact` matches and `tagging`.
+
+    Both are Penn files or trees with the same words, such as `Parser.annotate` returns. `evalb`
+    follows EVALB with COLLINS.prm, which leaves sentences out. `unlabelled` gives the mean of each
+    sentence's F1 with no labels, beside those of left- and right-branching trees.
+    """
+    if evalb and unlabelled:
+        raise OptionError(f"{option('evalb')} has no meaning with {option('unlabelled')}")
+    right = SentenceReader(gold, "penn", encoding=encoding, name="<gold>")
+    guessed = SentenceReader(predicted, "penn", encoding=encoding, name="<predicted>")
+    return scores_of_trees(right, guessed, evalb=evalb, unlabelled=unlabelled)
+
+
+def score_links(
+    gold: LinkData,
+    predicted: LinkData,
+    *,
+    bitext: BitextData | None = None,
+    encoding: str = "utf-8",
+) -> Scores:
+    """The alignment error rate `aer`, with `precision`, `recall` and `f1`.
+
+    Both are files of links, or iterables with a list of (source, target) indices for each pair,
+    such as `Aligner.align` returns. `gold` may cover only the first pairs. If the `bitext` is
+    given, a link that is outside its pair is an error.
+    """
+    counts = LinkCounts.read(
+        LinkReader(gold, encoding, name="<gold>"),
+        LinkReader(predicted, encoding, name="<predicted>"),
+        None if bitext is None else BitextReader(bitext, encoding=encoding),
+    )
+    method = {"pairs": counts.pairs, "sure": counts.sure, "predicted": counts.predicted}
+    return Scores(counts.scores(), method)
+
+
+def score_topics(
+    model: "TopicModel | Path",
+    data: Data,
+    *,
+    labels: Path | Iterable[object] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    from_: str | None = None,
+    tokenize: bool | None = None,
+    encoding: str = "utf-8",
+) -> Scores:
+    """The perplexity of held-out documents by three estimators, and the topics' coherence, `npmi`.
+
+    `model` is a topic model or its file. `labels` has one for each document, or is a file with one
+    on each line; it adds the `accuracy` with which a document's topics predict its label.
+    """
+    from unsupnlp.model import Job
+    from unsupnlp.topics.pipeline import scores_of
+
+    job = Job(seed=seed, threads=threads, from_=from_, tokenize=tokenize, encoding=encoding)
+    return scores_of(model, data, labels, job)
+
+
+def _readers(
+    gold: Data, predicted: Data, plain_format: str, encoding: str
+) -> tuple[SentenceReader, SentenceReader]:
+    """The two may differ in format, so `plain_format` is only for one that shows none."""
+    OptionError.check_choice("from", plain_format, INPUT_FORMATS)
+
+    def reader(data: Data, name: str) -> SentenceReader:
+        return SentenceReader(
+            data, encoding=encoding, tokenize=False, plain_format=plain_format, name=name
+        )
+
+    return reader(gold, "<gold>"), reader(predicted, "<predicted>")

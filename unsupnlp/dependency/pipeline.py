@@ -1,0 +1,179 @@
+"""From a user's text, tagged or not, to a dependency parser, and from that to trees."""
+
+import dataclasses
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from unsupnlp.corpus import Corpus, Encoder
+from unsupnlp.dependency.options import INDUCED_CLASSES, Options
+from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.dependency.rules import read_rules
+from unsupnlp.dependency.units import Tagged
+from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.formats import DEPENDENCY_FORMATS
+from unsupnlp.formats.batch import Batch, batches_of
+from unsupnlp.formats.columns import Column
+from unsupnlp.formats.conversion import with_heads
+from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sentence import BLANK, Sentence
+from unsupnlp.formats.sources import Data
+from unsupnlp.formats.writer import write_batches
+from unsupnlp.model import Job, LengthLimit
+from unsupnlp.scoring.gold import paired
+from unsupnlp.scoring.heads import HeadCounts, heads_of, with_words
+from unsupnlp.tagging.options import MAX_TAGS
+from unsupnlp.tagging.word_classes import CLASSES_PART, induce_classes
+from unsupnlp.training import Measures
+
+log = logging.getLogger(__name__)
+
+_BATCH_TOKENS = 1 << 13
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What training may be given beside its text and its options."""
+
+    tags: int | None = None
+    rules: str | None = None
+    gold: Data | None = None
+
+    def __post_init__(self) -> None:
+        OptionError.check_range("tags", self.tags, 1, MAX_TAGS - 1)
+
+
+def train(data: Data, options: Options, evidence: Evidence, to: str, job: Job) -> DependencyParser:
+    from unsupnlp.dependency import ladder
+
+    OptionError.check_choice("to", to, DEPENDENCY_FORMATS)
+    job.check({"data": data, "gold": evidence.gold, "rules": evidence.rules}, parts=[CLASSES_PART])
+    ladder.plan(options)
+    rules = None if evidence.rules is None else read_rules(Lines(evidence.rules), evidence.rules)
+    reader, limit = job.sentences(data), LengthLimit(options.max_length)
+    batches = reader.batches() if job.output is None else _with_room_for_trees(reader, to)
+    gold = None if evidence.gold is None else _Gold(evidence.gold, reader.name, job)
+    batches = batches if gold is None else gold.watching(batches)
+    words, columns = _encoded(limit.learnable(batches, reader.name))
+
+    use = options.use or next(iter(columns), "words")
+    log.info("%s: using %s", reader.name, _INDUCED if use == "words" else use.upper())
+    _check_use(use, columns, evidence, reader.name)
+    run, tagger = job.run, None
+    if use == "words":
+        tagger, run = induce_classes(words, evidence.tags or INDUCED_CLASSES, run)
+        columns[use] = Corpus.numbered(tagger.tags, tagger.label(words), words.offsets)
+    text, options = Tagged(words, columns[use]), dataclasses.replace(options, use=use)
+    score = None if gold is None else gold.scorer()
+    parser = ladder.train(text, options, run, rules=rules, tagger=tagger, score=score)
+    job.keep(parser, limit)
+    if job.output is not None:
+        _write(parser, reader, to, job)
+    return parser
+
+
+_INDUCED = "classes induced from its words"
+
+
+def _with_room_for_trees(reader: SentenceReader, to: str) -> Iterator[Batch]:
+    """Fails now, and not after training, if a sentence has no columns for a tree."""
+    for batch in reader.batches():
+        with_heads(batch[:0], to, np.zeros(0, np.int64))
+        yield batch
+
+
+def _encoded(batches: Iterable[Batch]) -> tuple[Corpus, dict[str, Corpus]]:
+    """The words, and by its name as a `use`, each column of tags that is not empty."""
+    encoders = {name: Encoder() for name in ("FORM", "UPOS", "XPOS")}
+    for batch in batches:
+        for name in encoders.keys() & batch.columns:
+            encoders[name].add(batch.lists(name))
+    columns = {name.lower(): encoder.corpus() for name, encoder in encoders.items()}
+    words = columns.pop("form")
+    whole = {use: tags for use, tags in columns.items() if tags.size == words.size}
+    return words, {use: tags for use, tags in whole.items() if tags.words != [BLANK]}
+
+
+def _check_use(use: str, columns: dict[str, Corpus], evidence: Evidence, name: str) -> None:
+    from_words = option("use", "words")
+    if use == "words" and evidence.rules is not None:
+        cause = "names classes, and those induced from words have no names"
+        raise OptionError(f"{option('rules')} {cause}")
+    if use != "words" and evidence.tags is not None:
+        raise OptionError(f"{option('tags')} is for {from_words}")
+    if use != "words" and use not in columns:
+        raise InputError(f"{name}: it has no {use.upper()}; {from_words} needs none")
+
+
+class _Gold:
+    """Gold trees, and the first sentences of the training text, which must have the same words."""
+
+    def __init__(self, data: Data, text_name: str, job: Job) -> None:
+        reader = SentenceReader(data, encoding=job.encoding, name="<gold>")
+        self._names = reader.name, text_name
+        self._trees = list(with_words(reader))
+        self._heads = [heads_of(sentence, reader.name) for sentence in self._trees]
+        self._scored: list[Sentence] = []
+
+    def watching(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            if lacking := len(self._trees) - len(self._scored):
+                self._scored += batch[np.flatnonzero(batch.lengths)[:lacking]]
+            yield batch
+        list(paired(self._trees, self._scored, self._names))
+
+    def scorer(self) -> Callable[[DependencyParser], Measures]:
+        batches = list(batches_of(self._scored))
+
+        def score(parser: DependencyParser) -> Measures:
+            counts, found = HeadCounts(), []
+            for batch in batches:
+                found += parser.heads(batch.words, classes_of(parser, batch, self._names[1]))
+            for tree, right, guess in zip(self._trees, self._heads, found, strict=True):
+                counts.add(tree, right, guess)
+            return {"score": counts.scores()["uas"]}
+
+        return score
+
+
+def classes_of(parser: DependencyParser, batch: Batch, name: str) -> Column:
+    """Each word's class: from the parser's own tagger, or else from the column that it learned."""
+    if parser.tagger is not None:
+        return parser.tagger.best_tags(batch.words)[0]
+    column = (parser.options["use"] or "xpos").upper()
+    knows_blank = column in batch.columns and BLANK in parser.units.classes
+    if not knows_blank and len(lacking := np.flatnonzero((batch.lengths > 0) & ~batch.has(column))):
+        cause = f"the model uses {column}, and this sentence has none"
+        raise InputError.at(name, int(batch.lines[lacking[0]]), cause)
+    return batch.column_or_blanks(column)
+
+
+def apply(parser: DependencyParser, data: Data, to: str, job: Job) -> None:
+    job.check({"data": data})
+    _write(parser, job.sentences(data), to, job)
+
+
+def _write(parser: DependencyParser, reader: SentenceReader, to: str, job: Job) -> None:
+    with annotated(parser, reader, to, job) as batches:
+        write_batches(batches, job.output)
+
+
+@contextmanager
+def annotated(
+    parser: DependencyParser, reader: SentenceReader, to: str, job: Job
+) -> Iterator[Iterator[Batch]]:
+    OptionError.check_choice("to", to, DEPENDENCY_FORMATS)
+
+    def work(batch: Batch) -> Batch:
+        classes = classes_of(parser, batch, reader.name)
+        heads = [head for own in parser.heads(batch.words, classes) for head in own]
+        return with_heads(batch, to, np.array(heads, np.int64), classes if parser.tagger else None)
+
+    limit = LengthLimit(parser.max_length)
+    with job.stream(work, reader, _BATCH_TOKENS) as batches:
+        yield limit.counting(batches)
+    job.report_pieces(limit, "parsed")

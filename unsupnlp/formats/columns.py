@@ -1,0 +1,239 @@
+"""Many strings at once, as spans of UTF-8 bytes that kernels read, number and write."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp._ext.formats.strings import Numbering, equal, find_last, pack, unpack
+from unsupnlp._ext.formats.writing import join_rows
+
+Offsets = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Selection = slice | NDArray[Any]
+"""A slice with no step, a mask, or indices."""
+
+
+def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
+    """Where each of some lists starts when they lie end to end, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def select(offsets: Offsets, lists: Selection) -> tuple[Selection, Offsets]:
+    """The items of the chosen lists, and those lists' own offsets."""
+    if isinstance(lists, slice):
+        start, stop, _ = lists.indices(len(offsets) - 1)
+        own = offsets[start : max(start, stop) + 1]
+        return slice(own[0], own[-1]), own - own[0]
+    starts, lengths = offsets[:-1][lists], np.diff(offsets)[lists]
+    own = offsets_of(lengths)
+    return np.arange(own[-1]) + (starts - own[:-1]).repeat(lengths), own
+
+
+def cut_by_weight(weights: NDArray[Any], size: int) -> Iterator[slice]:
+    """Runs of items, each of which ends with the item that brings its weight up to `size`."""
+    totals, start = offsets_of(weights), 0
+    while start < len(weights):
+        stop = min(int(np.searchsorted(totals, totals[start] + size)), len(weights))
+        yield slice(start, stop)
+        start = stop
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Value i is `data[spans[i, 0]:spans[i, 1]]`. Columns of one text share its bytes."""
+
+    data: bytes
+    spans: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, values: Iterable[str]) -> "Column":
+        return cls(*pack(list(values)))
+
+    @classmethod
+    def repeated(cls, value: str, count: int) -> "Column":
+        data = value.encode()
+        return cls(data, np.broadcast_to(np.array([0, len(data)], np.int32), (count, 2)))
+
+    @classmethod
+    def of_numbers(cls, numbers: NDArray[Any]) -> "Column":
+        """For small numbers that are not negative, such as heads."""
+        return cls.of(map(str, range(numbers.max(initial=0) + 1)))[numbers]
+
+    @classmethod
+    def joined(cls, columns: Sequence["Column"], separator: str) -> "Column":
+        """Each value is those of the `columns` in its row, with `separator` between them."""
+        return _join(columns, np.arange(len(columns[0]) + 1), separator)
+
+    @classmethod
+    def concatenated(cls, columns: Sequence["Column"]) -> "Column":
+        if len(columns) == 1:
+            return columns[0]
+        parts = [column.compacted() for column in columns] or [cls.of([])]
+        shifts = offsets_of([len(part.data) for part in parts]).tolist()
+        spans = [part.spans + shift for part, shift in zip(parts, shifts, strict=False)]
+        return cls(b"".join(part.data for part in parts), np.concatenate(spans))
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, chosen: Selection) -> "Column":
+        if isinstance(chosen, slice):
+            return Column(self.data, self.spans[chosen])
+        indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Column(self.data, self.spans.take(indices, axis=0))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        own = self.compacted()
+        return Column, (own.data, own.spans)
+
+    def compacted(self) -> "Column":
+        """The same values, with none of the bytes around them."""
+        return Column.joined([self], "")
+
+    def at(self, index: int) -> str:
+        start, end = self.spans[index]
+        return self.data[start:end].decode()
+
+    def strings(self, chosen: slice = slice(None)) -> list[str]:
+        return unpack(self.data, self.spans[chosen])
+
+    def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
+        """The distinct values as they first come, and each value's place among those."""
+        numbering = Numbering()
+        numbers = numbering.number(self)
+        return numbering.strings(), numbers
+
+    def mapped(self, function: Callable[[str], str]) -> "Column":
+        """`function` of each value. It is called once for each distinct one."""
+        values, numbers = self.distinct()
+        return Column.of(map(function, values))[numbers]
+
+    def equals(self, other: "Column | str") -> Mask:
+        other = Column.repeated(other, len(self)) if isinstance(other, str) else other
+        return equal(self.data, self.spans, other.data, other.spans)
+
+    def find_last(self, character: str) -> NDArray[np.int32]:
+        """For each value, the last place in `data` where it has this ASCII character, or -1."""
+        return find_last(self.data, self.spans, ord(character))
+
+    def contains(self, character: str) -> Mask:
+        return self.find_last(character) >= 0
+
+    def changed(self, chosen: Mask, function: Callable[[str], str]) -> "Column":
+        """With `function` of each of the chosen values in its place."""
+        if not chosen.any():
+            return self
+        new, spans = self[chosen].mapped(function), self.spans.copy()
+        spans[chosen] = new.spans + len(self.data)
+        return Column(self.data + new.data, spans)
+
+    def replaced(self, old: str, new: str) -> "Column":
+        """With `new` in place of the ASCII character `old`."""
+        return self.changed(self.contains(old), lambda value: value.replace(old, new))
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """Lists of strings, such as sentences' words. List i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: Column
+    offsets: Offsets
+
+    @classmethod
+    def of(cls, lists: Iterable[Iterable[str]]) -> "Lists":
+        values: list[str] = []
+        offsets = [0]
+        for own in lists:
+            if isinstance(own, str):
+                raise TypeError("a sentence is a list of words, not a string")
+            values.extend(own)
+            offsets.append(len(values))
+        return cls(Column.of(values), np.array(offsets, np.int64))
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[Column]) -> "Lists":
+        return cls(Column.concatenated(columns), offsets_of(list(map(len, columns))))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, chosen: Selection) -> "Lists":
+        items, offsets = select(self.offsets, chosen)
+        return Lists(self.values[items], offsets)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return iter(self.split(self.values.strings()))
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    @property
+    def places(self) -> NDArray[np.int64]:
+        """Each value's place in its list, from 0."""
+        return np.arange(len(self.values)) - self.offsets[:-1].repeat(self.lengths)
+
+    def split(self, items: list[Any]) -> list[list[Any]]:
+        """An item for each value, in lists like these."""
+        return [items[start:stop] for start, stop in itertools.pairwise(self.offsets.tolist())]
+
+    def counts(self, chosen: Mask) -> NDArray[np.int64]:
+        """How many of the chosen values each list has."""
+        return np.diff(offsets_of(chosen)[self.offsets])
+
+    def filtered(self, kept: Mask) -> "Lists":
+        """Every list, with only the values that are kept."""
+        return Lists(self.values[kept], offsets_of(kept)[self.offsets])
+
+    def joined(self) -> Column:
+        """Each list as one value, with spaces between its own."""
+        return _join([self.values], self.offsets, "")
+
+
+@dataclass(frozen=True, eq=False)
+class Anchored:
+    """For each sentence, strings that have a place among its words: comments, or brackets."""
+
+    texts: Lists
+    places: NDArray[np.int32]
+    """A row for each string: the number of words before it, and for a bracket, before its end."""
+
+    @classmethod
+    def none(cls, sentences: int, width: int) -> "Anchored":
+        texts = Lists(_NO_VALUES, np.zeros(sentences + 1, np.int64))
+        return cls(texts, np.zeros((0, width), np.int32))
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[tuple[Any, ...]]], width: int) -> "Anchored":
+        """From a list for each sentence, of tuples that have a string and then its places."""
+        texts = Lists.of([item[0] for item in own] for own in lists)
+        places = np.array([item[1:] for own in lists for item in own], np.int32)
+        return cls(texts, places.reshape(len(texts.values), width))
+
+    def __getitem__(self, sentences: Selection) -> "Anchored":
+        items, offsets = select(self.texts.offsets, sentences)
+        return Anchored(Lists(self.texts.values[items], offsets), self.places[items])
+
+    def of_sentence(self, index: int) -> list[tuple[Any, ...]]:
+        own = slice(*self.texts.offsets[index : index + 2].tolist())
+        return list(zip(self.texts.values.strings(own), *self.places[own].T.tolist(), strict=True))
+
+    def with_texts(self, values: Column) -> "Anchored":
+        return Anchored(Lists(values, self.texts.offsets), self.places)
+
+
+_NO_VALUES = Column.of([])
+
+
+def _join(columns: Sequence[Column], offsets: Offsets, separator: str) -> Column:
+    others = Anchored.none(len(offsets) - 1, 1)
+    data, ends = join_rows(list(columns), offsets, separator.encode(), b" ", b"", others)
+    spans = np.zeros((len(ends), 2), np.int32)
+    spans[1:, 0], spans[:, 1] = ends[:-1], ends
+    return Column(data, spans)

@@ -1,0 +1,115 @@
+"""Takes out of Penn trees what is no word or phrase: traces, codes, indices and the wrapper."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.columns import Anchored, Column, Lists, Mask, offsets_of
+
+WRAPPERS = ("", "TOP", "ROOT")
+
+_INDEX = re.compile(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
+_FUNCTION = re.compile("[-=]")
+
+
+def plain_label(label: str) -> str:
+    """`NP` for `NP-SBJ-1` and `NP=2`. A label such as `-LRB-` stays whole."""
+    return label if label.startswith("-") else _FUNCTION.split(label)[0] or label
+
+
+def _without_index(label: str) -> str:
+    return _INDEX.sub("", label)
+
+
+def _unescaped(word: str) -> str:
+    return word.replace("-LRB-", "(").replace("-RRB-", ")")
+
+
+@dataclass(frozen=True)
+class RawTrees:
+    """Trees as the file has them. A bracket's start and end count the leaves of all the trees."""
+
+    words: Lists
+    tags: Column
+    labels: Lists
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+    lines: NDArray[np.int64]
+
+    @classmethod
+    def of(
+        cls,
+        data: bytes,
+        leaves: NDArray[np.int32],
+        brackets: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        lines: NDArray[np.int64],
+    ) -> "RawTrees":
+        """From the results of the kernel."""
+        words = Lists(Column(data, leaves[:, 2:]), offsets[0])
+        labels = Lists(Column(data, brackets[:, :2]), offsets[1])
+        tags = Column(data, leaves[:, :2])
+        return cls(words, tags, labels, brackets[:, 2], brackets[:, 3], lines)
+
+
+def cleaned(trees: RawTrees, keep_functions: bool) -> Batch:
+    """Without the trees that CorpusSearch writes for what is only a code."""
+    labels = trees.labels.values.mapped(_without_index if keep_functions else plain_label)
+    is_trace = trees.tags.equals("-NONE-")
+    is_word = ~is_trace & ~_corpus_search_marks(trees, labels)
+    words = trees.words.filtered(is_word)
+    forms = words.values.changed(words.values.contains("-"), _unescaped)
+
+    places, firsts = offsets_of(is_word), words.offsets[:-1].repeat(trees.labels.lengths)
+    starts, ends = places[trees.starts] - firsts, places[trees.ends] - firsts
+    is_whole = ends - starts == words.lengths.repeat(trees.labels.lengths)
+    is_phrase = _phrases(Lists(labels, trees.labels.offsets), starts < ends, is_whole)
+    brackets = Anchored(
+        Lists(labels, trees.labels.offsets).filtered(is_phrase),
+        np.column_stack([starts[is_phrase], ends[is_phrase]]).astype(np.int32),
+    )
+    batch = Batch.of_words(words, 0, "penn").replaced(
+        columns={"FORM": forms, "XPOS": trees.tags[is_word]}, lines=trees.lines, brackets=brackets
+    )
+    is_code = (words.lengths == 0) & (trees.words.lengths > 0) & (trees.words.counts(is_trace) == 0)
+    return batch[~is_code] if is_code.any() else batch
+
+
+def _phrases(labels: Lists, has_words: Mask, is_whole: Mask) -> Mask:
+    """The brackets that have words and a label, and are not among a tree's outermost wrappers."""
+    names, numbers = labels.values.distinct()
+    is_wrapper = np.array([name in WRAPPERS for name in names], bool)[numbers] & is_whole
+    others = offsets_of(has_words & ~is_wrapper)
+    is_inside_other = others[labels.offsets[1:]].repeat(labels.lengths) > others[:-1]
+    return has_words & is_inside_other & ~labels.values.equals("")
+
+
+def _corpus_search_marks(trees: RawTrees, labels: Column) -> Mask:
+    """The leaves that are codes, identifiers or empty categories.
+
+    CorpusSearch leaves the wrapper unlabelled, and its last child is the ID. In any other tree or
+    place, CODE and ID are tags like the rest.
+    """
+    leaves, brackets = trees.words, trees.labels
+    last_leaves, outermost = leaves.offsets[1:] - 1, brackets.offsets[1:] - 1
+    is_unlabelled = brackets.lengths > 0
+    is_unlabelled[is_unlabelled] = labels[outermost[is_unlabelled]].equals("")
+
+    has_id = is_unlabelled.copy()
+    has_id[has_id] = trees.tags[last_leaves[has_id]].equals("ID")
+    has_phrase = has_id & (brackets.lengths > 1)
+    has_id[has_phrase] = trees.ends[outermost[has_phrase] - 1] <= last_leaves[has_phrase]
+
+    is_code = labels.equals("CODE") & is_unlabelled.repeat(brackets.lengths)
+    count = len(trees.tags) + 1
+    steps = np.bincount(trees.starts[is_code], minlength=count)
+    steps -= np.bincount(trees.ends[is_code], minlength=count)
+    marks = steps.cumsum()[:-1] > 0
+    marks |= trees.tags.equals("CODE") & is_unlabelled.repeat(leaves.lengths)
+    first_bytes = np.frombuffer(leaves.values.data, np.uint8)[leaves.values.spans[:, 0]]
+    marks |= (first_bytes == ord("*")) & has_id.repeat(leaves.lengths)
+    marks[last_leaves[has_id]] = True
+    return marks

@@ -1,0 +1,109 @@
+"""From a user's text to a language model, and from that to a score for each line."""
+
+import dataclasses
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.corpus import MAX_TOKENS
+from unsupnlp.errors import InputError
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.output import text_output
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sources import Data
+from unsupnlp.language_model.arpa import check_for_arpa
+from unsupnlp.language_model.model import LanguageModel, Totals
+from unsupnlp.language_model.options import Options
+from unsupnlp.model import Job, LengthLimit
+from unsupnlp.training import Measures
+
+log = logging.getLogger(__name__)
+
+_BATCH_TOKENS = 1 << 15
+
+
+def train(
+    data: Data, options: Options, gold: Data | None, arpa: str | None, job: Job
+) -> LanguageModel:
+    from unsupnlp.language_model import ladder
+
+    job.check({"data": data, "gold": gold}, {"arpa": arpa})
+    ladder.plan(options)
+    reader = _reader(data, options.unit, job)
+    job = job.replaced(tokenize=reader.splits_prose or job.tokenize)
+    score = None if gold is None else _perplexity_of(_reader(gold, options.unit, job, "<gold>"))
+    batches = LengthLimit(MAX_TOKENS).learnable(reader.batches(), reader.name)
+    corpus = ladder.encoded((batch.words for batch in batches), options.unit)
+    if arpa is not None:
+        check_for_arpa(corpus.words)
+    model = ladder.train(corpus, options, job.run, score=score)
+    model = dataclasses.replace(model, options={**model.options, "tokenize": job.tokenize})
+    job.keep(model)
+    _write(model, reader, arpa, job)
+    return model
+
+
+def _reader(data: Data, unit: str, job: Job, name: str = "<data>") -> SentenceReader:
+    """A model of characters takes prose as it stands, unless it is told to split it."""
+    tokenize = job.tokenize if unit == "words" else bool(job.tokenize)
+    return job.replaced(tokenize=tokenize).sentences(data, whole_lines=True, name=name)
+
+
+def reader_for(model: LanguageModel, data: Data, job: Job) -> SentenceReader:
+    return _reader(data, model.options["unit"], job.as_trained(model.options))
+
+
+def _scored(batch: Batch) -> Lists:
+    """A blank line is a sentence, and a CoNLL record with no words is not."""
+    return batch.words[batch.lengths > 0] if batch.format.startswith("conll") else batch.words
+
+
+def _perplexity_of(reader: SentenceReader) -> Callable[[LanguageModel], Measures]:
+    gold = Lists.of(words for batch in reader.batches() for words in _scored(batch))
+    if not len(gold.values):
+        raise InputError(f"{reader.name}: it has no words")
+    return lambda model: {"score": model.score_words(gold)[1].perplexity}
+
+
+def apply(model: LanguageModel, data: Data, arpa: str | None, job: Job) -> None:
+    job.check({"data": data}, {"arpa": arpa})
+    _write(model, reader_for(model, data, job), arpa, job)
+
+
+@contextmanager
+def scores(
+    model: LanguageModel, reader: SentenceReader, whole: Totals, job: Job
+) -> Iterator[Iterator[NDArray[np.float64]]]:
+    """Each batch's scores, whose totals are added to `whole`."""
+
+    def added(result: tuple[NDArray[np.float64], Totals]) -> NDArray[np.float64]:
+        whole.add(result[1])
+        return result[0]
+
+    def work(batch: Batch) -> tuple[NDArray[np.float64], Totals]:
+        return model.score_words(_scored(batch))
+
+    with job.stream(work, reader, _BATCH_TOKENS) as results:
+        yield map(added, results)
+
+
+def _write(model: LanguageModel, reader: SentenceReader, arpa: str | None, job: Job) -> None:
+    if arpa is not None:
+        with text_output(arpa) as output:
+            for lines in model.arpa():
+                output.write_lines(lines)
+    if job.output is None:
+        return
+    whole = Totals()
+    with scores(model, reader, whole, job) as batches, text_output(job.output) as output:
+        for batch in batches:
+            output.write_lines(f"{score:.6f}" for score in batch.tolist())
+    if whole.tokens:
+        unit, words = model.options["unit"], whole.tokens - whole.sentences
+        known = f"{whole.known_perplexity:.2f} without unknown {unit}"
+        unknown = f"unknown {unit} {100 * whole.unknown_rate:.2f}% ({whole.unknown} of {words})"
+        log.info("perplexity %.2f, or %s; %s", whole.perplexity, known, unknown)

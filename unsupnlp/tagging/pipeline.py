@@ -1,0 +1,114 @@
+"""From a user's text to a tagger, and from a tagger to tagged sentences."""
+
+import itertools
+import logging
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from unsupnlp.corpus import Corpus
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.conversion import TagPlace
+from unsupnlp.formats.dictionary import UPOS, read_dictionary
+from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sources import Data, Path
+from unsupnlp.formats.writer import write_batches
+from unsupnlp.model import Job, Keywords, LengthLimit
+from unsupnlp.tagging.options import Options
+from unsupnlp.tagging.tagger import Tagger
+
+log = logging.getLogger(__name__)
+
+Entries = Mapping[str, Collection[str] | str]
+
+_BATCH_TOKENS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Placing:
+    """The options that say where tags are written."""
+
+    to: str | None = None
+    column: int | str | None = None
+    confidence: bool = False
+
+    def place(self, tags: Collection[str], name: str) -> TagPlace:
+        usual = ["UPOS", "XPOS"] if tags and UPOS.issuperset(tags) else ["XPOS"]
+        columns = [str(self.column)] if self.column else usual
+        return TagPlace(name, self.to, columns, self.confidence)
+
+
+def train(keywords: Keywords) -> Tagger:
+    from unsupnlp.tagging import ladder
+    from unsupnlp.tagging.gold import GoldOptions, TrainingGold
+    from unsupnlp.tagging.plan import plan
+
+    keywords.refuse_without_output("to", "column", "confidence")
+    options, gold_options = keywords.pick(Options), keywords.pick(GoldOptions)
+    job = keywords.pick(Job, trains=True)
+    inputs = {name: keywords[name] for name in ("data", "gold", "unlabelled", "dictionary")}
+    job.check(inputs, parts=options.sizes if len(options.sizes) > 1 else ())
+    entries = _entries(keywords["dictionary"], job.encoding)
+    plan(options, named=entries is not None)
+
+    reader, limit = job.sentences(keywords["data"]), LengthLimit(options.max_length)
+    place = keywords.pick(Placing).place(set().union(*(entries or {}).values()), reader.name)
+    gold = TrainingGold(gold_options, job.encoding)
+    batches = reader.batches() if job.output is None else _checked(reader.batches(), place)
+    batches = gold.watching(limit.counting(batches), reader.name, options.max_length)
+    if keywords["unlabelled"] is not None:
+        batches = itertools.chain(batches, _more_text(keywords["unlabelled"], options, job))
+    learnable = LengthLimit(options.max_length).learnable(batches, reader.name)
+    corpus = Corpus.of_batches(batch.words for batch in learnable)
+    score = gold.scorer(reader.name)
+    tagger = ladder.train(corpus, options, job.run, score=score, dictionary=entries)
+    job.keep(tagger, limit)
+    if job.output is not None:
+        with annotated(tagger, reader, place, job) as tagged:
+            write_batches(tagged, job.output)
+    return tagger
+
+
+def _entries(dictionary: Path | Entries | None, encoding: str) -> dict[str, list[str]] | None:
+    if not isinstance(dictionary, Mapping):
+        return None if dictionary is None else read_dictionary(Lines.of(dictionary, encoding))
+    lines = (
+        f"{word}\t{tags if isinstance(tags, str) else ' '.join(tags)}"
+        for word, tags in dictionary.items()
+    )
+    return read_dictionary(Lines.of(lines, name="<dictionary>"))
+
+
+def _checked(batches: Iterable[Batch], place: TagPlace) -> Iterator[Batch]:
+    for batch in batches:
+        if batch.size:
+            first = batch.sentence_of(0)
+            place.check(batch[first : first + 1])
+        yield batch
+
+
+def _more_text(data: Data, options: Options, job: Job) -> Iterator[Batch]:
+    reader = SentenceReader(
+        data,
+        encoding=job.encoding,
+        tokenize=job.tokenize,
+        may_be_tagged=job.from_ == "tagged",
+        name="<unlabelled>",
+    )
+    limit = LengthLimit(options.max_length, f"{reader.name}: sentences")
+    yield from limit.counting(reader.batches())
+    limit.report("left out")
+
+
+@contextmanager
+def annotated(
+    tagger: Tagger, reader: SentenceReader, place: TagPlace, job: Job
+) -> Iterator[Iterator[Batch]]:
+    def work(batch: Batch) -> Batch:
+        return place.filled(batch, *tagger.best_tags(batch.words))
+
+    limit = LengthLimit(tagger.max_length)
+    with job.stream(work, reader, _BATCH_TOKENS) as batches:
+        yield limit.counting(batches)
+    job.report_pieces(limit, "tagged")
