@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 KERNELS = $(wildcard unsupnlp/_ext/*/*.pyx unsupnlp/_ext/*/*.pxd unsupnlp/_ext/*/*.h)
+EXTRAS = import tomllib; extras = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*(each for name in $(1).split() for each in extras[name]), sep="\n")
 
-.PHONY: demo install test test-checked lint clean
+.PHONY: demo install test test-checked notebook lint clean
 .DELETE_ON_ERROR:
 
 demo: install
@@ -22,7 +23,7 @@ $(VENV)/installed: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
 	touch $@
 
 $(VENV)/tools: pyproject.toml | $(VENV)/installed
-	$(BIN)/python -c 'import tomllib; extras = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*extras["test"], *extras["lint"], sep="\n")' > $(VENV)/tools.txt
+	$(BIN)/python -c '$(call EXTRAS,"test lint")' > $(VENV)/tools.txt
 	$(BIN)/python -m pip install --quiet --requirement $(VENV)/tools.txt
 	touch $@
 
@@ -36,6 +37,11 @@ test-checked: $(VENV)/tools
 	UNSUPNLP_BOUNDSCHECK=1 $(BIN)/python -m build --outdir build/checked-wheel . > /dev/null
 	$(BIN)/python -m pip install --quiet --no-deps --target build/checked-wheel/site build/checked-wheel/*.whl
 	UNSUPNLP_BOUNDSCHECK=1 PYTHONPATH=$(abspath build/checked-wheel/site) $(BIN)/pytest
+
+# It needs the notebook extra, which the tests do not.
+notebook: $(VENV)/tools
+	$(BIN)/python -c '$(call EXTRAS,"notebook")' | $(BIN)/python -m pip install --quiet --requirement /dev/stdin
+	$(BIN)/jupyter execute examples/tour.ipynb
 
 lint: install $(VENV)/tools
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ extensions = [
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         depends=[header.as_posix() for header in sorted(KERNELS.rglob("*.h"))],
-        include_dirs=[(KERNELS / "shared").as_posix(), np.get_include()],
+        include_dirs=[source.parent.as_posix(), (KERNELS / "shared").as_posix(), np.get_include()],
         library_dirs=[str(Path(np.__file__).parent / "random" / "lib")],
         libraries=["npyrandom", "m"],
         define_macros=[

@@ -4,10 +4,10 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 
 from unsupnlp._ext.formats.scan cimport (
-    NEWLINE, SPACE, Text, after_blanks, has_at, is_blank, line_end, require_lines, split_at_blanks,
-    split_at_tabs,
+    NEWLINE, SPACE, TAB, Text, after_blanks, count_of, has_at, is_blank, line_end, require_lines,
+    split_at_blanks, split_at_tabs,
 )
-from unsupnlp._ext.shared.common cimport require
+from unsupnlp._ext.shared.checks cimport require
 
 import numpy as np
 
@@ -76,12 +76,14 @@ cdef class Rows:
         self.width, self.id_column = layout.width, layout.id_column
         self.is_numbered, self.has_tabs = layout.is_numbered, layout.separator == "\t"
         require(-1 <= self.id_column < self.width)
-        # Each line has two bytes or more, and each field too. Pages that stay unused cost nothing.
-        cdef Py_ssize_t most = text.shape[0] // 2 + 2
-        self.bounds = np.empty(2 * text.shape[0] + 2, np.int32)
-        self.cells = np.empty((most // max(1, self.width) + 1, 2 * self.width), np.int32)
-        self.other_lines = np.empty((most, 3), np.int32)
-        self.records = np.empty((most, 3), np.int64)
+        cdef Py_ssize_t lines = count_of(text, NEWLINE) + 1, gaps = count_of(text, TAB)
+        if not self.has_tabs:
+            gaps += count_of(text, SPACE)
+        cdef Py_ssize_t rows = min(lines, (lines + gaps) // max(1, self.width) + 1)
+        self.bounds = np.empty(2 * gaps + 4, np.int32)
+        self.cells = np.empty((rows, 2 * self.width), np.int32)
+        self.other_lines = np.empty((lines, 3), np.int32)
+        self.records = np.empty((lines, 3), np.int64)
         self.records[0, :] = 0
 
     def read(self, Py_ssize_t start, Py_ssize_t line, Py_ssize_t most_lines, bint is_last):

@@ -7,7 +7,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from unsupnlp._ext.formats.scan cimport (
-    NEWLINE, RETURN, Text, after_blanks, has_at, is_blank, line_end, require_lines,
+    NEWLINE, RETURN, Text, after_blanks, count_of, has_at, is_blank, line_end, require_lines,
 )
 
 import numpy as np
@@ -55,8 +55,7 @@ cdef class Trees:
     def __init__(self, Text text, Py_ssize_t line, Py_ssize_t most_levels, Py_ssize_t most_nodes):
         require_lines(text)
         self.text, self.line, self.most_nodes = text, line, most_nodes
-        # Each of these takes two bytes or more. Pages that stay unused cost nothing.
-        cdef Py_ssize_t most = text.shape[0] // 2 + 2
+        cdef Py_ssize_t most = count_of(text, c"(") + 1
         self.leaves = np.empty((most, 4), np.int32)
         self.brackets = np.empty((most, 4), np.int32)
         self.records = np.empty((most, 3), np.int64)

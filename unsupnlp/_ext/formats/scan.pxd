@@ -1,9 +1,13 @@
 # What the readers share. Their text is UTF-8, and each of its lines ends in a newline.
 
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memchr
 
 ctypedef const uint8_t[::1] Text
+
+cdef extern from "bytes.h" nogil:
+    uint32_t matches_in_32(const uint8_t *bytes, uint8_t wanted)
+    int __builtin_ctz(unsigned int bits)
 
 cdef enum:
     TAB = 9
@@ -26,6 +30,17 @@ cdef inline Py_ssize_t line_end(Text text, Py_ssize_t start) noexcept nogil:
     """Where the first newline from `start` on is."""
     cdef const uint8_t *first = &text[start]
     return start + (<const uint8_t *> memchr(first, NEWLINE, text.shape[0] - start) - first)
+
+
+cdef inline Py_ssize_t count_of(Text text, uint8_t byte) noexcept nogil:
+    cdef Py_ssize_t run, place, total = 0
+    cdef uint8_t count  # so narrow that the compiler counts a vector of bytes at once
+    for run in range(0, text.shape[0], 128):
+        count = 0
+        for place in range(run, min(run + 128, text.shape[0])):
+            count += text[place] == byte
+        total += count
+    return total
 
 
 cdef inline Py_ssize_t after_blanks(Text text, Py_ssize_t place) noexcept nogil:
@@ -61,10 +76,19 @@ cdef inline Py_ssize_t split_at_tabs(
     Text text, Py_ssize_t start, Py_ssize_t end, int32_t[::1] bounds
 ) noexcept nogil:
     """As `split_at_blanks`, from 0, for fields that may be empty."""
-    cdef Py_ssize_t place, count = 1
-    for place in range(start, end):
+    cdef Py_ssize_t place = start, count = 1
+    cdef uint32_t tabs
+    while place < end and place + 32 <= text.shape[0]:
+        tabs = matches_in_32(&text[place], TAB) & (<uint32_t> -1 >> max(0, place + 32 - end))
+        while tabs:
+            bounds[count] = place + __builtin_ctz(tabs)
+            count += 2
+            tabs &= tabs - 1
+        place += 32
+    while place < end:
         bounds[count] = place
         count += 2 * (text[place] == TAB)
+        place += 1
     bounds[0], bounds[count] = start, end
     for place in range(2, count, 2):
         bounds[place] = bounds[place - 1] + 1

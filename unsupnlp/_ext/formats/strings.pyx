@@ -8,8 +8,8 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from unsupnlp._ext.formats.scan cimport Text
-from unsupnlp._ext.shared.common cimport require
+from unsupnlp._ext.formats.scan cimport Text, matches_in_32
+from unsupnlp._ext.shared.checks cimport require
 
 import numpy as np
 
@@ -63,13 +63,17 @@ def find_last(Text data, Spans spans, uint8_t byte):
     """For each value, the last place in `data` at which it has this byte, or -1."""
     result = np.empty(spans.shape[0], np.int32)
     cdef int32_t[::1] found = result
-    cdef Py_ssize_t index, place, last
+    cdef Py_ssize_t index, place, start, end
     with nogil:
         for index in range(spans.shape[0]):
-            last = -1
-            for place in range(spans[index, 0], spans[index, 1]):
-                last = place if data[place] == byte else last
-            found[index] = last
+            start, end = spans[index, 0], spans[index, 1]
+            found[index] = -1
+            if end - start <= 32 and start + 32 <= data.shape[0]:
+                if not matches_in_32(&data[start], byte) & ((<uint64_t> 1 << (end - start)) - 1):
+                    continue
+            for place in range(start, end):
+                if data[place] == byte:
+                    found[index] = place
     return result
 
 

@@ -7,7 +7,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
-from unsupnlp._ext.shared.common cimport require
+from unsupnlp._ext.shared.checks cimport require
 
 import numpy as np
 

@@ -5,11 +5,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport log
 from numpy.random cimport bitgen_t
 
-
-cdef inline int require(bint shapes_agree) except -1:
-    if not shapes_agree:
-        raise ValueError("a kernel was given arrays whose shapes do not agree")
-    return 0
+from unsupnlp._ext.shared.checks cimport require  # no-cython-lint
 
 
 cdef inline int answer_signals() except -1 nogil:
