@@ -63,6 +63,7 @@ class Aligner(Model):
         save: Path | None = None,
         trace: Path | None = None,
         checkpoint: Path | None = None,
+        field: str | int | Sequence[str | int] | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
         direction: str | None = None,
@@ -81,6 +82,7 @@ class Aligner(Model):
         init        A model to train up to, before the next one; or "uniform", "random" or "moore".
         textbook    The published models, with none of our additions.
         max_length  Pairs with a longer side are left out of training, and aligned in pieces.
+        field       The source's and the target's column or key, in TSV, CSV or JSON Lines.
         gold        Links for the first pairs, to score each iteration on.
 
         `output`, `scores` and `lexicon` are then written as by `apply`. `unsupnlp.Model` describes
@@ -105,6 +107,7 @@ class Aligner(Model):
         symmetrize: str | None = None,
         threshold: float | None = None,
         threads: int | None = None,
+        field: str | int | Sequence[str | int] | None = None,
         encoding: str = "utf-8",
     ) -> Alignment:
         """The links of each pair, with their `posteriors` and the pair's two `scores`.
@@ -133,6 +136,7 @@ class Aligner(Model):
         lexicon: Path | None = None,
         threads: int | None = None,
         scheduler: str | None = None,
+        field: str | int | Sequence[str | int] | None = None,
         encoding: str = "utf-8",
     ) -> None:
         """As `align`, written to `output` a batch at a time.

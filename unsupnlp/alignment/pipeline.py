@@ -59,7 +59,7 @@ def train(
     score = None if gold is None else _error_rate_on(gold, reader, decoding, job)
     limit = LengthLimit(options.max_length, "pairs")
     aligner = ladder.train(reader, options, job.run, score=score, left_out=limit)
-    job.keep(aligner, limit)
+    job.keep(aligner, None, limit)
     _write(aligner, reader, decoding, outputs, job)
     return aligner
 

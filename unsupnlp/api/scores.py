@@ -9,6 +9,7 @@ from unsupnlp.formats.bitext import BitextData, BitextReader
 from unsupnlp.formats.links import LinkData, LinkReader
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data, Path
+from unsupnlp.model import Job, Keywords
 from unsupnlp.scoring.gold import GoldTags
 from unsupnlp.scoring.heads import HeadCounts
 from unsupnlp.scoring.links import LinkCounts
@@ -108,7 +109,9 @@ def score_topics(
     seed: int = 0,
     threads: int | None = None,
     from_: str | None = None,
+    field: str | int | None = None,
     tokenize: bool | None = None,
+    word_characters: str | None = None,
     encoding: str = "utf-8",
 ) -> Scores:
     """The perplexity of held-out documents by three estimators, and the topics' coherence, `npmi`.
@@ -116,11 +119,10 @@ def score_topics(
     `model` is a topic model or its file. `labels` has one for each document, or is a file with one
     on each line; it adds the `accuracy` with which a document's topics predict its label.
     """
-    from unsupnlp.model import Job
+    keywords = Keywords(locals())
     from unsupnlp.topics.pipeline import scores_of
 
-    job = Job(seed=seed, threads=threads, from_=from_, tokenize=tokenize, encoding=encoding)
-    return scores_of(model, data, labels, job)
+    return scores_of(model, data, labels, keywords.pick(Job))
 
 
 def _readers(

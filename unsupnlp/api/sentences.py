@@ -17,31 +17,37 @@ def read(
     data: Data,
     *,
     from_: str | None = None,
+    field: str | int | None = None,
     tokenize: bool | None = None,
+    keep_lines: bool | None = None,
+    word_characters: str | None = None,
     encoding: str = "utf-8",
     keep_function_tags: bool = False,
 ) -> list[Sentence]:
-    """The sentences of a file in any format, of a folder of trees, or of an iterable of lines.
+    """The sentences of a file in any format, of a folder, or of an iterable of lines.
 
     The extension or the first record shows the format, unless `from_` names it: "text", "tagged",
     "conllu", "conllx", "conll" or "penn". `tokenize` says whether text is prose that must be split;
-    by default its first lines decide. With `keep_function_tags`, a label like NP-SBJ stays whole.
+    by default all of it decides. `unsupnlp.Model` describes `field`, `keep_lines` and
+    `word_characters`. With `keep_function_tags`, a label like NP-SBJ stays whole.
 
     All the sentences are kept in memory. A model that is given the path reads it as it goes.
     """
-    return list(
-        SentenceReader(
-            data, from_, encoding=encoding, tokenize=tokenize, keep_function_tags=keep_function_tags
-        )
-    )
+    return list(SentenceReader(**locals()))
 
 
-def tokenize(text: str | Iterable[str]) -> list[Sentence]:
+def tokenize(
+    text: str | Iterable[str], *, keep_lines: bool = False, word_characters: str = ""
+) -> list[Sentence]:
     """Split a string of prose, or each of several, into sentences and words.
 
-    Here a string is the text itself, and not a path. Blank lines give no sentence.
+    Here a string is the text itself, and not a path. Blank lines give no sentence. Abbreviations
+    are learned from all that is given in one call. `unsupnlp.Model` describes the keywords.
     """
-    reader = SentenceReader([text] if isinstance(text, str) else text, "text", tokenize=True)
+    texts = [text] if isinstance(text, str) else text
+    reader = SentenceReader(
+        texts, "text", tokenize=True, keep_lines=keep_lines, word_characters=word_characters
+    )
     return [sentence for batch in reader.batches() for sentence in batch[batch.lengths > 0]]
 
 
@@ -64,7 +70,10 @@ def convert(
     to: str | None = None,
     column: str | None = None,
     from_: str | None = None,
+    field: str | int | None = None,
     tokenize: bool | None = None,
+    keep_lines: bool | None = None,
+    word_characters: str | None = None,
     encoding: str = "utf-8",
     keep_function_tags: bool = False,
 ) -> None:
@@ -72,7 +81,14 @@ def convert(
     output = os.fspath(output)
     check_outputs({option("output"): output}, {argument("data"): path_of(data)})
     reader = SentenceReader(
-        data, from_, encoding=encoding, tokenize=tokenize, keep_function_tags=keep_function_tags
+        data,
+        from_,
+        field=field,
+        tokenize=tokenize,
+        keep_lines=keep_lines,
+        word_characters=word_characters,
+        encoding=encoding,
+        keep_function_tags=keep_function_tags,
     )
     to = to or format_named(output) or (None if column is None else reader.format)
     batches = reader.batches()

@@ -54,6 +54,7 @@ from unsupnlp.formats import LINK_FORMATS
 @click.option(
     "--lexicon", type=shared.WRITTEN, help="Write the table, as Marian's shortlist reads it."
 )
+@shared.fields_option
 @shared.encoding_option
 @shared.quiet_option
 def align(**values: Any) -> None:

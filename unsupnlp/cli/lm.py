@@ -32,7 +32,8 @@ def _input(context: click.Context, parameter: click.Parameter, path: str | None)
 @shared.training_options
 @shared.load_option
 @click.option("--arpa", type=shared.WRITTEN, help="Write the model as an ARPA file.")
-@shared.reading_options
+@shared.line_options
+@shared.encoding_option
 @shared.quiet_option
 def lm(**values: Any) -> None:
     """Learn an n-gram language model, and write each line's log10 probability."""

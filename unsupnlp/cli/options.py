@@ -78,14 +78,30 @@ tokenize_option = click.option(
     "--tokenize/--no-tokenize",
     default=None,
     help="Split prose into sentences and words, or take tokens as they stand.  "
-    "[default: by the first 100 lines]",
+    "[default: by the whole text, or as the model's was]",
 )
 function_tags_option = click.option(
     "--keep-function-tags",
     is_flag=True,
     help="Read a Penn label such as NP-SBJ whole, and not as NP.",
 )
-reading_options = together(from_option, tokenize_option, encoding_option)
+field_option = click.option(
+    "--field", metavar="NAME", help="Of TSV, CSV or JSON Lines: the text's, or its number from 1."
+)
+fields_option = click.option(
+    "--field",
+    metavar="NAME",
+    multiple=True,
+    help="Of TSV, CSV or JSON Lines: the source's and then the target's, or their numbers from 1.",
+)
+keep_lines_option = click.option(
+    "--keep-lines", is_flag=True, default=None, help="Split words, but keep a line one sentence."
+)
+word_characters_option = click.option(
+    "--word-characters", metavar="CHARS", help="These count as letters when words are split."
+)
+line_options = together(from_option, field_option, tokenize_option, word_characters_option)
+reading_options = together(line_options, keep_lines_option, encoding_option)
 threads_option = click.option(
     "--threads",
     type=click.IntRange(1, 1024),

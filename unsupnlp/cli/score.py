@@ -75,8 +75,7 @@ def heads(**values: Any) -> None:
 @click.option("--labels", type=shared.READ, help="A line with each document's label, to predict.")
 @click.option("--seed", type=int, metavar="N", help="[default: 0]")
 @shared.threads_option
-@shared.from_option
-@shared.tokenize_option
+@shared.line_options
 @result_options
 def topics(**values: Any) -> None:
     """Perplexity of held-out documents by three estimators, coherence, and accuracy."""

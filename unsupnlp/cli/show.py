@@ -27,7 +27,12 @@ from unsupnlp.formats.rows import row_lines
 )
 @click.option("--to", type=click.Choice(("tsv", "json")), help="Write the summary as rows of data.")
 @shared.output_option
-@shared.reading_options
+@shared.from_option
+@shared.fields_option
+@shared.tokenize_option
+@shared.word_characters_option
+@shared.keep_lines_option
+@shared.encoding_option
 @shared.quiet_option
 def show(**values: Any) -> None:
     """Print what a saved model has learned, or write a report of it.
@@ -48,7 +53,7 @@ def show(**values: Any) -> None:
         refuse_with(f"a {model.kind}", ["word", "pair"])
 
     if values["html"] is not None:
-        keywords = given(values, "data", "target", "trace", "from_", "tokenize", "encoding")
+        keywords = given(values, *values.keys() - {"model", "html", "output"})
         page = model.report(**keywords, title=os.path.basename(values["model"]))
         print_lines([page.removesuffix("\n")], values["html"])
     elif values["to"] is not None:

@@ -30,9 +30,13 @@ from unsupnlp.topics.options import DEFAULT_CLASSES, DEFAULT_TOPICS, MODELS, SAM
 )
 @click.option("--min-count", type=int, metavar="N", help="Leave out rarer words.  [default: 1]")
 @click.option("--stop-words", type=shared.READ, help="Leave out the words of this file.")
+@click.option("--chunk", type=int, metavar="N", help="Cut documents into pieces of so many words.")
+@click.option("--ids", is_flag=True, help="Write a header, and each row's file name or number.")
+@click.option("--id-field", metavar="NAME", help="As --ids, with this field of a table.")
 @shared.training_options
 @shared.load_option
-@shared.reading_options
+@shared.line_options
+@shared.encoding_option
 @shared.quiet_option
 def topics(**values: Any) -> None:
     """Learn topics, and write each document's proportions of them.

@@ -65,7 +65,10 @@ class DependencyParser(Model):
         trace: Path | None = None,
         checkpoint: Path | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
         to: str | None = None,
@@ -97,7 +100,10 @@ class DependencyParser(Model):
         *,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> list[list[int]]:
         """For each sentence, list of words or text, each word's head: from 1, with 0 for the root.
@@ -124,7 +130,10 @@ class DependencyParser(Model):
         to: str = "conllu",
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> list[Sentence]:
         """The sentences of `data` with HEAD and DEPREL. Bare words also get their class as XPOS."""
@@ -142,7 +151,10 @@ class DependencyParser(Model):
         to: str = "conllu",
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
         """As `annotate`, written to `output` a batch at a time, as "conllu" or "conllx"."""
@@ -150,6 +162,10 @@ class DependencyParser(Model):
         from unsupnlp.dependency import pipeline
 
         pipeline.apply(self, data, to, job)
+
+    def vocabulary(self) -> Sequence[str]:
+        """The words that the model knows, commonest first."""
+        return () if self.tagger is None else self.tagger.words
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.dependency.report import sections

@@ -70,7 +70,7 @@ def train(data: Data, options: Options, evidence: Evidence, to: str, job: Job) -
     text, options = Tagged(words, columns[use]), dataclasses.replace(options, use=use)
     score = None if gold is None else gold.scorer()
     parser = ladder.train(text, options, run, rules=rules, tagger=tagger, score=score)
-    job.keep(parser, limit)
+    parser = job.keep(parser, reader, limit)
     if job.output is not None:
         _write(parser, reader, to, job)
     return parser

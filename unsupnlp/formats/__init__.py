@@ -4,8 +4,9 @@ import io
 
 from unsupnlp.errors import OptionError, option
 
-INPUT_FORMATS = ("text", "tagged", "conllu", "conllx", "conll", "penn")
-OUTPUT_FORMATS = INPUT_FORMATS
+OUTPUT_FORMATS = ("text", "tagged", "conllu", "conllx", "conll", "penn")
+TABLE_FORMATS = ("tsv", "csv", "jsonl")
+INPUT_FORMATS = (*OUTPUT_FORMATS, *TABLE_FORMATS)
 TAGGED_FORMATS = OUTPUT_FORMATS[1:]
 DEPENDENCY_FORMATS = ("conllu", "conllx")
 LINK_FORMATS = ("pharaoh", "giza", "naacl", "jsonl")

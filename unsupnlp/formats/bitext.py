@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from unsupnlp.errors import InputError
-from unsupnlp.formats import check_encoding
+from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats.columns import Lists, cut_by_weight
+from unsupnlp.formats.folders import files_in
+from unsupnlp.formats.input_file import DECIDING_LINES
 from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.records import lists_in_step
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Items, in_batches, is_path, path_of
+from unsupnlp.formats.tables import Field, Table, needs_field, table_format, with_records_as_json
 from unsupnlp.formats.text import split_tokens, tokens_of
 
 Pair = tuple[list[str], list[str]]
@@ -28,19 +31,32 @@ _WORDS_PER_SIDE = 8  # what a side itself costs, so that a batch of empty pairs 
 
 
 class BitextReader:
-    """The pairs of one source, or of one for each side. Each line or item is a pair, or a side."""
+    """The pairs of one source, or of one for each side. Each line, row or item is a pair or a side.
 
-    def __init__(self, *sources: BitextData, encoding: str = "utf-8", replay: bool = False) -> None:
-        check_encoding(encoding)
+    A source may be a folder, whose files are read in order. `field` names a table's two columns, or
+    one that has `a ||| b`, or the one that each of two tables has.
+    """
+
+    def __init__(
+        self,
+        *sources: BitextData,
+        field: Field | Sequence[Field] | None = None,
+        encoding: str = "utf-8",
+        replay: bool = False,
+    ) -> None:
+        fields = Reading(field=field, encoding=encoding).fields
+        if len(fields) > 2:
+            raise OptionError(f"{option('field')} is given once for each side, and no more")
         self.path = path_of(sources[0])
+        by_source = [fields] if len(sources) == 1 else [fields[:1], fields[-1:]]
         self._sources = [
-            _opened(source, name, encoding, replay)
-            for source, name in zip(sources, ("<data>", "<target>"), strict=False)
+            _opened(source, name, own, encoding, replay)
+            for source, name, own in zip(sources, ("<data>", "<target>"), by_source, strict=False)
         ]
         self.name = " and ".join(source.name for source in self._sources)
 
     def would_wait(self) -> bool:
-        return any(source.would_wait() for source in self._sources if isinstance(source, Lines))
+        return any(source.would_wait() for source in self._sources if isinstance(source, _Text))
 
     def __iter__(self) -> Iterator[Pair]:
         return (pair for sides in self._read() for pair in zip(*sides, strict=True))
@@ -57,18 +73,42 @@ class BitextReader:
             source, target = self._sources
             return lists_in_step(_sides(source), _sides(target), (source.name, target.name))
         (both,) = self._sources
-        return _split_lines(both) if isinstance(both, Lines) else _split_items(both)
+        return _split_files(both) if isinstance(both, _Text) else _split_items(both)
 
 
 def sides_of(pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Pairs:
     return Lists.of(source for source, _ in pairs), Lists.of(target for _, target in pairs)
 
 
-def _opened(source: Any, name: str, encoding: str, replay: bool) -> Lines | Items:
+class _Text:
+    """The lines of a file or of a folder's files, or the chosen fields of their rows."""
+
+    def __init__(
+        self, source: str | Items, fields: list[Field], encoding: str, replay: bool
+    ) -> None:
+        self.fields, self._encoding = fields, encoding
+        self._lines = Lines(source, encoding, replay=replay, one_line_each=True)
+        self.name = self._lines.name
+
+    def would_wait(self) -> bool:
+        return self._lines.would_wait()
+
+    def files(self) -> Iterator[Lines]:
+        if os.path.isdir(self._lines.path):
+            return (Lines(path, self._encoding) for path in files_in(self.name))
+        return iter([self._lines])
+
+    def blocks(self, file: Lines) -> Iterator[Block]:
+        return Table(file, None, self.fields).blocks() if self.fields else file.blocks()
+
+
+def _opened(
+    source: Any, name: str, fields: list[Field], encoding: str, replay: bool
+) -> _Text | Items:
     if is_path(source):
-        return Lines(os.fspath(source), encoding, replay=replay)
-    items = Items(source, name, replay)
-    return Lines(items, one_line_each=True) if isinstance(items.first, str) else items
+        return _Text(os.fspath(source), fields, encoding, replay)
+    items = with_records_as_json(Items(source, name, replay), fields, replay)
+    return _Text(items, fields, encoding, replay) if isinstance(items.first, str) else items
 
 
 def _words_of(side: Side) -> Sequence[str]:
@@ -79,9 +119,9 @@ def _words_of(side: Side) -> Sequence[str]:
     return side.words if isinstance(side, Sentence) else side
 
 
-def _sides(source: Lines | Items) -> Iterator[Lists]:
-    if isinstance(source, Lines):
-        return map(tokens_of, source.blocks())
+def _sides(source: _Text | Items) -> Iterator[Lists]:
+    if isinstance(source, _Text):
+        return (tokens_of(block) for file in source.files() for block in source.blocks(file))
     return in_batches(map(_words_of, source))
 
 
@@ -98,10 +138,33 @@ def _split_items(items: Items) -> Iterator[Pairs]:
     return lists_in_step(sources, targets, (items.name, items.name))
 
 
-def _split_lines(lines: Lines) -> Iterator[Pairs]:
-    """The first line that has a word decides between a tab and `|||`."""
-    by_tab = None
-    for block in lines.blocks():
+def _split_files(text: _Text) -> Iterator[Pairs]:
+    for file in text.files():
+        if not text.fields:
+            _refuse_a_table(file)
+        yield from _split_lines(text.blocks(file), file.name, len(text.fields) == 2 or None)
+
+
+def _refuse_a_table(file: Lines) -> None:
+    """Two columns are a pair. Any other table would give ids or keys as words."""
+    head = [line for line in file.peek(DECIDING_LINES if file.is_file else 1) if line.strip()]
+    rows = [line.strip(" ").split("\t") for line in head]
+    format = table_format(file.path, head)
+    if format in ("csv", "jsonl") and SEPARATOR not in split_tokens(head[0]):
+        raise needs_field(file.name, format, 2)
+    if format != "tsv":
+        return
+    if any(f" {SEPARATOR} " in cell for cell in rows[0]) and all(map(str.strip, rows[0])):
+        cause = f"a tab parts this line as well as `{SEPARATOR}`, so one column is no words"
+        raise InputError(f"{file.name}: {cause}; {option('field')} names the one that has the pair")
+    has_ids = len(rows) > 1 and all(row[0].isdecimal() and not row[-1].isdecimal() for row in rows)
+    if has_ids or (len(rows[0]) > 2 and SEPARATOR not in split_tokens(head[0])):
+        raise needs_field(file.name, format, 2)
+
+
+def _split_lines(blocks: Iterable[Block], name: str, by_tab: bool | None) -> Iterator[Pairs]:
+    """If `by_tab` is None, the first line that has a word decides between a tab and `|||`."""
+    for block in blocks:
         tokens = tokens_of(block)
         if by_tab is None and len(tokens.values):
             first = block.lines(int(np.flatnonzero(tokens.lengths)[0]) + 1)[-1]
@@ -109,7 +172,7 @@ def _split_lines(lines: Lines) -> Iterator[Pairs]:
         try:
             yield _split(tokens, bool(by_tab))
         except _NoPair as error:
-            raise InputError.at(lines.name, block.first_line + error.index, str(error)) from error
+            raise InputError.at(name, block.first_line + error.index, str(error)) from error
 
 
 class _NoPair(ValueError):

@@ -19,13 +19,17 @@ _NUMBERED_ROW = re.compile(r"[0-9]+(?:[-.][0-9]+)?\t")
 _PENN_START = re.compile(r"(?:\(\s*(?:[^\s()]+\s*)?){1,200}\([^\s()]+\s+[^\s()]+\s*\)", re.ASCII)
 
 
-def _extension(path: str) -> str:
+def extension_of(path: str) -> str:
     return os.path.splitext(re.sub(r"\.(gz|bz2|xz)$", "", path.lower()))[1]
 
 
 def format_named(path: str) -> str | None:
     """The format that a file's extension stands for, if any."""
-    return {**_EXTENSIONS, ".conll": "conll"}.get(_extension(path))
+    return {**_EXTENSIONS, ".conll": "conll"}.get(extension_of(path))
+
+
+def is_about_corpus(path: str) -> bool:
+    return os.path.basename(path).lower().startswith("readme")
 
 
 def is_preamble(line: str) -> bool:
@@ -35,7 +39,7 @@ def is_preamble(line: str) -> bool:
 
 def detect_format(path: str, head: Sequence[str]) -> str:
     """The format of the file whose first lines are `head`."""
-    extension = _extension(path)
+    extension = extension_of(path)
     if extension in _EXTENSIONS:
         return _EXTENSIONS[extension]
     if any(map(COLUMNS_COMMENT.match, itertools.takewhile(is_preamble, head))):

@@ -1,142 +1,151 @@
-"""Documents: a line of text each, a file of a folder each, or marked out in CoNLL."""
+"""Documents: a line of text or a row each, a file of a folder each, or marked out in CoNLL."""
 
 import itertools
+import logging
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.formats import nltk_corpus
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Column, Lists, Mask, cut_by_weight
+from unsupnlp.formats.columns import Column, Lists, cut_by_weight
 from unsupnlp.formats.conll import DOCUMENT_START
-from unsupnlp.formats.detect import format_named
-from unsupnlp.formats.lines import Lines
-from unsupnlp.formats.reader import DECIDING_LINES, SentenceReader, is_prose
+from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.records import batched
-from unsupnlp.formats.sources import Data, files_in, is_path, path_of
+from unsupnlp.formats.sources import Data
+
+log = logging.getLogger(__name__)
 
 MAX_DOCUMENT_WORDS = 10_000_000
 
-_DECIDING_FILES = 20
-_NEW_DOCUMENT = re.compile(rf"#\s*newdoc\b|{DOCUMENT_START}")
+_NEW_DOCUMENT = re.compile(rf"#\s*newdoc\b(?:\s*id\s*=\s*(.*))?|{DOCUMENT_START}")
 _TOKENS_PER_DOCUMENT = 20  # what a document itself costs, so that a batch of empty ones is bounded
+
+Document = tuple[str, Column]
+"""Its name and its words."""
 
 
 class DocumentReader:
-    """Each document's words. It takes what a `SentenceReader` does."""
+    """Each document's words. With `chunk`, each is cut into pieces of so many, which count as such.
+
+    It takes the keywords of a `SentenceReader`. While `names` is a queue, each document or piece
+    adds its name and its number from 1 to it.
+    """
 
     def __init__(
-        self,
-        data: Data,
-        format: str | None = None,
-        *,
-        encoding: str = "utf-8",
-        tokenize: bool | None = None,
-        replay: bool = False,
-        name: str = "<data>",
+        self, data: Data, from_: str | None = None, *, chunk: int | None = None, **reading: Any
     ) -> None:
-        self.path = path_of(data)
-        self._encoding, self._format, self._splits = encoding, format, tokenize
-        self._reader: SentenceReader | None = None
-        self.name = name
-        if not (is_path(data) and os.path.isdir(data)):
-            self._reader = self._open(data, format, tokenize, replay)
-            self.name, self.splits_prose = self._reader.name, self._reader.splits_prose
-            return
-        self.name, self._files = os.fspath(data), files_in(os.fspath(data))
-        # Files whose names give no format are all of one, so that a text may start like a table.
-        plain = [file for file in self._files if format or not format_named(file)]
-        shown = Counter(self._open(file, format, False).format for file in plain[:_DECIDING_FILES])
-        self._plain_format = max(["text", *shown], key=shown.__getitem__)
-        if tokenize is None and self._plain_format == "text":
-            lines = itertools.chain.from_iterable(Lines(file, encoding) for file in plain)
-            self._splits = is_prose(list(itertools.islice(lines, DECIDING_LINES)), self.name)
-        self.splits_prose = self._plain_format == "text" and bool(self._splits)
-
-    def _open(
-        self, data: Data, format: str | None, tokenize: bool | None, replay: bool = False
-    ) -> SentenceReader:
-        return SentenceReader(
-            data,
-            format,
-            encoding=self._encoding,
-            tokenize=tokenize,
-            replay=replay,
-            whole_lines=True,
-            name=self.name,
-        )
+        OptionError.check_range("chunk", chunk, 1, MAX_DOCUMENT_WORDS)
+        self._has_rows = bool(reading.get("field"))
+        self._has_ids = reading.get("id_field") is not None
+        if self._has_ids and not self._has_rows:
+            raise OptionError(f"{option('id_field')} needs {option('field')}")
+        self._reader = reader = SentenceReader(data, from_, whole_lines=True, **reading)
+        self.name, self.path, self.splitter = reader.name, reader.path, reader.splitter
+        self.chunk, self._has_told = chunk, False
+        self.names: deque[tuple[str, int]] | None = None
 
     def would_wait(self) -> bool:
-        return self._reader is not None and self._reader.would_wait()
+        return self._reader.would_wait()
 
     def __iter__(self) -> Iterator[list[str]]:
         return itertools.chain.from_iterable(self.batches())
 
     def batches(self, tokens: int = 1 << 16) -> Iterator[Lists]:
         """One pass. A batch has about so many tokens, or what a pipe has sent so far."""
-        if self._reader is None:
-            documents: Iterator[Column] = map(self._document_in, self._files)
-        elif self._reader.format == "nltk":
-            files = itertools.groupby(self._reader.batches(), lambda batch: batch.file)
-            documents = (_one_document(batches, self.name) for _, batches in files)
-        elif self._reader.format.startswith("conll"):
-            documents = _documents(self._reader.batches(), _Marks(), self.name)
+        for names, whole in self._documents(tokens):
+            documents, counts = _in_pieces(whole, self.chunk)
+            if self.names is not None:
+                numbered = zip(names, counts, strict=True)
+                self.names += ((name, n + 1) for name, count in numbered for n in range(count))
+            for part in cut_by_weight(_TOKENS_PER_DOCUMENT + documents.lengths, tokens):
+                yield documents[part]
+
+    def _documents(self, tokens: int) -> Iterator[tuple[Iterable[str], Lists]]:
+        reader = self._reader
+        if reader.files is not None and not self._has_rows:
+            documents = self._by_file(reader.files)
+        elif (reader.path or "").startswith(nltk_corpus.PREFIX):
+            files = itertools.groupby(reader.batches(), lambda batch: str(batch.file))
+            documents = ((file, _joined(batches, self.name)) for file, batches in files)
+        elif reader.format.startswith("conll"):
+            documents = self._by_mark()
         else:
-            return _line_by_line(self._reader.batches(), tokens)
-        groups = batched(
-            documents, self.would_wait, lambda own: _TOKENS_PER_DOCUMENT + len(own), tokens
+            yield from self._by_line()
+            return
+        weighed = batched(
+            documents, self.would_wait, lambda d: _TOKENS_PER_DOCUMENT + len(d[1]), tokens
         )
-        return map(Lists.of_columns, groups)
+        for group in weighed:
+            yield [name for name, _ in group], Lists.of_columns([words for _, words in group])
 
-    def _document_in(self, file: str) -> Column:
-        format = self._format if format_named(file) else self._plain_format
-        return _one_document(self._open(file, format, self._splits).batches(), file)
+    def _by_line(self) -> Iterator[tuple[Iterable[str], Lists]]:
+        ids = self._reader.ids = deque[str]() if self._has_ids else None
+        first = 1
+        for batch in self._reader.batches():
+            numbers = range(first, first := first + len(batch))
+            yield (
+                (map(str, numbers) if ids is None else [ids.popleft() for _ in numbers]),
+                batch.words,
+            )
+
+    def _by_file(self, files: list[str]) -> Iterator[Document]:
+        """An empty file is a document too."""
+        groups = itertools.groupby(self._reader.batches(), lambda batch: batch.file)
+        found, batches = next(groups, (None, iter(())))
+        for path in files:
+            yield os.path.relpath(path, self.name), _joined(batches if path == found else (), path)
+            if path == found:
+                found, batches = next(groups, (None, iter(())))
+
+    def _by_mark(self) -> Iterator[Document]:
+        """Each sentence that comes before any mark is a document by itself."""
+        name, parts, number, has_marks = "", list[Column](), 0, False
+        for batch in self._reader.batches():
+            starts = _marks(batch)
+            first_mark = 0 if has_marks else min(starts, default=len(batch))
+            has_marks = has_marks or bool(starts)
+            starts |= dict.fromkeys(np.flatnonzero(batch.lengths[:first_mark]).tolist(), "")
+            bounds = [0, *sorted(starts), len(batch)]
+            for place, (first, last) in enumerate(itertools.pairwise(bounds)):
+                if place:
+                    if number:
+                        yield name, Column.concatenated(parts)
+                    number += 1
+                    name, parts = starts[first] or str(number), []
+                _extend(parts, batch, slice(*batch.offsets[[first, last]].tolist()), self.name)
+        if number:
+            yield name, Column.concatenated(parts)
+        if number > 1 and not has_marks and not self._has_told:
+            cause = f"it has no `# newdoc` or {DOCUMENT_START}, so each sentence is a document"
+            log.warning("%s: %s", self.name, cause)
+            self._has_told = True
 
 
-def _line_by_line(batches: Iterable[Batch], tokens: int) -> Iterator[Lists]:
-    for batch in batches:
-        for part in cut_by_weight(_TOKENS_PER_DOCUMENT + batch.lengths, tokens):
-            yield batch.words[part]
+def _marks(batch: Batch) -> dict[int, str]:
+    """The sentences that start a document, each with its id or ""."""
+    comments = batch.other_lines.texts
+    owners = np.arange(len(batch)).repeat(comments.lengths).tolist()
+    matches = zip(owners, map(_NEW_DOCUMENT.match, comments.values.strings()), strict=True)
+    return {owner: match[1] or "" for owner, match in matches if match}
 
 
-class _Marks:
-    """Finds the sentences that start a document. Those before any mark are a document each."""
-
-    def __init__(self) -> None:
-        self._has_seen_one = False
-
-    def __call__(self, batch: Batch) -> Mask:
-        comments = batch.other_lines.texts
-        is_mark = [bool(_NEW_DOCUMENT.match(line)) for line in comments.values.strings()]
-        is_marked = comments.counts(np.array(is_mark, bool)) > 0
-        is_before_any = (is_marked.cumsum() == 0) & (not self._has_seen_one)
-        self._has_seen_one |= bool(is_marked.any())
-        return np.asarray(is_marked | (is_before_any & (batch.lengths > 0)))
+def _in_pieces(documents: Lists, size: int | None) -> tuple[Lists, list[int]]:
+    """The pieces, and how many each document has. An empty one has one."""
+    if size is None:
+        return documents, [1] * len(documents)
+    counts = np.maximum(1, -(-documents.lengths // size))
+    places = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+    starts = documents.offsets[:-1].repeat(counts) + size * places
+    return Lists(documents.values, np.append(starts, documents.offsets[-1])), counts.tolist()
 
 
-def _documents(
-    batches: Iterable[Batch], starts_in: Callable[[Batch], Mask], name: str
-) -> Iterator[Column]:
-    """The words from each sentence that starts a document up to the next one that does."""
-    parts: list[Column] | None = None
-    for batch in batches:
-        starts = np.flatnonzero(starts_in(batch))
-        cuts = batch.offsets[[0, *starts, len(batch)]].tolist()
-        for place, (start, stop) in enumerate(itertools.pairwise(cuts)):
-            if place:
-                if parts is not None:
-                    yield Column.concatenated(parts)
-                parts = []
-            if parts is not None:
-                _extend(parts, batch, slice(start, stop), name)
-    if parts is not None:
-        yield Column.concatenated(parts)
-
-
-def _one_document(batches: Iterable[Batch], name: str) -> Column:
+def _joined(batches: Iterable[Batch], name: str) -> Column:
     parts: list[Column] = []
     for batch in batches:
         _extend(parts, batch, slice(0, batch.size), name)

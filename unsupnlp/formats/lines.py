@@ -68,13 +68,21 @@ class Lines:
         self.name = "<stdin>" if self.path == "-" else self.path
         self.name = self._texts.name if self._texts else self.name
         self._encoding, self._one_line_each = encoding, one_line_each
-        self._is_once = self.path == "-" or not (self._texts or os.path.isfile(self.path))
+        self._is_once = self._texts.is_once if self._texts else not os.path.isfile(self.path)
+        self._is_once |= self.path == "-"
         self._pipe: int | None = None
         self._is_inside_block = False
         self._head: list[Block] = []
         self._rest: Iterator[Block] | None = self._read()
-        self._copy = _Copy(self._rest) if replay and self._is_once else None
-        self._rest = self._rest if self._copy is None else iter(self._copy)
+        self._copy: _Copy | None = None
+        if replay:
+            self.keep()
+
+    def keep(self) -> None:
+        """Before the first pass: make sure that there can be others."""
+        if self._is_once and self._copy is None and self._rest is not None:
+            self._copy = _Copy(itertools.chain(self._head, self._rest))
+            self._head, self._rest = [], iter(self._copy)
 
     @classmethod
     def of(
@@ -97,8 +105,9 @@ class Lines:
         return not select.select([self._pipe], [], [], 0)[0]
 
     def peek(self, count: int) -> list[str]:
-        """The first `count` lines, or fewer if they are huge. The first pass still gives them."""
-        assert self._rest is not None, "the first pass has not begun"
+        """The first `count` lines, or fewer if they are huge. The next pass still gives them."""
+        if self._rest is None:
+            self._rest = self.blocks()
         lines: list[str] = []
         for place in itertools.count():
             if len(lines) >= count or sum(map(len, lines)) >= MAX_LINE_CHARACTERS:

@@ -1,155 +1,189 @@
 """Any input as sentences: picks the reader, and says what it took plain text to be."""
 
+import dataclasses
 import itertools
 import logging
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from unsupnlp.errors import InputError, OptionError, option
-from unsupnlp.formats import INPUT_FORMATS, check_encoding, conll, nltk_corpus, penn, prose, text
+from unsupnlp.errors import InputError, option
+from unsupnlp.formats import folders, nltk_corpus, tables
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.detect import detect_format, is_preamble
-from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.input_file import DECIDING_LINES, InputFile
+from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.reading import Reading, as_field
 from unsupnlp.formats.sentence import Sentence
-from unsupnlp.formats.sources import Data, Items, files_in, is_path, path_of
+from unsupnlp.formats.sources import Data, Items, is_path, path_of
+from unsupnlp.formats.splitting import Splitter, Splitting, survey
+from unsupnlp.formats.splitting.wrapping import margin_of
+from unsupnlp.formats.tables import Field
 
 log = logging.getLogger(__name__)
 
-DECIDING_LINES = 100
-_LONGEST_PREAMBLE = 10_000
-
-
-def _looks_tagged(head: list[str]) -> bool:
-    tokens = [token for line in head for token in text.split_tokens(line[:10_000])]
-    return bool(tokens) and all("/" in token for token in tokens)
-
-
-def is_prose(head: list[str], name: str) -> bool:
-    """Decides from the first lines, and says what it has decided."""
-    if found := prose.looks_like_prose(head):
-        log.info("%s: reading it as prose (%s keeps its tokens)", name, option("tokenize", False))
-    elif any(line.strip(" \t") for line in head):
-        remedy = option("tokenize", True)
-        log.info("%s: reading it as tokenised text (%s splits prose)", name, remedy)
-    if _looks_tagged(head):
-        remedy = option("from", "tagged")
-        log.warning("%s: if this is word/TAG, say %s, or name it *.tagged", name, remedy)
-    return found
-
 
 class SentenceReader:
-    """The sentences of a path, of stdin (`-`), of `nltk:NAME` or of an iterable, when needed.
+    """The sentences of a file, a folder, stdin (`-`), `nltk:NAME` or an iterable, when needed.
 
-    `format` and `tokenize` are decided from the start of the input where they are None, and
+    The keywords up to `keep_function_tags` are those of `Reading`. Plain text is split as by a
+    model's `splitter`. With none, all of it is read first, to learn how.
+
     `plain_format` is taken for input that shows no other. With `replay`, a pipe too can be read
-    again. With `whole_lines`, prose is split into words, and each line or text stays one sentence.
-    Text that `may_be_tagged` is word/TAG if its first lines have a slash in every token. Messages
-    call an iterable by `name`.
+    again. With `whole_lines`, each line or text stays one sentence. Messages call an iterable by
+    `name`. While `ids` is a queue, each row of a table adds its `id_field` to it.
     """
 
     def __init__(
         self,
         data: Data,
-        format: str | None = None,
+        from_: str | None = None,
         *,
-        encoding: str = "utf-8",
         tokenize: bool | None = None,
-        replay: bool = False,
-        plain_format: str = "text",
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
+        field: Field | Sequence[Field] | None = None,
+        encoding: str = "utf-8",
         keep_function_tags: bool = False,
+        splitter: Splitter | None = None,
+        plain_format: str = "text",
+        replay: bool = False,
         whole_lines: bool = False,
-        may_be_tagged: bool = False,
+        id_field: Field | None = None,
         name: str = "<data>",
     ) -> None:
-        OptionError.check_choice("from", format, INPUT_FORMATS)
-        check_encoding(encoding)
+        reading = Reading(
+            from_, tokenize, keep_lines, word_characters, field, encoding, keep_function_tags
+        )
+        self._reading, self._whole_lines, self._has_told = reading, whole_lines, False
+        self._id_field = None if id_field is None else as_field(id_field, "id_field")
         self.path = path_of(data)
-        self._encoding, self._keep_function_tags = encoding, keep_function_tags
-        self._whole_lines, self._wrapped, self.splits_prose = whole_lines, False, False
-        source = os.fspath(data) if is_path(data) else Items(data, name, replay)
-        self._lines = Lines(source, encoding, replay=replay, one_line_each=whole_lines)
-        self.name = self._lines.name
+        self.ids: deque[str] | None = None
+        self.files: list[str] | None = None
+        self._file: InputFile | None = None
         self._items: Items | None = None
-        self._is_folder = os.path.isdir(self._lines.path)
+        source: str | Items = os.fspath(data) if is_path(data) else Items(data, name, replay)
+        if isinstance(source, Items):
+            source = tables.with_records_as_json(source, reading.fields, replay)
+        self.name = source.name if isinstance(source, Items) else source
         if isinstance(source, Items) and not isinstance(source.first, str):
             self._items, self.format = source, getattr(source.first, "format", "text")
-        elif self._lines.path.startswith(nltk_corpus.PREFIX):
+        elif isinstance(source, str) and source.startswith(nltk_corpus.PREFIX):
             self.format = "nltk"
-        elif self._is_folder:
-            self.format = "penn"
-            if format not in (None, "penn"):
-                cause = "this is a folder, and only Penn trees are read from one"
-                raise InputError(f"{self.name}: {cause}")
+        elif isinstance(source, str) and os.path.isdir(source):
+            self.files = folders.files_in(source)
+            self.format = folders.format_of(self.files, reading, plain_format)
         else:
-            self.format = format or self._detect(plain_format)
-            if self.format == "text" and may_be_tagged and _looks_tagged(self._head()):
-                self.format = "tagged"
-            if self.format == "text" and tokenize is not False:
-                self._decide_tokenization(tokenize)
+            lines = Lines(source, encoding, replay=replay, one_line_each=whole_lines)
+            if whole_lines and splitter and self.path is None and not (from_ or reading.fields):
+                reading = dataclasses.replace(reading, from_="text")  # one result for each text
+            patient = splitter is None and tokenize is not False
+            self._file = InputFile(lines, reading, plain_format, self._id_field, patient)
+            self.name, self.format = lines.name, self._file.format
+        is_plain = self.format == "text" and (self._file is not None or self.files is not None)
+        self.splitter = (
+            self._splitter(splitter) if is_plain else Splitter(reading.over(Splitting()))
+        )
+
+    def _splitter(self, trained: Splitter | None) -> Splitter:
+        if trained is not None:
+            splitter = trained.with_rules(self._reading.over(trained.splitting))
+            self._warn_if_wrapped(splitter.splitting)
+            return splitter
+        chosen = self._reading.over(Splitting())
+        if chosen.tokenize is False:
+            return Splitter(chosen)
+        if self._file is not None:
+            self._file.lines.keep()
+        may_be_wrapped = not (self._whole_lines or self._reading.fields)
+        splitting, known = survey(self._text_blocks, chosen, may_be_wrapped)
+        if chosen.tokenize is None and splitting.tokenize:
+            remedy = f"{option('tokenize', False)} keeps its tokens"
+            log.info("%s: reading it as prose (%s)", self.name, remedy)
+        elif chosen.tokenize is None and known is not None:
+            remedy = f"{option('tokenize', True)} splits prose"
+            log.info("%s: reading it as tokenised text (%s)", self.name, remedy)
+        if splitting.margin:
+            log.info("%s: joining lines that are wrapped in mid-sentence", self.name)
+        return Splitter(splitting, known)
+
+    def _warn_if_wrapped(self, splitting: Splitting) -> None:
+        file = self._file
+        is_joined = splitting.margin or splitting.keep_lines or self._whole_lines
+        if is_joined or splitting.tokenize is False or not (file and file.lines.is_file):
+            return
+        if file.table is None and margin_of(file.lines.peek(DECIDING_LINES)):
+            cause = "its lines look wrapped, and the model's text was not, so each is split alone"
+            log.warning("%s: %s; `convert` joins them", self.name, cause)
 
     def would_wait(self) -> bool:
-        return self._lines.would_wait()
-
-    def _head(self) -> list[str]:
-        return self._lines.peek(DECIDING_LINES)
-
-    def _detect(self, plain_format: str) -> str:
-        count = 1
-        while all(map(is_preamble, head := self._lines.peek(count))) and count < _LONGEST_PREAMBLE:
-            count *= 2
-        # On a pipe, wait for no more lines than the first record needs.
-        if self._lines.is_file or "".join(head).lstrip().startswith("("):
-            head = self._lines.peek(count + DECIDING_LINES)
-        detected = detect_format(self.path or "", head)
-        return plain_format if detected == "text" else detected
-
-    def _decide_tokenization(self, tokenize: bool | None) -> None:
-        self.splits_prose = tokenize or is_prose(self._head(), self.name)
-        if self.splits_prose and not self._whole_lines:
-            self._wrapped = prose.looks_wrapped(self._head())
-        if self._wrapped:
-            log.info("%s: joining lines that are wrapped in mid-sentence", self.name)
+        return self._file is not None and self._file.lines.would_wait()
 
     def __iter__(self) -> Iterator[Sentence]:
         return itertools.chain.from_iterable(self.batches())
 
     def batches(self, tokens: int | None = None) -> Iterator[Batch]:
         """One pass. A batch has at most about so many tokens, or what a pipe has sent so far."""
+        batches = _numbered(self._read()) if self.format == "penn" else self._read()
         if tokens is None:
-            return self._read()
-        return (part for batch in self._read() for part in batch.cut(tokens))
+            return batches
+        return (part for batch in batches for part in batch.cut(tokens))
 
     def _read(self) -> Iterator[Batch]:
-        lines = self._lines
         if self._items is not None:
             return self._items.batches()
-        if self._is_folder:
-            return _numbered(self._read_folder())
-        if self.splits_prose and self._whole_lines:
-            return map(prose.read_whole_lines, lines.blocks())
-        if self.splits_prose:
-            return prose.read_prose(lines.blocks(), wrapped=self._wrapped)
-        match self.format:
-            case "nltk":
-                return nltk_corpus.read_nltk(self.name)
-            case "text":
-                return map(text.read_text, lines.blocks())
-            case "tagged":
-                return (text.read_tagged(block, self.name) for block in lines.blocks())
-            case "penn":
-                return _numbered(penn.read_penn(lines, self._keep_function_tags))
-        return conll.read_conll(lines, self.format)
+        if self.files is not None:
+            return self._read_folder()
+        if self._file is None:
+            return nltk_corpus.read_nltk(self.name)
+        if self.format == "text":
+            return self._split(self._file.blocks(self.ids), self.name)
+        return self._file.batches()
+
+    def _split(self, blocks: Iterable[Block], name: str, shift: int = 0) -> Iterator[Batch]:
+        def tell(line: int) -> None:
+            if not self._has_told:
+                remedy = f"{option('tokenize', False)} keeps their tokens"
+                what = f"splitting this line, and any other that is raw ({remedy})"
+                log.info("%s:%d: %s", name, line - shift, what)
+            self._has_told = True
+
+        return self.splitter.batches(blocks, self._whole_lines, tell)
+
+    def _opened(self) -> Iterator[InputFile]:
+        if self._file is not None:
+            yield self._file
+        for path in self.files or ():
+            yield InputFile.of_folder(path, self._reading, self.format, self._id_field)
+
+    def _text_blocks(self) -> Iterator[Block]:
+        """With a blank line after each file, so that none goes on in the next."""
+        for file in self._opened():
+            if file.format == "text":
+                yield from file.blocks()
+                yield Block(b"\n", 0)
 
     def _read_folder(self) -> Iterator[Batch]:
-        found = False
-        for path in files_in(self.name):
-            lines = Lines(path, self._encoding)
-            for batch in penn.read_penn(lines, self._keep_function_tags, needs_tree=False):
-                found = True
-                yield batch.replaced(file=path)
-        if not found:
+        """The lines of its text files are numbered as if they were one file's."""
+        has_any, next_line = False, 1
+
+        def following(blocks: Iterable[Block], shift: int) -> Iterator[Block]:
+            nonlocal next_line
+            for block in blocks:
+                yield Block(block.data, block.first_line + shift)
+                next_line = block.first_line + shift + block.data.count(b"\n")
+
+        for file in self._opened():
+            if file.format == "text":
+                blocks = following(file.blocks(self.ids), next_line - 1)
+                batches = self._split(blocks, file.lines.name, next_line - 1)
+            else:
+                batches = file.batches(needs_tree=False)
+            for batch in batches:
+                has_any = True
+                yield batch.replaced(file=file.lines.name)
+        if self.format == "penn" and not has_any:
             raise InputError(f"{self.name}: no file in this folder has a Penn tree")
 
 

@@ -16,10 +16,10 @@ def row_lines(rows: Sequence[Mapping[str, Any]], format: str) -> Iterator[str]:
         yield "]"
         return
     yield from ("\t".join(row) for row in rows[:1])
-    yield from ("\t".join(map(_cell, row.values())) for row in rows)
+    yield from ("\t".join(map(cell, row.values())) for row in rows)
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     """One with a quotation mark is quoted, or a spreadsheet would run rows together."""
     text = printable(" ".join(map(str, value)) if isinstance(value, list) else str(value))
     return '"{}"'.format(text.replace('"', '""')) if '"' in text else text

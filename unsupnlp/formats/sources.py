@@ -31,15 +31,6 @@ def path_of(data: object) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def files_in(folder: str) -> list[str]:
-    """Those at any depth, in order of their names, but for hidden ones."""
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(parent, name) for name in files if not name.startswith(".")]
-    return sorted(found)
-
-
 def read_again_error(name: str) -> InputError:
     return InputError(f"{name}: it has been read already, and can be read only once")
 
@@ -69,11 +60,15 @@ class Items:
         """None if there is no item."""
         return next(iter(self._head), None)
 
+    @property
+    def is_once(self) -> bool:
+        return isinstance(self._data, Iterator)
+
     def __iter__(self) -> Iterator[Any]:
         rest, self._rest = self._rest, None
         if rest is not None:
             return itertools.chain(self._head, rest)
-        if isinstance(self._data, Iterator):
+        if self.is_once:
             raise read_again_error(self.name)
         return iter(self._data)
 

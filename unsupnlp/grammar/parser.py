@@ -99,7 +99,10 @@ class Parser(Model):
         trace: Path | None = None,
         checkpoint: Path | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
         decode: str | None = None,
@@ -138,7 +141,10 @@ class Parser(Model):
         gold_tags: bool = False,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> list[Parse]:
         """For each sentence, list of words or text, its `tags`, `brackets` and `log_probability`.
@@ -162,7 +168,10 @@ class Parser(Model):
         gold_tags: bool = False,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> list[Sentence]:
         """The sentences of `data` as trees, with `brackets`, and tags as XPOS. See `parse`."""
@@ -187,7 +196,10 @@ class Parser(Model):
         threads: int | None = None,
         scheduler: str | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
         """Parse `data` a batch at a time, and write a tree on each line of `output`.
@@ -200,6 +212,12 @@ class Parser(Model):
 
         outputs = keywords.pick(pipeline.Outputs)
         pipeline.apply(self, data, keywords.pick(Decoding), outputs, keywords.pick(Job))
+
+    def vocabulary(self) -> Sequence[str]:
+        """The words that the model knows, commonest first."""
+        lexicon = self.lexicon
+        counts = np.add.reduceat(lexicon.counts, lexicon.offsets[: len(lexicon.words)])
+        return [lexicon.words[word] for word in np.argsort(-counts, kind="stable").tolist()]
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.grammar.report import sections

@@ -84,8 +84,7 @@ def _from_trees(
     parser = ladder.train(
         reader, options, job.run, name=reader.name, held_out=held_out, judge=judge, score=score
     )
-    job.keep(parser)
-    return parser
+    return job.keep(parser, None)
 
 
 def _induced(
@@ -106,7 +105,7 @@ def _induced(
     tagger, run = induce_classes(corpus, induction.tags, job.run)
     trees = induced_trees(corpus, tagger.label(corpus), chunks=induction.init == "chunks")
     parser = ladder.train(trees, options, run, name=reader.name, score=score)
-    job.keep(parser, limit)
+    parser = job.keep(parser, reader, limit)
     if job.output is not None:
         _write(parser, reader, decoding, outputs, job)
     return parser
@@ -115,7 +114,9 @@ def _induced(
 def _trees(data: Data | None, name: str, job: Job) -> list[Sentence]:
     if data is None:
         return []
-    reader = job.replaced(from_="penn", trains=False).sentences(data, name=name)
+    reader = SentenceReader(
+        data, "penn", encoding=job.encoding, keep_function_tags=job.keep_function_tags, name=name
+    )
     check_trees(reader)
     if not (trees := [tree for tree in reader if tree.words]):
         raise InputError(f"{reader.name}: there are no trees to score against")

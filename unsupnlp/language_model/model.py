@@ -1,7 +1,7 @@
 """A back-off language model: gives a probability to any text."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -103,7 +103,9 @@ class LanguageModel(Model):
         trace: Path | None = None,
         checkpoint: Path | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
         arpa: Path | None = None,
@@ -129,7 +131,9 @@ class LanguageModel(Model):
         *,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> tuple[NDArray[np.float64], Totals]:
         """The log10 probability of each line, text or list of words, and their totals.
@@ -151,7 +155,9 @@ class LanguageModel(Model):
         arpa: Path | None = None,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
         """As `score`, written to `output` a batch at a time. `arpa` is a file for the model."""
@@ -159,6 +165,10 @@ class LanguageModel(Model):
         from unsupnlp.language_model import pipeline
 
         pipeline.apply(self, data, path_of(arpa), job)
+
+    def vocabulary(self) -> Sequence[str]:
+        """The words that the model knows, commonest first."""
+        return self.words
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.language_model.pipeline import reader_for

@@ -34,27 +34,33 @@ def train(
     job.check({"data": data, "gold": gold}, {"arpa": arpa})
     ladder.plan(options)
     reader = _reader(data, options.unit, job)
-    job = job.replaced(tokenize=reader.splits_prose or job.tokenize)
-    score = None if gold is None else _perplexity_of(_reader(gold, options.unit, job, "<gold>"))
+    score = (
+        None
+        if gold is None
+        else _perplexity_of(_reader(gold, options.unit, job.replaced(applied=reader), "<gold>"))
+    )
     batches = LengthLimit(MAX_TOKENS).learnable(reader.batches(), reader.name)
     corpus = ladder.encoded((batch.words for batch in batches), options.unit)
     if arpa is not None:
         check_for_arpa(corpus.words)
     model = ladder.train(corpus, options, job.run, score=score)
     model = dataclasses.replace(model, options={**model.options, "tokenize": job.tokenize})
-    job.keep(model)
+    model = job.keep(model, reader if options.unit == "words" or job.tokenize else None)
     _write(model, reader, arpa, job)
     return model
 
 
 def _reader(data: Data, unit: str, job: Job, name: str = "<data>") -> SentenceReader:
     """A model of characters takes prose as it stands, unless it is told to split it."""
-    tokenize = job.tokenize if unit == "words" else bool(job.tokenize)
-    return job.replaced(tokenize=tokenize).sentences(data, whole_lines=True, name=name)
+    is_told = job.tokenize or job.word_characters
+    is_trained_so = job.applied is not None and job.applied.splitter.splitting.tokenize
+    if unit != "words" and not (is_told or is_trained_so):
+        job = job.replaced(tokenize=False)
+    return job.sentences(data, whole_lines=True, name=name)
 
 
 def reader_for(model: LanguageModel, data: Data, job: Job) -> SentenceReader:
-    return _reader(data, model.options["unit"], job.as_trained(model.options))
+    return _reader(data, model.options["unit"], job)
 
 
 def _scored(batch: Batch) -> Lists:

@@ -2,10 +2,12 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from unsupnlp.formats.sources import Data, Path
+from unsupnlp.formats.splitting import KnownWords, Splitter, Splitting
 from unsupnlp.model.job import Job
 from unsupnlp.model.keywords import Keywords
 
@@ -31,7 +33,10 @@ class Model(ABC):
     trace, gold     A file for a JSON line per iteration; and data to score each one on.
     checkpoint      A file to save the state in, and to go on from if it exists.
     from_           The format of `data`, if neither its extension nor its first record shows it.
-    tokenize        Whether text is prose that must be split. By default its first lines decide.
+    field           The name or the number from 1 of the field of a table that has the text.
+    tokenize        Whether text is prose that must be split. By default the training text decides.
+    keep_lines      Split words, but keep each line one sentence.
+    word_characters These count as letters, as "'-" may in an orthography.
     encoding        Of the files that are read.
 
     A mistake raises `OptionError` or `InputError`. Messages go to the logger "unsupnlp".
@@ -61,6 +66,26 @@ class Model(ABC):
     def _sections(self, sample: Any, job: Job) -> Iterable["Element"]:
         """What a report says of the model, and of the first records of any `sample`."""
 
+    options: Mapping[str, Any]
+    """Those that it was trained with, and how its text was split."""
+
+    def vocabulary(self) -> Sequence[str]:
+        """The words that the model knows, commonest first."""
+        return ()
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        """What splits new text as the model's own was.
+
+        Only prose has rules of its own. Other text, and that of 0.2.0, is known by its words.
+        """
+        splitting = Splitting.from_options(self.options)
+        has_rules = splitting.tokenize and "splitting" in self.options
+        return Splitter(splitting, None if has_rules else KnownWords(self.vocabulary))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "splitter"}
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {next(self.describe()).partition(': ')[2]}>"
 
@@ -71,7 +96,10 @@ class Model(ABC):
         trace: Path | None = None,
         title: str | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> str:
         """A page of HTML about the model, which has no script and fetches nothing.

@@ -1,9 +1,8 @@
 """One call of `train` or `apply`: its files, its readers, its workers, and the streaming loop."""
 
 import dataclasses
-import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -13,11 +12,12 @@ from unsupnlp.formats.bitext import BitextData, BitextReader
 from unsupnlp.formats.documents import DocumentReader
 from unsupnlp.formats.output import check_outputs
 from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.sources import Data, is_path, path_of
+from unsupnlp.formats.splitting import Splitter
+from unsupnlp.formats.tables import Field
 from unsupnlp.model.lengths import LengthLimit
 from unsupnlp.training import Run, Workers
-
-log = logging.getLogger(__name__)
 
 Item = TypeVar("Item", covariant=True)
 Result = TypeVar("Result")
@@ -31,8 +31,19 @@ class Reader(Protocol[Item]):
     def would_wait(self) -> bool: ...
 
 
+class Trained(Protocol):
+    @property
+    def splitter(self) -> Splitter: ...
+
+
 class Saveable(Protocol):
+    @property
+    def options(self) -> Mapping[str, Any]: ...
+
     def save(self, path: str) -> None: ...
+
+
+Kept = TypeVar("Kept", bound=Saveable)
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,9 @@ class Job:
     output: str | None = None
     from_: str | None = None
     tokenize: bool | None = None
+    keep_lines: bool | None = None
+    word_characters: str | None = None
+    field: Field | Sequence[Field] | None = None
     encoding: str = "utf-8"
     keep_function_tags: bool = False
     seed: int = 0
@@ -52,6 +66,8 @@ class Job:
     trace: str | None = None
     checkpoint: str | None = None
     trains: bool = False
+    applied: Trained | None = None
+    """The model whose method this is. Text is split as its own was."""
 
     @property
     def run(self) -> Run:
@@ -108,58 +124,55 @@ class Job:
     def _reads_twice(self) -> bool:
         return self.trains and self.output is not None
 
+    def _reading(self, model: Trained | None) -> dict[str, Any]:
+        model = model or self.applied
+        return {
+            **{field.name: getattr(self, field.name) for field in dataclasses.fields(Reading)},
+            "splitter": None if model is None else model.splitter,
+            "replay": self._reads_twice,
+        }
+
     def sentences(
-        self, data: Data, *, whole_lines: bool = False, name: str = "<data>"
+        self,
+        data: Data,
+        *,
+        model: Trained | None = None,
+        whole_lines: bool = False,
+        name: str = "<data>",
     ) -> SentenceReader:
-        return SentenceReader(
-            data,
-            self.from_,
-            encoding=self.encoding,
-            tokenize=self.tokenize,
-            replay=self._reads_twice,
-            keep_function_tags=self.keep_function_tags,
-            whole_lines=whole_lines,
-            name=name,
-        )
+        """Text is split as that of `model` was. A reader may stand for the model of its text."""
+        return SentenceReader(data, **self._reading(model), whole_lines=whole_lines, name=name)
 
     def one_by_one(self, data: Data) -> SentenceReader:
         """For a call that gives one result for each text of an iterable, which must stay whole."""
         return self.sentences(data, whole_lines=not is_path(data))
 
-    def documents(self, data: Data, *, name: str = "<data>") -> DocumentReader:
-        return DocumentReader(
-            data,
-            self.from_,
-            encoding=self.encoding,
-            tokenize=self.tokenize,
-            replay=self._reads_twice,
-            name=name,
-        )
+    def documents(self, data: Data, *, model: Trained | None = None, **more: Any) -> DocumentReader:
+        return DocumentReader(data, **self._reading(model), **more)
 
     def pairs(
         self, data: BitextData, target: Data | None = None, *, replay: bool = False
     ) -> BitextReader:
         sources = [data] if target is None else [data, target]
-        return BitextReader(*sources, encoding=self.encoding, replay=replay or self._reads_twice)
+        replay = replay or self._reads_twice
+        return BitextReader(*sources, field=self.field, encoding=self.encoding, replay=replay)
 
     def replaced(self, **fields: Any) -> "Job":
         return dataclasses.replace(self, **fields)
 
-    def as_trained(self, model_options: Mapping[str, Any]) -> "Job":
-        """Splitting text as the model's own was split, unless the user says otherwise."""
-        if self.tokenize is not None or model_options.get("tokenize") is None:
-            return self
-        tokenize = bool(model_options["tokenize"])
-        reading = "prose" if tokenize else "tokenised text"
-        log.info("any text is read as %s, as the model's was", reading)
-        return self.replaced(tokenize=tokenize)
+    def keep(self, model: Kept, text: Trained | None, left_out: LengthLimit | None = None) -> Kept:
+        """After training: return the model with how the reader of its `text` split that.
 
-    def keep(self, model: Saveable, left_out: LengthLimit | None = None) -> None:
-        """After training: save the model if that was asked for, and say what it did not see."""
+        It is saved if that was asked for, and what it did not see is reported.
+        """
+        if text is not None:
+            options = text.splitter.splitting.added_to(model.options)
+            model = dataclasses.replace(model, options=options)  # type: ignore[type-var]
         if self.save is not None:
             model.save(self.save)
         if left_out is not None and self.output is None:  # or else `report_pieces` says so
             left_out.report("left out of training")
+        return model
 
     def report_pieces(self, limit: LengthLimit, done: str) -> None:
         limit.report(f"{'left out of training, and ' if self.trains else ''}{done} in pieces")

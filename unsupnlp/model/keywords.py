@@ -24,10 +24,13 @@ _NOUNS: dict[object, str] = {
 
 
 class Keywords:
-    """A method's arguments, from `locals()` on its first line. Its signature has the defaults."""
+    """A method's arguments, from `locals()` on its first line. Its signature has the defaults.
+
+    Its `self` is there as `applied`, for a `Job`.
+    """
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
-        self._arguments = dict(arguments)
+        self._arguments = {**arguments, "applied": arguments.get("self")}
 
     def __getitem__(self, name: str) -> Any:
         return self._arguments[name]

@@ -24,7 +24,7 @@ def train(data: Data, options: ClusterOptions, gold_options: GoldOptions, job: J
     learnable = LengthLimit(MAX_TOKENS).learnable(batches, reader.name)
     corpus = Corpus.of_batches(batch.words for batch in learnable)
     clustering = clusters.train(corpus, options, job.run, score=gold.scorer(reader.name))
-    job.keep(clustering)
+    clustering = job.keep(clustering, reader)
     if job.output is not None:
         write(clustering, reader.batches(), job)
     return clustering

@@ -1,6 +1,6 @@
 """Trained word classes, in which any word can be looked up."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -53,7 +53,10 @@ class Clustering(Model):
         trace: Path | None = None,
         checkpoint: Path | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
     ) -> "Clustering":
@@ -91,7 +94,10 @@ class Clustering(Model):
         *,
         column: int | str = "XPOS",
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> list[Sentence]:
         """The sentences of `data`, with each word's class in `column`."""
@@ -110,7 +116,10 @@ class Clustering(Model):
         *,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
         """Write a line for each distinct word of `data`, as mkcls or brown-cluster does."""
@@ -119,6 +128,10 @@ class Clustering(Model):
 
         job.check({"data": data})
         cluster_pipeline.write(self, job.sentences(data).batches(), job)
+
+    def vocabulary(self) -> Sequence[str]:
+        """The words that the model knows, commonest first."""
+        return self.words
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.tagging.report import clustering_sections

@@ -63,7 +63,7 @@ def train(keywords: Keywords) -> Tagger:
     corpus = Corpus.of_batches(batch.words for batch in learnable)
     score = gold.scorer(reader.name)
     tagger = ladder.train(corpus, options, job.run, score=score, dictionary=entries)
-    job.keep(tagger, limit)
+    tagger = job.keep(tagger, reader, limit)
     if job.output is not None:
         with annotated(tagger, reader, place, job) as tagged:
             write_batches(tagged, job.output)
@@ -93,7 +93,8 @@ def _more_text(data: Data, options: Options, job: Job) -> Iterator[Batch]:
         data,
         encoding=job.encoding,
         tokenize=job.tokenize,
-        may_be_tagged=job.from_ == "tagged",
+        keep_lines=job.keep_lines,
+        word_characters=job.word_characters,
         name="<unlabelled>",
     )
     limit = LengthLimit(options.max_length, f"{reader.name}: sentences")

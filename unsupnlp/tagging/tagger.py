@@ -75,7 +75,10 @@ class Tagger(Model):
         trace: Path | None = None,
         checkpoint: Path | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
         to: str | None = None,
@@ -107,25 +110,33 @@ class Tagger(Model):
         data: Data,
         *,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> list[list[str]]:
         """For each sentence, list of words or text, each word's likeliest tag.
 
         `annotate` gives the words too. No sentence changes the tags of another.
         """
-        return self.tag_with_confidence(data, from_=from_, tokenize=tokenize, encoding=encoding)[0]
+        return self._tagged(data, Keywords(locals()).pick(Job))[0]
 
     def tag_with_confidence(
         self,
         data: Data,
         *,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> tuple[list[list[str]], list[list[float]]]:
         """The tags, as from `tag`, and beside them each one's posterior under the model."""
-        job = Keywords(locals()).pick(Job)
+        return self._tagged(data, Keywords(locals()).pick(Job))
+
+    def _tagged(self, data: Data, job: Job) -> tuple[list[list[str]], list[list[float]]]:
         tags, posteriors = [], []
         for batch in job.one_by_one(data).batches():
             labels, shares = self._decoder.best_tags(words := batch.words)
@@ -142,7 +153,10 @@ class Tagger(Model):
         confidence: bool = False,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> list[Sentence]:
         """The sentences of `data` with their tags, and with all else that they had.
@@ -164,7 +178,10 @@ class Tagger(Model):
         confidence: bool = False,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        keep_lines: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
         """As `annotate`, written to `output` a batch at a time."""
@@ -179,6 +196,10 @@ class Tagger(Model):
         reader = job.sentences(data)
         place = keywords.pick(pipeline.Placing).place(self.tags, reader.name)
         return pipeline.annotated(self, reader, place, job)
+
+    def vocabulary(self) -> Sequence[str]:
+        """The words that the model knows, commonest first."""
+        return self.words
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.tagging.report import tagger_sections

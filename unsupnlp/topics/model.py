@@ -1,7 +1,7 @@
 """A trained topic model, which gives any document its proportions of the topics."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -60,6 +60,7 @@ class TopicModel(Model):
         beta: float | None = None,
         classes: int | None = None,
         min_count: int = Options.min_count,
+        chunk: int | None = None,
         stop_words: Path | Iterable[str] | None = None,
         gold: Data | None = None,
         iterations: int | None = None,
@@ -72,9 +73,13 @@ class TopicModel(Model):
         trace: Path | None = None,
         checkpoint: Path | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
+        ids: bool = False,
+        id_field: str | int | None = None,
     ) -> "TopicModel":
         """Learn topics from documents: the lines of a file, the files of a folder, or any texts.
 
@@ -85,6 +90,7 @@ class TopicModel(Model):
         alpha, beta  Fixed priors of a document's topics and a topic's words; by default learned.
         classes      Of the syntax model; by default 20.
         min_count    Rarer words are left out.
+        chunk        Cut each document into pieces of so many words, which count as documents.
         stop_words   Words to leave out, or a file of them.
 
         With `output`, `data` is then written as by `apply`. `unsupnlp.Model` describes the rest.
@@ -92,26 +98,33 @@ class TopicModel(Model):
         keywords = Keywords(locals())
         from unsupnlp.topics import pipeline
 
-        job = keywords.pick(Job, trains=True)
-        return pipeline.train(data, keywords.pick(Options), stop_words, gold, job)
+        keywords.refuse_without_output("ids", "id_field")
+        options, rows = keywords.pick(Options), keywords.pick(pipeline.Rows)
+        return pipeline.train(
+            data, options, stop_words, gold, rows, keywords.pick(Job, trains=True)
+        )
 
     def proportions(
         self,
         data: Data,
         *,
+        chunk: int | None = None,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> NDArray[np.float64]:
         """A row for each document, text or list of words, with its proportions of the topics.
 
-        A row depends on the model and on that document alone.
+        A row depends on the model and on that document alone. With `chunk`, a document has a row
+        for each piece of so many words.
         """
-        job = Keywords(locals()).pick(Job).as_trained(self.options)
+        job = Keywords(locals()).pick(Job)
         from unsupnlp.topics import pipeline
 
-        with pipeline.proportions(self, job.documents(data), job) as batches:
+        with pipeline.proportions(self, job.documents(data, chunk=chunk), job) as batches:
             return np.concatenate([np.zeros((0, len(self.alpha))), *batches])
 
     def apply(
@@ -119,21 +132,34 @@ class TopicModel(Model):
         data: Data,
         output: Path,
         *,
+        chunk: int | None = None,
+        ids: bool = False,
+        id_field: str | int | None = None,
         threads: int | None = None,
         from_: str | None = None,
+        field: str | int | None = None,
         tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
-        """As `proportions`, written to `output` a batch at a time, with tabs between them."""
-        job = Keywords(locals()).pick(Job)
+        """As `proportions`, written to `output` a batch at a time, with tabs between them.
+
+        With `ids`, there is a header, and each row starts with its document's name: a file's, a
+        `# newdoc` id, a table's `id_field`, or else a number from 1.
+        """
+        keywords = Keywords(locals())
         from unsupnlp.topics import pipeline
 
-        pipeline.apply(self, data, job)
+        pipeline.apply(self, data, keywords.pick(pipeline.Rows), keywords.pick(Job))
+
+    def vocabulary(self) -> Sequence[str]:
+        """The words that the model knows, commonest first."""
+        return self.words
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.topics.report import sections
 
-        reader = None if sample is None else job.as_trained(self.options).documents(sample)
+        reader = None if sample is None else job.documents(sample)
         return sections(self, reader)
 
     @cached_property

@@ -2,8 +2,10 @@
 
 import dataclasses
 import logging
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,10 @@ from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.documents import DocumentReader
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.output import text_output
+from unsupnlp.formats.rows import cell
 from unsupnlp.formats.sources import Data, Path, is_path
+from unsupnlp.formats.splitting import KnownWords, Splitter
+from unsupnlp.formats.splitting.vocabulary import folded
 from unsupnlp.formats.text import split_tokens
 from unsupnlp.model import Job
 from unsupnlp.scoring.scores import Scores
@@ -29,35 +34,64 @@ _BATCH_TOKENS = 1 << 15
 _SCORED_TOKENS = 1 << 16
 
 
+@dataclass(frozen=True)
+class Rows:
+    """What a row of the output is of, and how it is named."""
+
+    chunk: int | None = None
+    ids: bool = False
+    id_field: str | int | None = None
+
+    def reader(self, data: Data, job: Job) -> DocumentReader:
+        return job.documents(data, chunk=self.chunk, id_field=self.id_field)
+
+    @property
+    def has_names(self) -> bool:
+        return self.ids or self.id_field is not None
+
+
 def train(
     data: Data,
     options: Options,
     stop_words: Path | Iterable[str] | None,
     gold: Data | None,
+    rows: Rows,
     job: Job,
 ) -> TopicModel:
     from unsupnlp.topics import ladder
 
     job.check({"data": data, "gold": gold, "stop_words": stop_words})
     ladder.plan(options)
-    reader = job.documents(data)
-    job = job.replaced(tokenize=reader.splits_prose or job.tokenize)
-    stopped = set() if stop_words is None else _stop_words(stop_words, job.encoding)
-    score = None if gold is None else _perplexity_of(job.documents(gold, name="<gold>"), job.seed)
+    reader = rows.reader(data, job)
+    listed = [] if stop_words is None else list(Lines.of(stop_words, job.encoding, "<stop_words>"))
+    score = None
+    if gold is not None:
+        held_out = job.documents(gold, model=reader, chunk=rows.chunk, name="<gold>")
+        score = _perplexity_of(held_out, job.seed)
     corpus = Corpus.of_batches(reader.batches())
     if not len(corpus):
         raise InputError(f"{reader.name}: it has no words")
+    stopped = _stop_words(listed, reader, corpus)
     model = ladder.train(corpus, options, job.run, stop_words=stopped, score=score)
     model = dataclasses.replace(model, options={**model.options, "tokenize": job.tokenize})
-    job.keep(model)
+    model = job.keep(model, reader)
     if job.output is not None:
-        _write(model, reader, job)
+        _write(model, reader, rows, job)
     return model
 
 
-def _stop_words(source: Path | Iterable[str], encoding: str) -> set[str]:
-    lines = Lines.of(source, encoding, "<stop_words>")
-    return {word for line in lines for word in split_tokens(line)}
+def _stop_words(lines: list[str], reader: DocumentReader, corpus: Corpus) -> set[str]:
+    """A list's words, split as the text is, and spelled with any apostrophe or case that it has."""
+    splitter = reader.splitter
+    if not splitter.splitting.tokenize:
+        splitter = Splitter(splitter.splitting, KnownWords(lambda: corpus.words))
+    listed = {word for line in lines for word in split_tokens(line)}
+    spellings = defaultdict(list)
+    for word in corpus.words if listed else ():
+        spellings[folded(word)].append(word)
+    for word in [word for word in listed if folded(word) not in spellings and not word.isalnum()]:
+        listed |= set(splitter.words(word))
+    return {own for word in listed for own in spellings.get(folded(word), [word])}
 
 
 def _perplexity_of(reader: DocumentReader, seed: int) -> Callable[[TopicModel], Measures]:
@@ -77,16 +111,24 @@ def _perplexity_of(reader: DocumentReader, seed: int) -> Callable[[TopicModel], 
     return score
 
 
-def apply(model: TopicModel, data: Data, job: Job) -> None:
+def apply(model: TopicModel, data: Data, rows: Rows, job: Job) -> None:
     job.check({"data": data})
-    _write(model, job.as_trained(model.options).documents(data), job)
+    _write(model, rows.reader(data, job), rows, job)
 
 
-def _write(model: TopicModel, reader: DocumentReader, job: Job) -> None:
-    line = "\t".join(["%.6f"] * len(model.alpha))
+def _write(model: TopicModel, reader: DocumentReader, rows: Rows, job: Job) -> None:
+    line, columns = "\t".join(["%.6f"] * len(model.alpha)), ["id", "piece"][: 1 + bool(rows.chunk)]
+    names = reader.names = deque[tuple[str, int]]() if rows.has_names else None
     with proportions(model, reader, job) as batches, text_output(job.output) as output:
-        for rows in batches:
-            output.write_lines(line % tuple(row) for row in rows.tolist())
+        if names is not None:
+            header = [*columns, *(f"topic_{number}" for number in range(len(model.alpha)))]
+            output.write_lines(["\t".join(header)])
+        for batch in batches:
+            lines = [line % tuple(row) for row in batch.tolist()]
+            if names is not None:
+                cells = (map(cell, names.popleft()[: len(columns)]) for _ in lines)
+                lines = ["\t".join([*own, rest]) for own, rest in zip(cells, lines, strict=True)]
+            output.write_lines(lines)
 
 
 @contextmanager
@@ -129,7 +171,7 @@ def scores_of(
     model = model if isinstance(model, TopicModel) else TopicModel.load(model)
     lines = None if labels is None else _label_lines(labels, job.encoding)
     names = [line.strip(" \t") for line in lines or ()]
-    reader, found, rows = job.as_trained(model.options).documents(data), Evaluation(model), []
+    reader, found, rows = job.documents(data, model=model), Evaluation(model), []
     with job.run.step() as step:
         for documents in reader.batches(_SCORED_TOKENS):
             found.add(documents, step)

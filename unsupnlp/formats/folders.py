@@ -1,0 +1,43 @@
+"""Which files of a folder are its corpus, and which format they are in."""
+
+import os
+from collections import Counter
+
+from unsupnlp.errors import InputError
+from unsupnlp.formats.detect import format_named, is_about_corpus
+from unsupnlp.formats.input_file import InputFile
+from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.reading import Reading
+
+_DECIDING_FILES = 20
+
+
+def files_in(folder: str) -> list[str]:
+    """Those at any depth, in order of their names, but for hidden ones and a README or the like."""
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [os.path.join(parent, name) for name in files if not name.startswith(".")]
+    return sorted(path for path in found if not is_about_corpus(path))
+
+
+def format_of(files: list[str], reading: Reading, plain_format: str) -> str:
+    """The commonest of the first files' formats, so that one text may start like a table.
+
+    Beside files that are named as trees, any other is taken for trees too, and may have none.
+    """
+    if reading.fields or reading.from_:
+        return "text" if reading.fields else str(reading.from_)
+    if "penn" in map(format_named, files):
+        return "penn"
+    unnamed = [path for path in files if not format_named(path)]
+    found, errors = Counter[str](), []
+    for path in (unnamed or files)[:_DECIDING_FILES]:
+        try:
+            file = InputFile(Lines(path, reading.encoding), reading, plain_format)
+            found[file.format] += any(line.strip() for line in file.lines.peek(1000))
+        except InputError as error:
+            errors.append(error)
+    if 2 * len(errors) > len(errors) + found.total():
+        raise errors[0]
+    return max([plain_format, *found], key=found.__getitem__)

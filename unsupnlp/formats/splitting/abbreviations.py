@@ -1,0 +1,186 @@
+"""Which words keep their full stop: those that a text teaches, and the common ones.
+
+As in Punkt (Kiss and Strunk 2006), an abbreviation is a short word that nearly always has a full
+stop. Where verbs come last, many verbs do so too. So what follows the stop counts as well: after an
+abbreviation, the next word seldom looks like the start of a sentence.
+"""
+
+import functools
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+from unsupnlp.formats.splitting.characters import CLOSERS, MARKS, OPENERS
+from unsupnlp.formats.splitting.rules import Splitting
+
+LONGEST = 8
+ORDINAL = re.compile(r"[0-9]{1,2}|[IVX]{2,4}")
+
+_DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
+_LETTERS = re.compile(r"[^\W\d_][^\s\d]*")
+_ROMAN = re.compile("[IVXLC]+")
+_VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
+_OUTER_MARKS = MARKS + OPENERS + CLOSERS + "-–—"
+
+# What may follow a full stop: something that starts no sentence, a word that starts many, or else.
+_INSIDE, _STARTER, _OTHER = range(3)
+# These were tuned on the sentence ends of the PUD treebanks and on an English novel.
+_AFTER_ABBREVIATION = 0.35, 0.07, 0.58
+_PRIOR_ODDS = -2.0
+_ODDS_PER_LETTER = -0.8
+_ODDS_PER_SIGHTING = 0.7
+_MOST_SIGHTINGS = 3
+_ODDS_WITH_NO_VOWEL = 2.0
+_STOPS_PER_BARE_USE = 3
+_LEAST_STOPS = 20
+_MOST_STARTERS = 300
+_LEAST_WORDS_BEFORE_STARTER = 3
+_LEAST_ORDINALS = 3
+
+
+def core_of(token: str) -> str:
+    """A token without the punctuation around it."""
+    return token.strip(_OUTER_MARKS)
+
+
+def _has_vowel(word: str) -> bool:
+    plain = unicodedata.normalize("NFD", word)
+    return not plain[0].isascii() or bool(_VOWEL.search(plain))
+
+
+@functools.cache
+def common_abbreviations() -> frozenset[str]:
+    """Those of Moses's lists for 38 languages that are unlikely to be a word in another language.
+
+    They are titles, those with no vowel, and short ones in scripts other than Latin.
+    """
+    from sacremoses.corpus import NonbreakingPrefixes  # takes a fifth of a second
+
+    lists = NonbreakingPrefixes()
+    languages = set(lists.available_langs.values())
+    found = Counter(word for language in languages for word in set(lists.words(language)))
+
+    def is_safe(word: str) -> bool:
+        if not _LETTERS.fullmatch(word) or _ROMAN.fullmatch(word.upper()):
+            return False
+        if "LATIN" not in unicodedata.name(word[0], ""):
+            return len(word) <= 4
+        return (word.istitle() and found[word] > 1) or not _has_vowel(word)
+
+    return frozenset(filter(is_safe, found)) | {"etc"}
+
+
+class Abbreviations:
+    def __init__(self, splitting: Splitting) -> None:
+        self._learned = frozenset(splitting.abbreviations)
+        self._refused = frozenset(splitting.non_abbreviations)
+
+    def __contains__(self, word: str) -> bool:
+        """For a word without its full stop. A capital letter alone is an initial."""
+        if len(word) > 2 * LONGEST or not _LETTERS.fullmatch(word):
+            return False
+        if word.lower() in self._learned or _DOTTED.fullmatch(word):
+            return True
+        if len(word) == 1 and word.isupper():
+            return True
+        if len(word) > LONGEST or word in self._refused:
+            return False
+        return (len(word) == 1 and word.islower()) or word in common_abbreviations()
+
+
+def learned(
+    counts: Mapping[str, int], stops: Iterable[tuple[str, str, int]], splitting: Splitting
+) -> Splitting:
+    """`splitting`, with what a text teaches about its full stops.
+
+    `counts` are those of its tokens between spaces. `stops` has each token that ends in a full
+    stop, the token after it or "" at a paragraph's end, and how often they meet.
+    """
+    bare, with_stop, with_pause = _uses(counts)
+    pairs = [(core_of(token), core_of(following), n) for token, following, n in stops]
+    starters = _starters(pairs, bare)
+    after: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+    for word, following, count in pairs:
+        key = "0" if ORDINAL.fullmatch(word) else word.lower()
+        after[key][_kind_of(following, starters)] += count
+    for word, count in with_pause.items():
+        after[word.lower()][_INSIDE] += count
+    numbers = after.pop("0", [0, 0, 0])
+    totals = [1 + sum(own[kind] for own in after.values()) for kind in range(3)]
+    odds = [math.log(p * sum(totals) / n) for p, n in zip(_AFTER_ABBREVIATION, totals, strict=True)]
+
+    def evidence(own: list[int]) -> float:
+        return sum(count * value for count, value in zip(own, odds, strict=True))
+
+    bare_in_any_case = Counter[str]()
+    for word, count in bare.items():
+        bare_in_any_case[word.lower()] += count
+
+    def is_abbreviation(word: str, own: list[int]) -> bool:
+        if sum(own) < _STOPS_PER_BARE_USE * bare_in_any_case[word] or not _could_be_one(word):
+            return False
+        prior = _PRIOR_ODDS + _ODDS_PER_LETTER * len(word.replace(".", ""))
+        prior += _ODDS_PER_SIGHTING * min(sum(own), _MOST_SIGHTINGS)
+        return prior + evidence(own) + (0 if _has_vowel(word) else _ODDS_WITH_NO_VOWEL) > 0
+
+    teaches = sum(totals) >= _LEAST_STOPS
+    found = [word for word, own in after.items() if teaches and is_abbreviation(word, own)]
+    usual = Abbreviations(Splitting())
+    refused = [
+        word
+        for word in with_stop
+        if _could_be_one(word) and _is_bare(word, bare, with_stop)
+        if word in usual and evidence(after[word.lower()]) <= -_PRIOR_ODDS
+    ]
+    return splitting.replaced(
+        abbreviations=tuple(sorted(found)),
+        non_abbreviations=tuple(sorted(refused)),
+        starters=tuple(sorted(starters)),
+        has_ordinals=sum(numbers) >= _LEAST_ORDINALS and evidence(numbers) > -_PRIOR_ODDS,
+    )
+
+
+def _could_be_one(word: str) -> bool:
+    return len(word) <= LONGEST and bool(_LETTERS.fullmatch(word))
+
+
+def _is_bare(word: str, bare: Counter[str], with_stop: Counter[str]) -> bool:
+    """Whether a word is used in full, as the name Bart is, or as Gen would be if `gen` were."""
+    if (len(word) == 1 and word.isupper()) or (len(word) > 1 and not _has_vowel(word)):
+        return False
+    return bare[word] + (bare[word.lower()] if word.istitle() else 0) > with_stop[word]
+
+
+def _uses(counts: Mapping[str, int]) -> tuple[Counter[str], Counter[str], Counter[str]]:
+    """How often each word has no full stop, has one, and has one before a comma or the like."""
+    bare, with_stop, with_pause = Counter[str](), Counter[str](), Counter[str]()
+    for token, count in counts.items():
+        word = token if token.isalpha() else core_of(token)
+        rest = token[token.find(word) + len(word) :]
+        if not rest.startswith(".") or rest.startswith(".."):
+            bare[word] += count
+            continue
+        with_stop[word] += count
+        if rest[1:2] in (",", ";", ":"):
+            with_pause[word] += count
+    return bare, with_stop, with_pause
+
+
+def _starters(pairs: Iterable[tuple[str, str, int]], bare: Counter[str]) -> set[str]:
+    """Words that have a capital after many others' full stops, and else mostly have none."""
+    distinct = dict.fromkeys((word, following) for word, following, _ in pairs)
+    before = Counter(following for _, following in distinct if following[:1].isupper())
+    found = (
+        word
+        for word, count in before.most_common()
+        if count >= _LEAST_WORDS_BEFORE_STARTER and 4 * bare[word.lower()] >= bare[word]
+    )
+    return set(list(found)[:_MOST_STARTERS])
+
+
+def _kind_of(following: str, starters: set[str]) -> int:
+    if not following or following in starters:
+        return _STARTER
+    return _INSIDE if following[0].islower() or following[0].isdigit() else _OTHER

@@ -1,0 +1,63 @@
+"""Tells prose from tokenised text, by whether punctuation sticks to words."""
+
+import re
+from collections.abc import Callable
+
+from unsupnlp.formats.columns import Lists, Mask
+from unsupnlp.formats.splitting.characters import (
+    CLOSERS,
+    MARKS,
+    STOPS,
+    UNSPACED,
+    UNSPACED_MARKS,
+    segments,
+)
+
+STUCK_MARK = re.compile(
+    rf"[^{MARKS}\d/](?:[{MARKS}][{CLOSERS}]*$|[{UNSPACED_MARKS}])|[{UNSPACED_MARKS}]\w"
+)
+LONE_MARK = re.compile(f"[{MARKS}]+")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{4}}")
+# A token of tokenised Chinese or Thai is seldom more of ICU's words than this.
+WORDS_IN_A_RAW_RUN = 3
+
+_WORD = rf"[^{MARKS}]*[^\W\d_][^{MARKS}]*"
+_WITH_PAUSE = re.compile(rf"{_WORD}(?<!&\w\w)(?<!&\w\w\w)(?<!&\w\w\w\w)[{MARKS[1:]}]+[{CLOSERS}]*")
+_WITH_STOP = re.compile(rf"{_WORD}\.+[{CLOSERS}]*")
+_LAST_NUMBER = re.compile(rf"\S*\d[{CLOSERS}%]*[{STOPS}][{CLOSERS}]*")
+_WITH_WIDE_MARK = re.compile(rf"\w[{UNSPACED_MARKS}]|[{UNSPACED_MARKS}]\w")
+_LONE_PAUSES = ".,。，"
+_LONGEST_TOKEN = 200
+_LONGEST_SHORTENED = 5  # as "Sept." is, which a capital may follow
+
+
+def is_plainly_tokenised(lines: Lists) -> Mask:
+    """For each line, whether a full stop or a comma stands alone in it, as none does in prose."""
+    tokens = lines.values
+    is_lone = tokens.equals(_LONE_PAUSES[0])
+    for mark in _LONE_PAUSES[1:]:
+        if mark.encode() in tokens.data:
+            is_lone |= tokens.equals(mark)
+    return lines.counts(is_lone) > 0
+
+
+def is_plainly_raw(tokens: list[str], is_word: Callable[[str], bool]) -> bool:
+    """For a line that is not plainly tokenised. A token that `is_word` is no sign of raw text."""
+    for place, token in enumerate(tokens, 1):
+        if token.isalpha() and not UNSPACED_RUN.search(token):
+            continue
+        following = tokens[place] if place < len(tokens) else None
+        if _is_raw(token[-_LONGEST_TOKEN:], following, tokens) and not is_word(token):
+            return True
+    return False
+
+
+def _is_raw(token: str, following: str | None, line: list[str]) -> bool:
+    if _WITH_PAUSE.fullmatch(token) or _WITH_WIDE_MARK.search(token):
+        return True
+    if _WITH_STOP.fullmatch(token):
+        could_end = len(token) > _LONGEST_SHORTENED and not LONE_MARK.fullmatch(line[-1])
+        return following is None or (could_end and following[0].isupper())
+    if following is None and len(line) > 2 and _LAST_NUMBER.fullmatch(token):
+        return True
+    return bool(UNSPACED_RUN.search(token)) and len(segments(token)) > WORDS_IN_A_RAW_RUN

@@ -1,0 +1,260 @@
+"""TSV, CSV and JSON Lines: telling them from running text, and reading their fields."""
+
+import csv
+import itertools
+import json
+import re
+import statistics
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from unsupnlp.errors import InputError, option
+from unsupnlp.formats.detect import extension_of
+from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Block, Lines
+from unsupnlp.formats.records import batched
+from unsupnlp.formats.sources import Items
+
+Field = int | str
+Row = tuple[int, list[str]]
+"""A row's first line, and its cells."""
+
+_EXTENSIONS = {".tsv": "tsv", ".tab": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_NAMES = {"tsv": "a table with tabs", "csv": "CSV", "jsonl": "JSON Lines"}
+_DECIDING_LINES = 100
+_TITLE_ROWS = 5  # that a spreadsheet may have above its header
+_EVEN_SHARE = 0.9
+_BLOCK_CHARACTERS = 1 << 20
+_HEADER_ROW = re.compile(r'"?[^\W\d][\w .-]{0,30}"?(?:([,;])"?[^\W\d][\w .-]{0,30}"?)+')
+_NUMBERED_ROW = re.compile(r'"?[\w-]*\d"?[,;][^\s\d]')
+_USUAL_HEADERS = re.compile(
+    r"(?i)(?:\w+[ _])?(?:text|sentence|document|content|body|source|target|src|tgt|translation)s?"
+)
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
+_BREAKS = str.maketrans("\t\r\n", "   ")
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+
+
+def table_format(path: str, head: Sequence[str]) -> str | None:
+    """The kind of table that a file is, by its name and its first lines, or None."""
+    named, lines = _EXTENSIONS.get(extension_of(path)), [line for line in head if line.strip()]
+    if not lines or named in ("csv", "jsonl"):
+        return named if lines else None
+    if lines[0].lstrip().startswith('{"') or extension_of(path) == ".json":
+        return "jsonl"
+    if (named and any("\t" in line.strip() for line in lines)) or _has_columns(lines):
+        return "tsv"
+    return "csv" if _looks_like_csv(lines) else None
+
+
+def _has_columns(lines: list[str]) -> bool:
+    counts = [line.lstrip().rstrip(" ").count("\t") for line in lines]
+    usual = statistics.mode(counts)
+    is_even = usual > 0 and counts.count(usual) >= _EVEN_SHARE * len(counts)
+    has_cells = any("\t" in line.strip() for line in lines)
+    return is_even and has_cells and (len(lines) > 1 or " " in lines[0].strip())
+
+
+def _looks_like_csv(lines: list[str]) -> bool:
+    """A header or a column of numbers, no space after a comma between cells, and even rows."""
+    header = _HEADER_ROW.fullmatch(lines[0])
+    if len(lines) < 2 or not (header or all(map(_NUMBERED_ROW.match, lines))):
+        return False
+    widths = [len(row) for row in csv.reader(lines, delimiter=_delimiter_of(lines))]
+    return widths[0] > 1 and widths.count(widths[0]) >= _EVEN_SHARE * len(widths)
+
+
+def has_running_text(head: Sequence[str]) -> bool:
+    """Whether a table's cells hold sentences, as those of CoNLL do not."""
+    rows = [line.split("\t") for line in head if "\t" in line and not line.startswith("#")]
+    cells = [cell.strip() for row in rows if "_" not in row for cell in row]
+    return 4 * sum(cell.count(" ") > 1 for cell in cells) >= max(1, len(rows))
+
+
+def needs_field(name: str, format: str, count: int = 1) -> InputError:
+    which = "the field that has the text" if count == 1 else "the source and then the target"
+    remedy = f"{option('field')} names {which}, by its name or its number from 1"
+    other = f", and {option('from', 'text')} reads it all as words" if count == 1 else ""
+    return InputError(f"{name}: this is {_NAMES[format]}; {remedy}{other}")
+
+
+def _delimiter_of(lines: Sequence[str]) -> str:
+    """A spreadsheet saves CSV with commas or semicolons, by its locale."""
+
+    def evenness(delimiter: str) -> tuple[int, int]:
+        widths = [len(row) for row in csv.reader(lines, delimiter=delimiter) if row] or [0]
+        usual = statistics.mode(widths)
+        return (widths.count(usual) if usual > 1 else 0), usual
+
+    return max(",;\t", key=evenness)
+
+
+class Table:
+    """Some fields of each row, as a line with tabs between them. Its number is the row's."""
+
+    def __init__(
+        self,
+        lines: Lines,
+        format: str | None,
+        fields: Sequence[Field],
+        id_field: Field | None = None,
+    ) -> None:
+        self._lines, self.name = lines, lines.name
+        self._fields = [*fields, *([] if id_field is None else [id_field])]
+        self._count = len(fields)
+        head = lines.peek(_DECIDING_LINES if lines.is_file else 1)
+        has_tab = any("\t" in line for line in head)
+        self.format = format or table_format(lines.path, head) or ("tsv" if has_tab else "csv")
+        self._head = [line.replace("\r", " ") for line in head]
+
+    def blocks(self, ids: deque[str] | None = None) -> Iterator[Block]:
+        """One pass. Each row adds the value of its `id_field` to `ids`."""
+
+        def line(cells: list[str]) -> str:
+            if ids is not None:
+                ids.append(cells[-1])
+            return "\t".join(cell.translate(_BREAKS) for cell in cells[: self._count]) + "\n"
+
+        rows = self._json_rows() if self.format == "jsonl" else self._chosen(self._csv_rows())
+        first = 1
+        for texts in batched(map(line, rows), self._lines.would_wait, len, _BLOCK_CHARACTERS):
+            yield Block("".join(texts).encode(), first)
+            first += len(texts)
+
+    def _json_rows(self) -> Iterator[list[str]]:
+        for number, line in enumerate(self._lines, 1):
+            if not line.strip():
+                continue
+            try:
+                record = json.loads(line)
+                cells = [text_in(record, field) for field in self._fields]
+                if any("\0" in cell for cell in cells):
+                    raise ValueError("a field has a NUL, which no text has")
+                "".join(cells).encode()
+            except json.JSONDecodeError as error:
+                cause = f"this is not a line of JSON ({error.msg}); each record needs its own line"
+                raise InputError.at(self.name, number, cause) from error
+            except (ValueError, RecursionError) as error:
+                raise InputError.at(self.name, number, str(error)) from error
+            yield cells
+
+    def _csv_rows(self) -> Iterator[Row]:
+        head = self._head
+        if self.format == "tsv" and not _is_quoted(head):
+            yield from ((number, line.split("\t")) for number, line in enumerate(self._lines, 1))
+            return
+        declared = bool(head) and re.fullmatch("sep=.", head[0]) is not None  # as Excel reads it
+        delimiter = head[0][-1] if declared else _delimiter_of(head)
+        lines = (line.replace("\r", " ") + "\n" for line in self._lines)
+        reader = csv.reader(
+            lines, delimiter="\t" if self.format == "tsv" else delimiter, strict=True
+        )
+        number = 1
+        try:
+            for row in reader:
+                if (row or self.format == "tsv") and not (declared and number == 1):
+                    yield number, row
+                number = reader.line_num + 1
+        except csv.Error as error:
+            cause = f"a quotation mark in the row that starts here is out of place ({error})"
+            raise InputError.at(self.name, number, cause) from error
+
+    def _chosen(self, rows: Iterator[Row]) -> Iterator[list[str]]:
+        places, width, rows = self._header(rows)
+        for number, row in rows:
+            if not any(cell.strip() for cell in row):
+                yield [""] * len(places)
+                continue
+            width = width or len(row)
+            if max(places) >= len(row) or any(cell.strip() for cell in row[width:]):
+                wanted = max(width, max(places) + 1)
+                raise InputError.at(
+                    self.name, number, f"this row has {len(row)} fields, not {wanted}"
+                )
+            yield [row[place] for place in places]
+
+    def _header(self, rows: Iterator[Row]) -> tuple[list[int], int, Iterator[Row]]:
+        """The fields' places, the number of columns if a header gives it, and the other rows."""
+        names = [field for field in self._fields if isinstance(field, str)]
+        if not names:
+            places = [int(field) - 1 for field in self._fields]
+            first = list(itertools.islice(rows, 2 if self._lines.is_file else 1))
+            has_header = bool(first) and _is_header(
+                [row for _, row in first], places[: self._count]
+            )
+            return places, 0, itertools.chain(first[has_header:], rows)
+        seen: list[Row] = []
+        for number, row in itertools.islice(rows, 1 + _TITLE_ROWS):
+            seen.append((number, cells := [cell.strip() for cell in row]))
+            if set(names) <= set(cells):
+                places = [cells.index(f) if isinstance(f, str) else f - 1 for f in self._fields]
+                return places, len(cells), rows
+        if not seen:
+            return [0], 0, rows
+        number, cells = max(seen[::-1], key=lambda row: (len(row[1]), -row[0]))
+        missing = next(name for name in names if name not in cells)
+        found = ", ".join(repr(cell[:30]) for cell in cells[:12])
+        cause = f"the header has no field {missing!r}, but {found}; a number from 1 needs no header"
+        raise InputError.at(self.name, number, cause)
+
+
+def _is_quoted(head: Sequence[str]) -> bool:
+    """Whether a spreadsheet has quoted a TSV's cells. In a plain one, quotation marks are text."""
+    try:
+        rows = list(csv.reader((f"{line}\n" for line in head), delimiter="\t", strict=True))
+    except csv.Error as error:
+        return "end of data" in str(error) and len(head) == _DECIDING_LINES
+    plain = [cell for line in head for cell in line.split("\t")]
+    if not any(cell.startswith('"') for cell in plain):
+        return False
+    cells = [cell for row in rows for cell in row]
+    if len({len(row) for row in rows if row}) > 1:
+        return False
+    needs_quotes = (cell for cell in plain if "," in cell or '"' in cell)
+    return any("\n" in cell for cell in cells) or all(cell[0] == '"' for cell in needs_quotes)
+
+
+def _is_header(rows: list[list[str]], places: Iterable[int]) -> bool:
+    """Whether the first row names the columns: by a usual name, or with a number under a name."""
+    first, *rest = rows
+    chosen = [first[place].strip() for place in places if place < len(first)]
+    if not chosen or any(_NUMBER.fullmatch(cell.strip()) for cell in first):
+        return False
+    if all(map(_USUAL_HEADERS.fullmatch, chosen)):
+        return True
+    has_numbers = any(_NUMBER.fullmatch(cell.strip()) for row in rest for cell in row)
+    return has_numbers and all(re.fullmatch(r"[\w-]+(?: \w+)?", cell) for cell in chosen)
+
+
+def with_records_as_json(items: Items, fields: Sequence[Field], replay: bool) -> Items:
+    """Records in memory, such as dicts, are read as JSON Lines."""
+    if not isinstance(items.first, Mapping):
+        return items
+    if not fields:
+        raise InputError(f"{items.name}: these are records; {option('field')} names their text")
+    lines = (json.dumps(dict(record), default=str) for record in items)
+    return Items(lines, items.name, replay)
+
+
+def text_in(record: Any, field: Field) -> str:
+    """A field of a JSON record: by its key, by a path such as `translation.en`, or by its number."""
+    keys = [field] if isinstance(field, int) or _has(record, field) else field.split(".")
+    value = record
+    for key in keys:
+        if _has(value, str(key)):
+            value = value[str(key)]
+        elif isinstance(key, int) and isinstance(value, Mapping | list) and key <= len(value):
+            value = list(value.values() if isinstance(value, Mapping) else value)[key - 1]
+        else:
+            known = ", ".join(map(repr, list(value)[:12])) if isinstance(value, Mapping) else "none"
+            raise ValueError(f"this record has no field {field!r}; it has {known}")
+    if isinstance(value, list) and all(isinstance(word, str) for word in value):
+        return " ".join(value)
+    if isinstance(value, Mapping | list):
+        raise ValueError(f"the field {field!r} is no text; one inside it is named as in a.b")
+    return "" if value is None or value != value else str(value)  # pandas has NaN
+
+
+def _has(record: Any, key: str) -> bool:
+    return isinstance(record, Mapping) and key in record
