@@ -66,7 +66,7 @@ def test_a_notebooks_stdout_gets_text(monkeypatch):
         (3, "is a int"),
         (["a b", float("nan")], "item 2 is nan"),
         ([["a"], "b c"], "not a string"),
-        ([[("a", "DET")]], "must be a string"),
+        ([["a", 1]], "must be a string"),
         ([SAMPLE], "item 1"),
     ],
 )

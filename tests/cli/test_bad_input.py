@@ -173,3 +173,8 @@ def test_input_past_a_limit_is_refused_within_a_gigabyte(name, tmp_path):
     assert message in result.stderr
     assert os.listdir(tmp_path) == ["input"]
     (tmp_path / "input").unlink()
+
+
+def test_a_seed_is_checked_even_where_a_saved_model_needs_none():
+    result = run("cluster", SAMPLE, "--load", SAVED / "clustering-1.npz", "--seed=-1", status=2)
+    assert "--seed is -1" in result.stderr

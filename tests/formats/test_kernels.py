@@ -17,7 +17,7 @@ from unsupnlp._ext.formats import conll, penn, tokens
 from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.formats import lines
 from unsupnlp.formats.bitext import BitextReader
-from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.formats.columns import Anchored, Column, Lists
 from unsupnlp.formats.conll import Layout
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.writer import SentenceWriter
@@ -190,11 +190,8 @@ def test_blocks_change_no_result_and_no_error(read, text, format, sizes):
     ("spans", "brackets"), [([[0, 9]], []), ([[1, 0]], []), ([[0, 1]], [("S", 0, 2)])]
 )
 def test_a_writer_refuses_spans_that_are_outside_their_text(spans, brackets):
-    (batch,) = SentenceReader(
-        [unsupnlp.Sentence({"FORM": ["a"]}).parsed(["X"], brackets)]
-    ).batches()
-    batch = batch.replaced(is_from_python=False)
+    offsets, anchored = np.array([0, 1], np.int64), Anchored.of([brackets], 2)
     with pytest.raises(ValueError, match=r"shapes|bracket"):
         unsupnlp._ext.formats.writing.join_trees(
-            Column(b"a", np.array(spans, np.int32)), Column.of("X"), batch.offsets, batch.brackets
+            Column(b"a", np.array(spans, np.int32)), Column.of("X"), offsets, anchored
         )

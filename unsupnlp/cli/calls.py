@@ -1,6 +1,7 @@
 """From a command's values to a call of the library."""
 
 import inspect
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -52,6 +53,7 @@ def train_or_apply(kind: str, values: dict[str, Any], **training: Any) -> None:
         return
     taken = values.keys() & inspect.signature(model_class.apply).parameters
     refuse_with("--load", values.keys() - taken - {"seed"})
+    OptionError.check_range("seed", values["seed"], 0, math.inf)
     if path == "-":
         raise OptionError("--load needs a file, not -")
     check_files()

@@ -20,7 +20,7 @@ from unsupnlp.formats.columns import (
     cut_by_weight,
     select,
 )
-from unsupnlp.formats.sentence import BLANK, FIELDS, Sentence
+from unsupnlp.formats.sentence import BLANK, FIELDS, Bracket, Sentence
 
 # Sentences are taken from their batch in runs of at least this many; for fewer, copying is quicker.
 _LEAST_MEAN_RUN = 20
@@ -75,7 +75,7 @@ class Batch:
             words.offsets,
             np.array(lines, np.int64),
             Anchored.of([each.other_lines for each in sentences], 1),
-            Anchored.of([each.brackets for each in sentences], 2),
+            Anchored.of([_nested_brackets(each) for each in sentences], 2),
             np.array([each.number for each in sentences], np.int64),
             first.separator,
             first.file,
@@ -154,6 +154,24 @@ class Batch:
             cause = f"there is no column {name}; {option} can name {', '.join(self.columns)}"
             raise InputError.at(file, int(self.lines[self.sentence_of(0)]), cause)
         return self.columns[name]
+
+
+def _nested_brackets(sentence: Sentence) -> list[Bracket]:
+    """Each after those inside it, in whatever order a user has given them."""
+    if not sentence.brackets:
+        return []
+    brackets = sorted(sentence.brackets, key=lambda bracket: (bracket[2], -bracket[1]))
+    outermost: list[Bracket] = []
+    for bracket in brackets:
+        _, start, end = bracket
+        if not 0 <= start < end <= len(sentence.words):
+            raise ValueError(f"{sentence!r}: {bracket} must be over one or more of its words")
+        while outermost and outermost[-1][1] >= start:
+            outermost.pop()
+        if outermost and outermost[-1][2] > start:
+            raise ValueError(f"{sentence!r}: {outermost[-1]} and {bracket} cross")
+        outermost.append(bracket)
+    return brackets
 
 
 class _View(Sentence):

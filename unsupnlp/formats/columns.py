@@ -16,6 +16,8 @@ Mask = NDArray[np.bool_]
 Selection = slice | NDArray[Any]
 """A slice with no step, a mask, or indices."""
 
+_COMPACT_BYTES_PER_VALUE = 16  # twice its span, so that dropping unused bytes would save little
+
 
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
     """Where each of some lists starts when they lie end to end, and where the last one ends."""
@@ -74,7 +76,8 @@ class Column:
     def concatenated(cls, columns: Sequence["Column"]) -> "Column":
         if len(columns) == 1:
             return columns[0]
-        parts = [column.compacted() for column in columns] or [cls.of([])]
+        parts = [each if each._is_compact else each.compacted() for each in columns]
+        parts = parts or [cls.of([])]
         shifts = offsets_of([len(part.data) for part in parts]).tolist()
         spans = [part.spans + shift for part, shift in zip(parts, shifts, strict=False)]
         return cls(b"".join(part.data for part in parts), np.concatenate(spans))
@@ -91,6 +94,10 @@ class Column:
     def __reduce__(self) -> tuple[Any, ...]:
         own = self.compacted()
         return Column, (own.data, own.spans)
+
+    @property
+    def _is_compact(self) -> bool:
+        return len(self.data) <= _COMPACT_BYTES_PER_VALUE * len(self)
 
     def compacted(self) -> "Column":
         """The same values, with none of the bytes around them."""

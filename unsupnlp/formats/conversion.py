@@ -96,9 +96,10 @@ def with_heads(
     """With HEAD and DEPREL filled, and with `classes` as XPOS if the input has no place for any."""
     relations = Column.of(["root", "dep"])[(heads > 0).astype(np.intp)]
     columns = {"HEAD": Column.of_numbers(heads), "DEPREL": relations}
-    if classes is not None and "XPOS" not in batch.columns:
-        columns["XPOS"] = classes
+    had_tags = "XPOS" in batch.columns
     batch = converted(batch, format)
+    if classes is not None and not had_tags and "XPOS" in batch.columns:
+        columns["XPOS"] = classes
     if missing := [name for name in ("HEAD", "DEPREL") if name not in batch.columns]:
         raise InputError(f"the input's global.columns needs {' and '.join(missing)}, for the tree")
     return batch.with_columns(columns)

@@ -9,7 +9,7 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column
 from unsupnlp.formats.lines import Block, Lines
-from unsupnlp.formats.penn_cleaning import RawTrees, cleaned
+from unsupnlp.formats.penn_cleaning import RawTrees, cleaned, escaped
 from unsupnlp.formats.records import whole_records
 
 MAX_DEPTH = 10_000
@@ -70,10 +70,6 @@ def _error(trees: Trees, block: Block, name: str) -> InputError:
         return InputError.at(name, trees.line, "this closes a bracket that is not open")
     place = "is not a (TAG word) leaf of its own" if trees.depth else "is outside any tree"
     return InputError.at(name, trees.line, f"{token[:80]!r} {place}")
-
-
-def escaped(text: str) -> str:
-    return text.replace("(", "-LRB-").replace(")", "-RRB-")
 
 
 def _all_escaped(column: Column) -> Column:

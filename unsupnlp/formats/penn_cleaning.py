@@ -113,3 +113,7 @@ def _corpus_search_marks(trees: RawTrees, labels: Column) -> Mask:
     marks |= (first_bytes == ord("*")) & has_id.repeat(leaves.lengths)
     marks[last_leaves[has_id]] = True
     return marks
+
+
+def escaped(text: str) -> str:
+    return text.replace("(", "-LRB-").replace(")", "-RRB-")

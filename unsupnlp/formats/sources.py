@@ -8,6 +8,7 @@ from typing import Any, TypeGuard
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch, batches_of
 from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.nltk_objects import is_tagged, is_tree, tagged_sentence, tree_line
 from unsupnlp.formats.sentence import Sentence
 
 Path = str | os.PathLike[str]
@@ -38,21 +39,22 @@ def read_again_error(name: str) -> InputError:
 class Items:
     """A user's iterable, whose `first` item can be seen before it is read.
 
-    With `replay`, the items of one that can be read only once are kept in memory.
+    With `replay`, the items are kept in memory, unless they can be indexed: any other iterable may
+    give them only once, as a progress bar around a generator does. nltk's trees become Penn lines.
     """
 
     def __init__(self, data: Any, name: str, replay: bool = False) -> None:
-        data = [data] if isinstance(data, Sentence) else data
+        data = [data] if isinstance(data, Sentence) or is_tree(data) else data
         is_table = hasattr(data, "columns")
         if is_table or isinstance(data, Mapping | bytes) or not hasattr(data, "__iter__"):
             raise TypeError(
                 f"{name} is a {type(data).__name__}; give a path, or an iterable of texts, "
                 "lists of words or sentences" + ", such as one of its columns" * is_table
             )
-        data = list(data) if replay and isinstance(data, Iterator) else data
+        data = list(data) if replay and not hasattr(data, "__getitem__") else data
         self.name = name
         self._data: Iterable[Any] = data
-        self._rest: Iterator[Any] | None = iter(data)
+        self._rest: Iterator[Any] | None = self._pass()
         self._head = list(itertools.islice(self._rest, 1))
 
     @property
@@ -70,7 +72,10 @@ class Items:
             return itertools.chain(self._head, rest)
         if self.is_once:
             raise read_again_error(self.name)
-        return iter(self._data)
+        return self._pass()
+
+    def _pass(self) -> Iterator[Any]:
+        return (tree_line(item) if is_tree(item) else item for item in self._data)
 
     def all_of(self, kind: type | tuple[type, ...], what: str) -> Iterator[Any]:
         """The items, each of which must be of this kind."""
@@ -82,11 +87,13 @@ class Items:
     def batches(self) -> Iterator[Batch]:
         """For items that are not texts."""
         if isinstance(self.first, Sentence):
-            return self._of_sentences()
+            return self._of_sentences(self.all_of(Sentence, "a Sentence, as the first is"))
+        if is_tagged(self.first):
+            return self._of_sentences(map(tagged_sentence, self.all_of(Iterable, "a sentence")))
         return self._of_token_lists()
 
-    def _of_sentences(self) -> Iterator[Batch]:
-        sentences, line = self.all_of(Sentence, "a Sentence, as the first is"), 1
+    def _of_sentences(self, sentences: Iterator[Sentence]) -> Iterator[Batch]:
+        line = 1
         while some := list(itertools.islice(sentences, _SENTENCES_AT_A_TIME)):
             yield from batches_of(some, line)
             line += len(some)

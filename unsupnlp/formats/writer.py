@@ -7,8 +7,10 @@ import numpy as np
 
 from unsupnlp._ext.formats.writing import join_rows
 from unsupnlp.errors import InputError
+from unsupnlp.formats import DEPENDENCY_FORMATS
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column
+from unsupnlp.formats.conll import COLUMNS, COLUMNS_COMMENT
 from unsupnlp.formats.output import text_output
 from unsupnlp.formats.penn import tree_lines
 from unsupnlp.formats.sources import Path
@@ -30,6 +32,7 @@ class SentenceWriter:
 
     def __init__(self) -> None:
         self._respelled = 0
+        self._declared: list[str] | None = None
 
     def report(self) -> None:
         if self._respelled:
@@ -56,11 +59,26 @@ class SentenceWriter:
     def _rows(self, batch: Batch) -> bytes:
         has_lines = batch.lengths + batch.other_lines.texts.lengths > 0
         batch = batch if has_lines.all() else batch[has_lines]
-        columns = list(batch.columns.values())
+        columns = self._columns_of(batch)
         if batch.separator == " ":
             columns = [self._without(" ", "_", column) for column in columns]
         separator, others = batch.separator.encode(), batch.other_lines
         return join_rows(columns, batch.offsets, separator, b"\n", b"\n\n", others)[0]
+
+    def _columns_of(self, batch: Batch) -> list[Column]:
+        """Those that a reader will expect, whichever of them a user's sentences have."""
+        if batch.format not in DEPENDENCY_FORMATS or not len(batch):
+            return list(batch.columns.values())
+        for line, words_before in batch.other_lines.of_sentence(0):
+            if not words_before and (declared := COLUMNS_COMMENT.match(line)):
+                self._declared = declared[1].split()
+        names = self._declared or COLUMNS[batch.format]
+        if unknown := [name for name in batch.columns if name not in names]:
+            remedy = "a `# global.columns` comment in the first sentence can declare it"
+            raise InputError(f"{batch.format} has no column {unknown[0]}; {remedy}")
+        if "ID" not in batch.columns:
+            batch = batch.with_columns({"ID": Column.of_numbers(batch.words.places + 1)})
+        return [batch.column_or_blanks(name) for name in names]
 
     def _without(self, old: str, new: str, column: Column) -> Column:
         unfit = column.contains(old)
@@ -71,7 +89,7 @@ class SentenceWriter:
 def _check_values(batch: Batch) -> None:
     """Refuse what would be read back as another number of columns, words or lines."""
     labels, comments = batch.brackets.texts.values, batch.other_lines.texts.values
-    checks = [(name, column, "\t\n") for name, column in batch.columns.items()]
+    checks = [(name, column, "\t\n\0") for name, column in batch.columns.items()]
     for name, column, characters in [*checks, ("label", labels, " \t\n"), ("line", comments, "\n")]:
         unfit = np.any([column.equals(""), *map(column.contains, characters)], axis=0)
         if unfit.any():

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from unsupnlp.errors import InputError
-from unsupnlp.formats.penn import escaped
-from unsupnlp.formats.penn_cleaning import WRAPPERS
+from unsupnlp.formats.penn_cleaning import WRAPPERS, escaped
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Bracket, Sentence
 from unsupnlp.scoring.gold import paired, same_word

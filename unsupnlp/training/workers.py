@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from unsupnlp.spool import Shards
@@ -121,7 +121,14 @@ class Workers:
                 yield following[0]
 
         for item in remaining:
-            yield from (self.dask.over_items if self.dask else self.map)(function, burst(item))
+            yield from (self.dask.over_items if self.dask else self._map)(function, burst(item))
+
+    def _map(self, function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+        """Starts no thread for a lone item, since that takes longer than most sentences do."""
+        if self.threads == 1:
+            return map(function, items)
+        head = list(islice(items, 2))
+        return map(function, head) if len(head) == 1 else self.map(function, chain(head, items))
 
     def _submit(self, call: Callable[[], Any]) -> _Task:
         task = _Task(call, getattr(self._own, "depth", 0) + 1)
