@@ -18,7 +18,7 @@ from unsupnlp.formats.splitting.rules import Splitting
 
 _INNER_STOP = re.compile(rf"[{STOPS}][{CLOSERS}{STOPS}]*[^{CLOSERS}{STOPS}]")
 _LETTER = rf"[^\W_{UNSPACED}]"
-_LAST_WORD = re.compile(r"(\S*?)(?:({_LETTER}+(?:\.{_LETTER}+)*)\.)? ?$")
+_LAST_WORD = re.compile(rf"(\S*?)(?:({_LETTER}+(?:\.{_LETTER}+)*)\.)? ?$")
 _QUOTED_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]+ ?$")
 _LABEL = re.compile(rf"[{OPENERS}]*[0-9]{{1,3}}(?:\.[0-9]+)*\. ")
 _MEASURE = re.compile(r"[0-9] [a-z]{2,}\. $")
