@@ -58,7 +58,7 @@ def write(
 
     The format is `to`, or else the one that the file's extension stands for, or else each
     sentence's own. Where it holds one tag for each word, `column` says which: by default XPOS, or
-    else UPOS. A name that ends in .gz, .bz2 or .xz is compressed, and "-" is stdout.
+    else UPOS. A name that ends in .gz, .bz2, .xz or .zst is compressed, and "-" is stdout.
     """
     convert(sentences, output, to=to, column=column)
 

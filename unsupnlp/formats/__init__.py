@@ -4,17 +4,17 @@ import io
 
 from unsupnlp.errors import OptionError, option
 
-OUTPUT_FORMATS = ("text", "tagged", "conllu", "conllx", "conll", "penn")
+OUTPUT_FORMATS = ("text", "tagged", "conllu", "conllx", "conll2009", "conll", "penn")
 TABLE_FORMATS = ("tsv", "csv", "jsonl")
 INPUT_FORMATS = (*OUTPUT_FORMATS, *TABLE_FORMATS)
 TAGGED_FORMATS = OUTPUT_FORMATS[1:]
-DEPENDENCY_FORMATS = ("conllu", "conllx")
+DEPENDENCY_FORMATS = ("conllu", "conllx", "conll2009")
 LINK_FORMATS = ("pharaoh", "giza", "naacl", "jsonl")
 
 
-def check_encoding(name: str) -> None:
+def check_encoding(name: str, keyword: str = "encoding") -> None:
     try:
         io.TextIOWrapper(io.BytesIO(), name)
     except (LookupError, ValueError) as error:
         cause = f"Python knows no text encoding {name!r}"
-        raise OptionError(f"{option('encoding')}: {cause}") from error
+        raise OptionError(f"{option(keyword)}: {cause}") from error

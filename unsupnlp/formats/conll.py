@@ -1,4 +1,4 @@
-"""The CoNLL family: CoNLL-U and CoNLL-U Plus, CoNLL-X, and CoNLL-2000/2003."""
+"""The CoNLL family: CoNLL-U and CoNLL-U Plus, CoNLL-X, CoNLL-2009, and CoNLL-2000/2003."""
 
 import re
 from collections.abc import Generator, Iterator, Sequence
@@ -18,8 +18,16 @@ _SHARED_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPR
 COLUMNS = {
     "conllu": (*_SHARED_COLUMNS, "DEPS", "MISC"),
     "conllx": (*_SHARED_COLUMNS, "PHEAD", "PDEPREL"),
+    "conll2009": (
+        *("ID", "FORM", "LEMMA", "PLEMMA", "XPOS", "PPOS", "FEATS", "PFEAT"),
+        *("HEAD", "PHEAD", "DEPREL", "PDEPREL", "FILLPRED", "PREDS"),
+    ),
     "conll": ("FORM", "XPOS", "CHUNK", "NER"),
 }
+RAGGED_COLUMN = "PREDS"
+"""PRED and the APREDs of CoNLL-2009, with tabs between: a sentence has one for each predicate."""
+SHORT_WIDTHS = {"conllx": (8,), "conll2009": (12, 13)}
+"""Files may leave out the last columns of these formats."""
 DOCUMENT_START = "-DOCSTART-"
 COLUMNS_COMMENT = re.compile(r"#\s*global\.columns\s*=(.*)")
 MAX_SENTENCE_ROWS = 200_000
@@ -27,7 +35,7 @@ MAX_SENTENCE_ROWS = 200_000
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns of a file's rows. CoNLL-2000 and 2003 have none until their first row."""
+    """The columns of a file's rows. All but CoNLL-U have none until their first row."""
 
     format: str
     names: Sequence[str]
@@ -35,8 +43,12 @@ class Layout:
 
     @property
     def is_numbered(self) -> bool:
-        """CoNLL-U and CoNLL-X are. They have comments, ranges and empty nodes."""
+        """All but CoNLL-2000 and 2003 are. They have comments, ranges and empty nodes."""
         return self.format != "conll"
+
+    @property
+    def is_ragged(self) -> bool:
+        return self.format == "conll2009" and RAGGED_COLUMN in self.names
 
     @property
     def width(self) -> int:
@@ -58,9 +70,7 @@ def read_conll(lines: Lines, format: str) -> Iterator[Batch]:
 class _Parser:
     def __init__(self, name: str, format: str) -> None:
         self._name = name
-        self._layout = Layout(format, COLUMNS[format], "\t")
-        if format == "conll":
-            self._layout = Layout(format, (), " ")
+        self._layout = Layout(format, COLUMNS[format] if format == "conllu" else (), "\t")
 
     def parse(self, block: Block, is_last: bool) -> Generator[Batch, None, Block]:
         start, line, known_until = 0, block.first_line, 0
@@ -96,7 +106,7 @@ class _Parser:
         )
 
     def _declared(self, text: str, line: int) -> Layout:
-        """The layout from a `global.columns` comment on, or from the first row of CoNLL-2000."""
+        """The layout from a `global.columns` comment on, or from a file's first row."""
         layout = self._layout
         if not layout.is_numbered:
             layout = Layout(layout.format, (), "\t" if "\t" in text else " ")
@@ -104,6 +114,9 @@ class _Parser:
             names = [known[n] if n < len(known) else str(n + 1) for n in range(width)]
         elif declared := COLUMNS_COMMENT.match(text):
             names = declared[1].split()
+        elif not layout.width and not text.startswith("#"):
+            names, width = list(COLUMNS[layout.format]), len(layout.fields(text))
+            names = names[:width] if width in SHORT_WIDTHS[layout.format] else names
         else:
             return layout
         if "FORM" not in names or len(set(names)) < len(names):
@@ -122,7 +135,7 @@ class _Parser:
             cause += f"; {_NEEDS_BLANK}" if found == "1" else ""
             return InputError.at(self._name, rows.line, cause)
         cause = _row_fault(row, layout.width)
-        if not layout.is_numbered:
+        if not layout.is_numbered or layout.width in SHORT_WIDTHS.get(layout.format, ()):
             cause += f" (the first row has {layout.width})"
         elif rows.line == 1 or len(row) == 1:
             hint = f"CoNLL-U and CoNLL-X separate them by tabs; {option('from')} names the format"
@@ -134,7 +147,7 @@ _NEEDS_BLANK = "a blank line must end each sentence"
 
 
 def _row_fault(row: list[str], width: int) -> str:
-    if len(row) == width:
+    if len(row) >= width and "" in row[:width]:
         return f"column {row.index('') + 1} is empty; CoNLL writes _ for no value"
     columns = "1 column" if len(row) == 1 else f"{len(row)} columns"
     return f"this row has {columns}, and {width} are expected"

@@ -62,7 +62,10 @@ def _comments(batch: Batch) -> Anchored:
 def all_converted(
     batches: Iterable[Batch], format: str, column: str | None, name: str
 ) -> Iterator[Batch]:
-    """With no `column`, tags are XPOS, or UPOS if the first tagged sentence has only that."""
+    """With no `column`, tags are XPOS, or UPOS if more sentences of the first batch have that.
+
+    It is then an error if a sentence would lose its only tags.
+    """
     OptionError.check_choice("to", format, OUTPUT_FORMATS)
     if column is not None and format not in _ONE_TAG_FORMATS:
         raise OptionError(f"{option('column')} has no meaning with {option('to', format)}")
@@ -77,17 +80,29 @@ def _all_converted(
         if format not in _ONE_TAG_FORMATS or (batch.format == format and not is_chosen):
             yield converted(batch, format)
             continue
-        column = column or _first_tag_column(batch)
+        if not is_chosen:
+            column = column or _fuller_tag_column(batch)
+            _check_tags_kept(batch, column, name)
         if column is not None and batch.size:
             batch.column(column, name, option("column"))
         yield converted(batch, format, column)
 
 
-def _first_tag_column(batch: Batch) -> str | None:
-    has_xpos = batch.has("XPOS")
-    if not len(tagged := np.flatnonzero(has_xpos | batch.has("UPOS"))):
+def _fuller_tag_column(batch: Batch) -> str | None:
+    xpos, upos = (np.count_nonzero(batch.has(name)) for name in ("XPOS", "UPOS"))
+    if not xpos and not upos:
         return None
-    return "XPOS" if has_xpos[tagged[0]] else "UPOS"
+    return "XPOS" if xpos >= upos else "UPOS"
+
+
+def _check_tags_kept(batch: Batch, column: str | None, name: str) -> None:
+    other = "UPOS" if column == "XPOS" else "XPOS"
+    if column is None or other not in batch.columns:
+        return
+    if len(lost := np.flatnonzero(batch.has(other) & ~batch.has(column))):
+        cause = f"this sentence has {other} and no {column}, which others have"
+        remedy = f"say which to write with {option('column')}"
+        raise InputError.at(name, int(batch.lines[lost[0]]), f"{cause}; {remedy}")
 
 
 def with_heads(

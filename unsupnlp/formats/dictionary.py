@@ -1,5 +1,7 @@
 """A tag dictionary: lines of `word<TAB>TAG`."""
 
+import re
+
 from unsupnlp.errors import InputError
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.text import split_tokens
@@ -8,14 +10,19 @@ UPOS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
 
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_HEADING = re.compile(
+    r"(?:[ux]?pos)?[ _-]?(?:tags?)?|parts?.of.speech|(?:word.?)?class|category|label"
+)
+
 
 def read_dictionary(lines: Lines) -> dict[str, list[str]]:
     """Each word's tags. A word may have several lines, and a line several tags."""
-    entries: dict[str, list[str]] = {}
+    rows: list[tuple[str, list[str]]] = []
     name = lines.name
     for number, line in enumerate(lines, 1):
         word, _, rest = line.partition("\t")
-        word, tags = word.strip(" "), split_tokens(rest)
+        word, tags = _unquoted(word.strip(" ")), split_tokens(_unquoted(rest.strip(" \t")))
         if not word and not tags:
             continue
         if not word or not tags:
@@ -28,7 +35,35 @@ def read_dictionary(lines: Lines) -> dict[str, list[str]]:
         if len(tags) > 1 and tags[-1].replace(".", "", 1).isdecimal() > tags[0].isdecimal():
             cause = f"{tags[-1][:80]!r} looks like a count; a line has a word and its tags alone"
             raise InputError.at(name, number, cause)
+        rows.append((word, tags))
+    entries: dict[str, list[str]] = {}
+    for word, tags in rows[1:] if _has_header(rows) else rows:
         entries.setdefault(word, []).extend(tags)
     if not entries:
         raise InputError(f"{name}: the dictionary has no words")
     return entries
+
+
+def _unquoted(cell: str) -> str:
+    """A spreadsheet puts a cell in quotation marks, and doubles those inside it."""
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
+def _has_header(rows: list[tuple[str, list[str]]]) -> bool:
+    """Whether the first row's tag is a heading: no other word has it, and it is unlike their tags.
+
+    POS is a Penn tag too, which a word such as `'s` has.
+    """
+    if not rows:
+        return False
+    (word, tags), others = rows[0], {tag for _, tags in rows[1:] for tag in tags}
+    heading = " ".join(tags)
+    if heading == "POS":
+        return word.lower() in ("word", "words", "form", "token")
+    if others.intersection(tags):
+        return False
+    are_capitals = any(map(str.isupper, others)) and all(tag == tag.upper() for tag in others)
+    return bool(_HEADING.fullmatch(heading.lower())) or (
+        are_capitals and heading != heading.upper()
+    )

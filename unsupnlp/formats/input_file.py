@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import TABLE_FORMATS, conll, penn, tables, text
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.detect import detect_format, format_named, is_preamble
+from unsupnlp.formats.detect import detect_format, format_named, is_preamble, needs_more_lines
 from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.reading import Reading
 
@@ -60,7 +60,7 @@ class InputFile:
         while all(map(is_preamble, head := self.lines.peek(count))) and count < _LONGEST_PREAMBLE:
             count *= 2
         # On a pipe, wait for no more lines than the first record needs.
-        if self._patient or self.lines.is_file or "".join(head).lstrip().startswith("("):
+        if self._patient or self.lines.is_file or needs_more_lines(head):
             return self.lines.peek(count + DECIDING_LINES)
         return head
 

@@ -48,6 +48,24 @@ class _Unreadable(Exception):
     """The cause for which the line after the last whole one cannot be read."""
 
 
+class _Undecodable(_Unreadable):
+    """It is not in the encoding that was named."""
+
+
+class EncodingError(InputError):
+    """A line of `file` is not in the encoding that the option `keyword` names."""
+
+    def __init__(self, file: str, line: int, encoding: str, keyword: str = "encoding") -> None:
+        super().__init__(file, line, encoding, keyword)
+        self.file, self.line, self.encoding = file, line, encoding
+        examples = " or ".join(option(keyword, name) for name in ("latin-1", "utf-16"))
+        remedy = f"name its encoding with {option(keyword)}, such as {examples}"
+        self._message = f"{file}:{line}: this is not {encoding} text; {remedy}"
+
+    def __str__(self) -> str:
+        return self._message
+
+
 class Lines:
     """The lines of a file, of stdin (`-`) or of some texts, without byte-order marks and line ends.
 
@@ -147,6 +165,8 @@ class Lines:
                     raise _Unreadable(_RETURNS_ALONE)
                 yield Block(_cleaned(data, has_marks), line)
                 line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        except _Undecodable as error:
+            raise EncodingError(self.name, line, self._encoding) from error
         except _Unreadable as error:
             raise InputError.at(self.name, line, str(error)) from error
         except _decompression_errors() as error:
@@ -223,9 +243,7 @@ class Lines:
     def _undecodable(self) -> _Unreadable:
         if self._texts is not None:
             return _Unreadable("this has a NUL or half of a surrogate pair, which no text has")
-        examples = " or ".join(option("encoding", name) for name in ("latin-1", "utf-16"))
-        remedy = f"name its encoding with {option('encoding')}, such as {examples}"
-        return _Unreadable(f"this is not {self._encoding} text; {remedy}")
+        return _Undecodable()
 
 
 _RETURNS_ALONE = "lines end in a carriage return alone; save it with LF or CRLF"
@@ -241,7 +259,9 @@ def _cleaned(data: bytes, has_marks: bool) -> bytes:
 def _decompression_errors() -> tuple[type[Exception], ...]:
     """What a damaged file raises. xopen's fast gzip libraries each have an error of their own."""
     fast = [sys.modules.get(name) for name in ("isal.isal_zlib", "zlib_ng.zlib_ng")]
-    return OSError, EOFError, lzma.LZMAError, zlib.error, *(lib.error for lib in fast if lib)
+    zstd = [sys.modules.get(name) for name in ("compression.zstd", "backports.zstd")]
+    own = [lib.error for lib in fast if lib] + [lib.ZstdError for lib in zstd if lib]
+    return OSError, EOFError, lzma.LZMAError, zlib.error, *own
 
 
 class _Copy:

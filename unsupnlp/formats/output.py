@@ -16,7 +16,12 @@ from xopen import xopen
 
 from unsupnlp.errors import InputError, OptionError
 
-_COMPRESSED: dict[str, Literal["gz", "bz2", "xz"]] = {".gz": "gz", ".bz2": "bz2", ".xz": "xz"}
+_COMPRESSED: dict[str, Literal["gz", "bz2", "xz", "zst"]] = {
+    ".gz": "gz",
+    ".bz2": "bz2",
+    ".xz": "xz",
+    ".zst": "zst",
+}
 
 
 @contextmanager

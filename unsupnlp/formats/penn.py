@@ -22,6 +22,7 @@ _LEAF = rf"\({_ATOM}+[ \t]+{_ATOM}+[ \t]*\)"
 _TREE_START = re.compile(
     rf"^[ \t]*(?:\([^()]*(?:\(|$)|(?:\((?:ROOT|TOP)?\)|{_LEAF})[ \t]*(?:\(|$))|\([^()]*{_LEAF}"
 )
+_LONE_LEAF = re.compile(rf"[ \t]*\(({_ATOM}+)[ \t]+{_ATOM}+[ \t]*\)[ \t]*")
 _REMARKS = ("*x*", "#", ";;", "%%")
 _LINE = re.compile(b"(.*)\n")
 
@@ -47,7 +48,8 @@ def _after_header(lines: Lines, needs_tree: bool) -> Iterator[Block]:
     for block in blocks:
         for number, match in enumerate(_LINE.finditer(block.data), block.first_line):
             line = match[1].decode()
-            if not line.lstrip(" \t").startswith(_REMARKS) and _TREE_START.search(line):
+            is_remark = line.lstrip(" \t").startswith(_REMARKS)
+            if not is_remark and _TREE_START.search(line) and not _is_notice(line, block.data):
                 yield Block(block.data[match.start() :], number)
                 yield from blocks
                 return
@@ -55,6 +57,17 @@ def _after_header(lines: Lines, needs_tree: bool) -> Iterator[Block]:
     if has_text and needs_tree:
         cause = "there is text in it, but no Penn tree such as (S (NN word))"
         raise InputError(f"{lines.name}: {cause}")
+
+
+def _is_notice(line: str, text: bytes) -> bool:
+    """Whether a line such as `(Copyright 1995)` only looks like a tree of one word.
+
+    Its first word has small letters, and is no tag in the larger trees of the `text`.
+    """
+    if not (leaf := _LONE_LEAF.fullmatch(line)) or leaf[1] == leaf[1].upper():
+        return False
+    as_tag = rb"[^\n]\(" + re.escape(leaf[1].encode()) + rb"\s"
+    return bool(re.search(rb"\([^()]*\(", text)) and not re.search(as_tag, text)
 
 
 def _error(trees: Trees, block: Block, name: str) -> InputError:
@@ -66,6 +79,9 @@ def _error(trees: Trees, block: Block, name: str) -> InputError:
         cause = f"the tree that starts here passes {limit}; is one of its brackets not closed?"
         return InputError.at(name, trees.stop_line, cause)
     token = block.data[trees.start : trees.end].decode()
+    if trees.outcome == Outcome.NO_WORD:
+        cause = f"{token[:80]!r} is alone in its brackets; a leaf is (TAG word), not (TAG (word))"
+        return InputError.at(name, trees.line, cause)
     if token == ")":
         return InputError.at(name, trees.line, "this closes a bracket that is not open")
     place = "is not a (TAG word) leaf of its own" if trees.depth else "is outside any tree"

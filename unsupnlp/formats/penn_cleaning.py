@@ -10,6 +10,8 @@ from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column, Lists, Mask, offsets_of
 
 WRAPPERS = ("", "TOP", "ROOT")
+# As the BLLIP parser, the German treebanks, Alpino and others name the bracket around a tree.
+_OTHER_WRAPPERS = ("S1", "VROOT", "START", "Top", "top", "Root", "root")
 
 _INDEX = re.compile(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
 _FUNCTION = re.compile("[-=]")
@@ -22,6 +24,12 @@ def plain_label(label: str) -> str:
 
 def _without_index(label: str) -> str:
     return _INDEX.sub("", label)
+
+
+def _without_lemma(word: str) -> str:
+    """`kom` for `kom-koma`. A word's own hyphens are in its lemma too."""
+    parts = word.split("-")
+    return "-".join(parts[: len(parts) // 2]) or word
 
 
 def _unescaped(word: str) -> str:
@@ -59,9 +67,12 @@ def cleaned(trees: RawTrees, keep_functions: bool) -> Batch:
     """Without the trees that CorpusSearch writes for what is only a code."""
     labels = trees.labels.values.mapped(_without_index if keep_functions else plain_label)
     is_trace = trees.tags.equals("-NONE-")
-    is_word = ~is_trace & ~_corpus_search_marks(trees, labels)
+    is_unlabelled, has_id = _corpus_search_trees(trees, labels)
+    is_word = (
+        ~is_trace & ~_codes(trees, labels, is_unlabelled) & ~_corpus_search_marks(trees, has_id)
+    )
     words = trees.words.filtered(is_word)
-    forms = words.values.changed(words.values.contains("-"), _unescaped)
+    forms = _forms(words, has_id)
 
     places, firsts = offsets_of(is_word), words.offsets[:-1].repeat(trees.labels.lengths)
     starts, ends = places[trees.starts] - firsts, places[trees.ends] - firsts
@@ -78,17 +89,27 @@ def cleaned(trees: RawTrees, keep_functions: bool) -> Batch:
     return batch[~is_code] if is_code.any() else batch
 
 
+def _forms(words: Lists, has_id: Mask) -> Column:
+    """Where every word of a CorpusSearch tree has a hyphen, they are `word-lemma`."""
+    forms, has_hyphen = words.values, words.values.contains("-")
+    if has_id.any():
+        has_lemmas = has_id & (words.lengths > 1) & (words.counts(has_hyphen) == words.lengths)
+        forms = forms.changed(has_lemmas.repeat(words.lengths), _without_lemma)
+    return forms.changed(has_hyphen, _unescaped)
+
+
 def _phrases(labels: Lists, has_words: Mask, is_whole: Mask) -> Mask:
     """The brackets that have words and a label, and are not among a tree's outermost wrappers."""
     names, numbers = labels.values.distinct()
-    is_wrapper = np.array([name in WRAPPERS for name in names], bool)[numbers] & is_whole
+    wrappers = WRAPPERS + _OTHER_WRAPPERS
+    is_wrapper = np.array([name in wrappers for name in names], bool)[numbers] & is_whole
     others = offsets_of(has_words & ~is_wrapper)
     is_inside_other = others[labels.offsets[1:]].repeat(labels.lengths) > others[:-1]
     return has_words & is_inside_other & ~labels.values.equals("")
 
 
-def _corpus_search_marks(trees: RawTrees, labels: Column) -> Mask:
-    """The leaves that are codes, identifiers or empty categories.
+def _corpus_search_trees(trees: RawTrees, labels: Column) -> tuple[Mask, Mask]:
+    """The trees whose wrapper has no label, and those of them that end in an identifier.
 
     CorpusSearch leaves the wrapper unlabelled, and its last child is the ID. In any other tree or
     place, CODE and ID are tags like the rest.
@@ -102,16 +123,31 @@ def _corpus_search_marks(trees: RawTrees, labels: Column) -> Mask:
     has_id[has_id] = trees.tags[last_leaves[has_id]].equals("ID")
     has_phrase = has_id & (brackets.lengths > 1)
     has_id[has_phrase] = trees.ends[outermost[has_phrase] - 1] <= last_leaves[has_phrase]
+    return is_unlabelled, has_id
 
-    is_code = labels.equals("CODE") & is_unlabelled.repeat(brackets.lengths)
+
+def _codes(trees: RawTrees, labels: Column, is_unlabelled: Mask) -> Mask:
+    """The leaves that are tagged CODE, or are inside a bracket of that name."""
+    marks = trees.tags.equals("CODE") & is_unlabelled.repeat(trees.words.lengths)
+    is_code = labels.equals("CODE") & is_unlabelled.repeat(trees.labels.lengths)
+    if not is_code.any():
+        return marks
     count = len(trees.tags) + 1
     steps = np.bincount(trees.starts[is_code], minlength=count)
     steps -= np.bincount(trees.ends[is_code], minlength=count)
-    marks = steps.cumsum()[:-1] > 0
-    marks |= trees.tags.equals("CODE") & is_unlabelled.repeat(leaves.lengths)
+    return marks | (steps.cumsum()[:-1] > 0)
+
+
+def _corpus_search_marks(trees: RawTrees, has_id: Mask) -> Mask:
+    """The identifiers, and empty categories: `*pro*` and the like, and a 0 that is no number."""
+    leaves = trees.words
+    if not has_id.any():
+        return np.zeros(len(leaves.values), bool)
     first_bytes = np.frombuffer(leaves.values.data, np.uint8)[leaves.values.spans[:, 0]]
-    marks |= (first_bytes == ord("*")) & has_id.repeat(leaves.lengths)
-    marks[last_leaves[has_id]] = True
+    is_number = trees.tags.mapped(plain_label).equals("NUM")
+    is_empty = (first_bytes == ord("*")) | (leaves.values.equals("0") & ~is_number)
+    marks: Mask = is_empty & has_id.repeat(leaves.lengths)
+    marks[leaves.offsets[1:][has_id] - 1] = True
     return marks
 
 

@@ -70,7 +70,7 @@ class SentenceReader:
         if isinstance(source, Items) and not isinstance(source.first, str):
             self._items, self.format = source, getattr(source.first, "format", "text")
         elif isinstance(source, str) and source.startswith(nltk_corpus.PREFIX):
-            self.format = "nltk"
+            self.format = nltk_corpus.format_of(source)
         elif isinstance(source, str) and os.path.isdir(source):
             self.files = folders.files_in(source)
             self.format = folders.format_of(self.files, reading, plain_format)
@@ -136,7 +136,7 @@ class SentenceReader:
         if self.files is not None:
             return self._read_folder()
         if self._file is None:
-            return nltk_corpus.read_nltk(self.name)
+            return nltk_corpus.read_nltk(self.name, self._reading.keep_function_tags)
         if self.format == "text":
             return self._split(self._file.blocks(self.ids), self.name)
         return self._file.batches()

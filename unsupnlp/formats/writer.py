@@ -10,7 +10,7 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats import DEPENDENCY_FORMATS
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column
-from unsupnlp.formats.conll import COLUMNS, COLUMNS_COMMENT
+from unsupnlp.formats.conll import COLUMNS, COLUMNS_COMMENT, RAGGED_COLUMN, SHORT_WIDTHS
 from unsupnlp.formats.output import text_output
 from unsupnlp.formats.penn import tree_lines
 from unsupnlp.formats.sources import Path
@@ -73,6 +73,9 @@ class SentenceWriter:
             if not words_before and (declared := COLUMNS_COMMENT.match(line)):
                 self._declared = declared[1].split()
         names = self._declared or COLUMNS[batch.format]
+        is_short = len(batch.columns) in SHORT_WIDTHS.get(batch.format, ())
+        if is_short and list(batch.columns) == list(names[: len(batch.columns)]):
+            return list(batch.columns.values())
         if unknown := [name for name in batch.columns if name not in names]:
             remedy = "a `# global.columns` comment in the first sentence can declare it"
             raise InputError(f"{batch.format} has no column {unknown[0]}; {remedy}")
@@ -89,7 +92,10 @@ class SentenceWriter:
 def _check_values(batch: Batch) -> None:
     """Refuse what would be read back as another number of columns, words or lines."""
     labels, comments = batch.brackets.texts.values, batch.other_lines.texts.values
-    checks = [(name, column, "\t\n\0") for name, column in batch.columns.items()]
+    checks = [
+        (name, column, "\n\0" if name == RAGGED_COLUMN else "\t\n\0")
+        for name, column in batch.columns.items()
+    ]
     for name, column, characters in [*checks, ("label", labels, " \t\n"), ("line", comments, "\n")]:
         unfit = np.any([column.equals(""), *map(column.contains, characters)], axis=0)
         if unfit.any():

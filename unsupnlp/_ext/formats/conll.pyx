@@ -53,8 +53,9 @@ cdef inline bint may_declare_columns(Text text, Py_ssize_t place) noexcept nogil
 cdef class Rows:
     """The whole sentences of `text` from `start` on, up to the first line that needs Python.
 
-    `layout` has the `width` of a row, its `id_column` or -1, its `separator`, and whether the
-    format `is_numbered`. Lines before `known_until` have been seen to declare no other layout.
+    `layout` has the `width` of a row, its `id_column` or -1, its `separator`, whether the format
+    `is_numbered`, and whether it `is_ragged`, so that the last column takes the rest of a row.
+    Lines before `known_until` have been seen to declare no other layout.
     """
 
     cdef readonly Outcome outcome
@@ -64,7 +65,7 @@ cdef class Rows:
 
     cdef Text text
     cdef Py_ssize_t width, id_column, known_until
-    cdef bint is_numbered, has_tabs
+    cdef bint is_numbered, has_tabs, is_ragged
     cdef Py_ssize_t sentences, rows, others
     cdef int32_t[::1] bounds
     cdef int32_t[:, ::1] cells, other_lines
@@ -75,6 +76,7 @@ cdef class Rows:
         self.text, self.known_until = text, known_until
         self.width, self.id_column = layout.width, layout.id_column
         self.is_numbered, self.has_tabs = layout.is_numbered, layout.separator == "\t"
+        self.is_ragged = layout.is_ragged
         require(-1 <= self.id_column < self.width)
         cdef Py_ssize_t lines = count_of(text, NEWLINE) + 1, gaps = count_of(text, TAB)
         if not self.has_tabs:
@@ -150,6 +152,9 @@ cdef class Rows:
         if not self.width:
             return NEW_LAYOUT
         count = self.split()
+        if self.is_ragged and count > 2 * self.width:
+            count = 2 * self.width
+            self.bounds[count - 1] = self.end
         if count != 2 * self.width:
             return BAD_ROW
         for index in range(0, count, 2):

@@ -7,6 +7,7 @@ class Outcome(IntEnum):
     READ = 0
     TOO_LARGE = 1
     MISPLACED = 2
+    NO_WORD = 3
 
 class Trees:
     outcome: Outcome

@@ -17,6 +17,7 @@ cpdef enum Outcome:
     READ  # all that is whole
     TOO_LARGE
     MISPLACED
+    NO_WORD  # a label alone in its brackets, inside a tree
 
 
 cdef inline Py_ssize_t after_atom(Text text, Py_ssize_t place) noexcept nogil:
@@ -35,6 +36,19 @@ cdef inline bint is_remark(Text text, Py_ssize_t place) noexcept nogil:
         or has_at(text, place, ";;")
         or has_at(text, place, "%%")
     )
+
+
+cdef inline Py_ssize_t after_markup(Text text, Py_ssize_t place) noexcept nogil:
+    """SGML runs to the end of its line, or to a tree that directly follows one of its tags."""
+    cdef Py_ssize_t start = place
+    cdef bint has_tag = False
+    while text[place] != NEWLINE:
+        if text[place] == c">":
+            has_tag = True
+            if text[after_blanks(text, place + 1)] == c"(":
+                return place + 1
+        place += 1
+    return place if has_tag else start
 
 
 @cython.final
@@ -92,6 +106,11 @@ cdef class Trees:
                 if is_blank(self.text[place]) or self.text[place] == RETURN:
                     place += 1
                     continue
+                if not self.depth and self.text[place] == c"<":
+                    self.end = after_markup(self.text, place)
+                    if self.end > place:
+                        place = self.end
+                        continue
                 outcome = self.read_token(place)
                 if outcome != READ:
                     return outcome
@@ -158,6 +177,11 @@ cdef class Trees:
                 self.brackets[self.bracket_count, column] = self.open_nodes[self.depth, column]
             self.brackets[self.bracket_count, 3] = self.leaf_count
             self.bracket_count += 1
+        elif self.depth and not self.is_in_leaf:
+            if self.open_nodes[self.depth, 0] < self.open_nodes[self.depth, 1]:
+                self.start = self.open_nodes[self.depth, 0]
+                self.end = self.open_nodes[self.depth, 1]
+                return NO_WORD
         self.is_in_leaf = False
         return READ
 
