@@ -18,6 +18,11 @@ score_options = shared.together(
     click.argument("gold", type=shared.READ),
     click.argument("predicted", type=shared.READ),
     result_options,
+    click.option(
+        "--predicted-encoding",
+        metavar="NAME",
+        help="That of PREDICTED; --encoding is that of GOLD.  [default: utf-8]",
+    ),
 )
 
 
@@ -41,6 +46,11 @@ def tags(**values: Any) -> None:
 @score.command()
 @score_options
 @click.option("--bitext", type=shared.READ, help="Check that each link is inside its pair.")
+@click.option(
+    "--one-based/--no-one-based",
+    default=None,
+    help="Whether GOLD counts words from 1.  [default: from 0, and an error if it seems not to]",
+)
 def links(**values: Any) -> None:
     """Alignment error rate, precision, recall and F1.
 

@@ -67,14 +67,16 @@ class PairLinks:
     """All of them, the sure ones too."""
     sure: set[Link]
 
-    def check_within(self, source: Sequence[str], target: Sequence[str], name: str) -> None:
+    def check_within(
+        self, source: Sequence[str], target: Sequence[str], name: str, hint: str = ""
+    ) -> None:
         for (i, j), line in self.possible.items():
             if i >= len(source) or j >= len(target):
                 cause = (
                     f"the link from word {i} to word {j}, counted from 0, is outside its pair, "
                     f"which has {len(source)} and {len(target)} words"
                 )
-                raise InputError.at(name, line, cause)
+                raise InputError.at(name, line, cause + hint)
 
 
 @functools.lru_cache(maxsize=1 << 16)

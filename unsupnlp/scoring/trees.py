@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from unsupnlp.errors import InputError
+from unsupnlp.errors import InputError, option
 from unsupnlp.formats.penn_cleaning import WRAPPERS, escaped
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Bracket, Sentence
@@ -18,6 +18,9 @@ from unsupnlp.scoring.scores import Scores
 
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
 SHORT_SENTENCE = 40
+
+_DECIDING_TREES = 100
+_LEAST_TREES_TO_TELL_A_WRAPPER = 10
 
 
 def scored_brackets(brackets: Iterable[Bracket], tags: Sequence[str]) -> Counter[Bracket]:
@@ -176,17 +179,63 @@ def check_trees(reader: SentenceReader) -> None:
         raise InputError(f"{reader.name}: these sentences are not trees")
 
 
+def _labels(trees: Iterable[Sentence]) -> Counter[str]:
+    return Counter(label for tree in trees for label, _, _ in tree.brackets)
+
+
+def _wrapper(trees: Sequence[Sentence], others: Sequence[Sentence]) -> str | None:
+    """The label that is around each of many trees, and nowhere else in them or in the `others`."""
+    outermost = [tree.brackets[-1] for tree in trees if tree.brackets]
+    if len(outermost) < _LEAST_TREES_TO_TELL_A_WRAPPER:
+        return None
+    label = outermost[0][0]
+    is_around_all = all(own == label and start == 0 for own, start, _ in outermost)
+    is_nowhere_else = _labels(trees)[label] == len(outermost) and label not in _labels(others)
+    return label if is_around_all and is_nowhere_else else None
+
+
+def _unwrapped(pairs: Iterator[tuple[Sentence, Sentence]]) -> Iterator[tuple[Sentence, Sentence]]:
+    """Without a wrapper whose name the reader does not know. The first trees decide."""
+    first = list(itertools.islice(pairs, _DECIDING_TREES))
+    gold, predicted = ([pair[side] for pair in first] for side in (0, 1))
+    wrappers = _wrapper(gold, predicted), _wrapper(predicted, gold)
+
+    def bare(tree: Sentence, wrapper: str | None) -> Sentence:
+        if wrapper is None or not tree.brackets or tree.brackets[-1][0] != wrapper:
+            return tree
+        return tree.parsed(tree.columns["XPOS"], tree.brackets[:-1])
+
+    for right, guess in itertools.chain(first, pairs):
+        yield bare(right, wrappers[0]), bare(guess, wrappers[1])
+
+
+def _check_labels(
+    gold: set[str], predicted: set[str], names: tuple[str, str], are_scored: bool
+) -> None:
+    if predicted and not gold:
+        raise InputError(f"{names[0]}: these trees have no phrases to score against")
+    if are_scored and len(gold) > 1 and len(predicted) > 1 and gold.isdisjoint(predicted):
+        examples = ", the other ".join(repr(min(labels)[:80]) for labels in (gold, predicted))
+        cause = f"{names[0]} and {names[1]} have no label in common (one has {examples})"
+        raise InputError(f"{cause}; {option('unlabelled', True)} scores their spans")
+
+
 def scores_of_trees(
     gold: SentenceReader, predicted: SentenceReader, *, evalb: bool, unlabelled: bool
 ) -> Scores:
     check_trees(gold)
     check_trees(predicted)
     counts = EvalbCounts() if evalb else SpanScores() if unlabelled else BracketCounts()
-    short = EvalbCounts()
-    for right, guess in paired(gold, predicted, (gold.name, predicted.name)):
+    short, names = EvalbCounts(), (gold.name, predicted.name)
+    gold_labels: set[str] = set()
+    labels: set[str] = set()
+    for right, guess in _unwrapped(paired(gold, predicted, names)):
         counts.add(right, guess)
+        gold_labels.update(label for label, _, _ in right.brackets)
+        labels.update(label for label, _, _ in guess.brackets)
         if evalb and len(right.words) <= SHORT_SENTENCE:
             short.add(right, guess)
+    _check_labels(gold_labels, labels, names, are_scored=not unlabelled)
     table = []
     if isinstance(counts, EvalbCounts):
         table = [
