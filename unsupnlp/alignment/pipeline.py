@@ -2,9 +2,10 @@
 
 import itertools
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,15 +14,16 @@ from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.lexicon import Lexicon
 from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.sides import batch_of
-from unsupnlp.errors import InputError, OptionError
+from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import LINK_FORMATS
 from unsupnlp.formats import alignment_writers as writers
 from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs, sides_of
 from unsupnlp.formats.links import LinkData, LinkReader
 from unsupnlp.formats.output import text_output
-from unsupnlp.formats.sources import Data
+from unsupnlp.formats.requests import PairRequests
+from unsupnlp.formats.sources import Data, is_path
 from unsupnlp.model import Job, LengthLimit
-from unsupnlp.scoring.links import LinkCounts
+from unsupnlp.scoring.links import LinkCounts, gold_pairs
 from unsupnlp.training import Measures
 
 log = logging.getLogger(__name__)
@@ -34,9 +36,20 @@ class Outputs:
     to: str = LINK_FORMATS[0]
     scores: str | None = None
     lexicon: str | None = None
+    direction: str | None = None
+    """As the user gave it, since its default depends on the format."""
 
     def __post_init__(self) -> None:
         OptionError.check_choice("to", self.to, LINK_FORMATS)
+
+    def fitted(self, decoding: Decoding) -> Decoding:
+        """A3 has at most one link for each word of one side, so it holds one direction."""
+        if self.to != "giza" or decoding.direction != "both":
+            return decoding
+        if self.direction is not None or decoding.symmetrize is not None:
+            joining = option("symmetrize") if decoding.symmetrize else option("direction", "both")
+            raise OptionError(f"{option('to', 'giza')} holds one direction; leave out {joining}")
+        return replace(decoding, direction="forward")
 
     @property
     def files(self) -> dict[str, str | None]:
@@ -54,6 +67,7 @@ def train(
 ) -> Aligner:
     from unsupnlp.alignment import ladder
 
+    decoding = outputs.fitted(decoding)
     job.check({"data": data, "target": target, "gold": gold}, outputs.files, spreads_shards=True)
     reader = job.pairs(data, target, replay=gold is not None or outputs.scores is not None)
     score = None if gold is None else _error_rate_on(gold, reader, decoding, job)
@@ -72,8 +86,15 @@ def apply(
     outputs: Outputs,
     job: Job,
 ) -> None:
+    decoding = outputs.fitted(decoding)
     job.check({"data": data, "target": target}, outputs.files, spreads_shards=True)
-    _write(aligner, job.pairs(data, target), decoding, outputs, job)
+    is_pipe = is_path(data) and not os.path.isfile(data) and not os.path.isdir(data)
+    has_pairs = target is None and job.field is None
+    if is_pipe and has_pairs and outputs.to == "jsonl" and job.output == "-":
+        requests = PairRequests(str(data), job.encoding)
+        _write(aligner, BitextReader(requests), decoding, outputs, job, requests.faults)
+    else:
+        _write(aligner, job.pairs(data, target), decoding, outputs, job)
 
 
 def aligned(aligner: Aligner, reader: BitextReader, decoding: Decoding, job: Job) -> Alignment:
@@ -87,7 +108,7 @@ def _error_rate_on(
 ) -> Callable[[Aligner], Measures]:
     """A function that scores an aligner on the reader's first pairs, which the gold covers."""
     source = LinkReader(data, job.encoding, name="<gold>")
-    gold = list(source)
+    gold = list(gold_pairs(source))
     if not any(links.sure for links in gold):
         raise InputError(f"{source.name}: there are no sure links to score against")
     pairs = list(itertools.islice(reader, len(gold)))
@@ -126,9 +147,14 @@ def _results(
 
 
 def _write(
-    aligner: Aligner, reader: BitextReader, decoding: Decoding, outputs: Outputs, job: Job
+    aligner: Aligner,
+    reader: BitextReader,
+    decoding: Decoding,
+    outputs: Outputs,
+    job: Job,
+    faults: dict[int, str] | None = None,
 ) -> None:
-    """No file appears unless all of them have been written."""
+    """No file appears unless all of them have been written. `faults` become error records."""
     with ExitStack() as stack:
         if outputs.lexicon is not None:
             table = stack.enter_context(text_output(outputs.lexicon))
@@ -147,8 +173,14 @@ def _write(
             if links is not None and outputs.to == "pharaoh":
                 links.write([found.links.text()])
             elif links is not None:
-                links.write_lines(_detailed(outputs.to, decoding, done + 1, pairs, found))
+                lines = _detailed(outputs.to, decoding, done + 1, pairs, found)
+                links.write_lines(_with_errors(lines, done + 1, faults) if faults else lines)
             done += len(found)
+
+
+def _with_errors(records: Iterable[str], first_line: int, faults: dict[int, str]) -> Iterator[str]:
+    for line, record in enumerate(records, first_line):
+        yield writers.json_error(line, faults.pop(line)) if line in faults else record
 
 
 def _detailed(

@@ -33,7 +33,11 @@ from unsupnlp.formats import LINK_FORMATS
 @shared.max_length_option("pairs", "aligned", Options.max_length)
 @shared.training_options
 @shared.load_option
-@click.option("--direction", type=click.Choice(("both", *DIRECTIONS)), help="[default: both]")
+@click.option(
+    "--direction",
+    type=click.Choice(("both", *DIRECTIONS)),
+    help="[default: both, or forward with --to giza]",
+)
 @click.option(
     "--symmetrize",
     type=click.Choice(("posterior", *HEURISTICS)),

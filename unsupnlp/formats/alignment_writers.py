@@ -16,7 +16,7 @@ def shortlist_line(source: str, target: str, probability: float) -> str:
 
 def giza(number: int, pair: Pair, links: Sequence[Link], log_probability: float) -> Iterator[str]:
     """Three lines: a header, the target, and each source word with its target words, from 1."""
-    source, target = pair
+    source, target = ([word.replace(" ", "_") for word in side] for side in pair)
     linked: list[list[int]] = [[] for _ in source]
     for i, j in links:
         linked[i].append(j)
@@ -35,6 +35,10 @@ def giza(number: int, pair: Pair, links: Sequence[Link], log_probability: float)
 def naacl(number: int, links: Sequence[Link], posteriors: Sequence[float]) -> Iterator[str]:
     for (i, j), posterior in zip(links, posteriors, strict=True):
         yield f"{number} {i + 1} {j + 1} S {max(posterior, 1e-4):.4f}"
+
+
+def json_error(line: int, cause: str) -> str:
+    return json.dumps({"error": cause, "line": line})
 
 
 def json_line(

@@ -83,11 +83,8 @@ def sides_of(pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Pairs:
 class _Text:
     """The lines of a file or of a folder's files, or the chosen fields of their rows."""
 
-    def __init__(
-        self, source: str | Items, fields: list[Field], encoding: str, replay: bool
-    ) -> None:
-        self.fields, self._encoding = fields, encoding
-        self._lines = Lines(source, encoding, replay=replay, one_line_each=True)
+    def __init__(self, lines: Lines, fields: list[Field], encoding: str) -> None:
+        self._lines, self.fields, self._encoding = lines, fields, encoding
         self.name = self._lines.name
 
     def would_wait(self) -> bool:
@@ -105,10 +102,13 @@ class _Text:
 def _opened(
     source: Any, name: str, fields: list[Field], encoding: str, replay: bool
 ) -> _Text | Items:
-    if is_path(source):
-        return _Text(os.fspath(source), fields, encoding, replay)
-    items = with_records_as_json(Items(source, name, replay), fields, replay)
-    return _Text(items, fields, encoding, replay) if isinstance(items.first, str) else items
+    if isinstance(source, Lines):
+        return _Text(source, fields, encoding)
+    if not is_path(source):
+        source = with_records_as_json(Items(source, name, replay), fields, replay)
+        if not isinstance(source.first, str):
+            return source
+    return _Text(Lines(source, encoding, replay=replay, one_line_each=True), fields, encoding)
 
 
 def _words_of(side: Side) -> Sequence[str]:
@@ -175,10 +175,14 @@ def _split_lines(blocks: Iterable[Block], name: str, by_tab: bool | None) -> Ite
             raise InputError.at(name, block.first_line + error.index, str(error)) from error
 
 
+def separator_fault(by_tab: bool, found: int) -> str:
+    separator = "tab" if by_tab else f"` {SEPARATOR} `"
+    return f"a pair needs one {separator} between its sides, and this has {found}"
+
+
 class _NoPair(ValueError):
     def __init__(self, index: int, by_tab: bool, found: int) -> None:
-        separator = "tab" if by_tab else f"` {SEPARATOR} `"
-        super().__init__(f"a pair needs one {separator} between its sides, and this has {found}")
+        super().__init__(separator_fault(by_tab, found))
         self.index = index
 
 

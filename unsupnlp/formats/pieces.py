@@ -9,12 +9,27 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 WORD_START = "▁"
 GOES_ON = "@@"
 
 _UNKNOWN = "<unk>"
+_MOSES_ESCAPES = {
+    "&amp;": "&",
+    "&#124;": "|",
+    "&bar;": "|",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&#91;": "[",
+    "&#93;": "]",
+    "&bra;": "[",
+    "&ket;": "]",
+}
+_MOSES_ESCAPE = re.compile("|".join(_MOSES_ESCAPES))
+_MOSES_JOINER = re.compile(r"^(▁?)@([-/,.])@$")  # for a mark that was inside a word
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 
 
@@ -41,20 +56,63 @@ def widths(words: Sequence[str], pieces: Sequence[str]) -> tuple[list[int], list
     A piece of no width, such as a lone `▁`, belongs with what follows it. If the two spell
     different sentences, a ValueError says where.
     """
-    of_words, of_pieces = list(map(_letters, words)), list(map(_unmarked, pieces))
-    text = _joined(of_words)
-    if _joined(of_pieces) != text:
-        of_pieces = _read_closely(of_words, pieces)
-    if (found := _joined(of_pieces)) == text:
-        lengths = list(map(len, of_words)), list(map(len, of_pieces))
-        return _with_ends(*lengths, pieces) if _marks_ends(pieces) else lengths
+    failures = []
+    for of_words, of_pieces in _readings(words, pieces):
+        text, found = _joined(of_words), _joined(of_pieces)
+        if text == found:
+            lengths = _with_invisible(list(map(len, of_words)), list(map(len, of_pieces)), pieces)
+            return _with_ends(*lengths, pieces) if _marks_ends(pieces) else lengths
+        failures.append((text, found))
     if any(_UNKNOWN in piece for piece in pieces) and len(sizes := _by_marks(pieces)) == len(words):
         return sizes, [1] * len(pieces)
-    same = sum(itertools.takewhile(bool, map(str.__eq__, text, found)))
+    text, found = max(reversed(failures), key=_shared_length)
+    same = _shared_length((text, found))
     raise ValueError(
         f"the pieces do not spell the words: they have {found[same : same + 20]!r} "
         f"where the words have {text[same : same + 20]!r}"
     )
+
+
+def _shared_length(texts: tuple[str, str]) -> int:
+    return sum(itertools.takewhile(bool, map(str.__eq__, *texts)))
+
+
+def _readings(words: Sequence[str], pieces: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
+    """The letters of the words and of the pieces, in each way that they may be meant."""
+    for own_words in _as_before_moses(words):
+        of_words = list(map(_letters, own_words))
+        for own_pieces in _as_before_moses(pieces):
+            yield of_words, list(map(_unmarked, own_pieces))
+            yield of_words, _read_closely(of_words, own_pieces)
+
+
+def _as_before_moses(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
+    """As they stand, and then without the escapes of Moses's tokeniser, its `@-@`, or both."""
+    yield tokens
+    unescaped = [_MOSES_ESCAPE.sub(lambda match: _MOSES_ESCAPES[match[0]], t) for t in tokens]
+    if has_escapes := unescaped != list(tokens):
+        yield unescaped
+    if any(map(_MOSES_JOINER.match, tokens)):
+        for own in (unescaped, tokens) if has_escapes else (tokens,):
+            yield [_MOSES_JOINER.sub(r"\1\2", token) for token in own]
+
+
+def _with_invisible(
+    of_words: list[int], of_pieces: list[int], pieces: Sequence[str]
+) -> tuple[list[int], list[int]]:
+    """A word with no letters gets a width, if pieces with none stand as a word in its place."""
+    if all(of_words):
+        return of_words, of_pieces
+    waiting: dict[int, list[int]] = {}
+    for word, place in enumerate(itertools.accumulate(of_words)):
+        if not of_words[word]:
+            waiting.setdefault(place, []).append(word)
+    places = [0, *itertools.accumulate(of_pieces)]
+    for start, stop in itertools.pairwise([0, *itertools.accumulate(_by_marks(pieces))]):
+        if places[start] == places[stop] and waiting.get(places[start]):
+            of_words[waiting[places[start]].pop(0)] = stop - start
+            of_pieces[start:stop] = [1] * (stop - start)
+    return of_words, of_pieces
 
 
 def _joined(parts: Sequence[str]) -> str:

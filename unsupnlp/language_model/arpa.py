@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from unsupnlp.errors import InputError
-from unsupnlp.language_model.grams import SPECIAL_SYMBOLS, START
+from unsupnlp.language_model.grams import SPECIAL_SYMBOLS, START, UNKNOWN_SPELLINGS
 from unsupnlp.language_model.model import Costs, LanguageModel
 
 START_COST = 99.0  # by ARPA's convention, since START is never predicted
@@ -15,6 +15,9 @@ _LINES_AT_A_TIME = 1 << 16
 def arpa_lines(model: LanguageModel) -> Iterator[list[str]]:
     """The file's lines, a batch at a time."""
     check_for_arpa(model.words)
+    if not set(UNKNOWN_SPELLINGS).isdisjoint(model.words):  # as in a model of release 0.2.0
+        cause = "this model has <UNK> as a word, which kenlm would take for <unk>"
+        raise InputError(f"{cause}; train it again to write an ARPA file")
     sizes = [len(keys) for keys in model.keys]
     if len(sizes) == 1:
         sizes.append(0)  # kenlm needs a section of bigrams, even if it is empty

@@ -22,6 +22,7 @@ Numbers = NDArray[np.int64]
 
 UNKNOWN, START, END, FIRST_WORD = range(4)
 SPECIAL_SYMBOLS = ("<unk>", "<s>", "</s>")
+UNKNOWN_SPELLINGS = ("<unk>", "<UNK>")  # as in kenlm
 SPACE = "<space>"
 
 
@@ -68,11 +69,11 @@ class Grams:
     def count(cls, corpus: Corpus, order: int) -> "Grams":
         """Count the grams up to `order`, leaving out levels that no sentence is long enough for.
 
-        A word that is spelled `<unk>` counts as the unknown word.
+        A word that is spelled `<unk>` or `<UNK>` counts as the unknown word.
         """
-        words = [word for word in corpus.words if word != SPECIAL_SYMBOLS[UNKNOWN]]
+        words = [word for word in corpus.words if word not in UNKNOWN_SPELLINGS]
         symbols = FIRST_WORD + len(words)
-        is_word = np.array([word != SPECIAL_SYMBOLS[UNKNOWN] for word in corpus.words])
+        is_word = np.array([word not in UNKNOWN_SPELLINGS for word in corpus.words])
         numbers = np.where(is_word, FIRST_WORD - 1 + is_word.cumsum(), UNKNOWN)
         texts = Shelf(
             with_boundaries(numbers[tokens], offsets).astype(np.int32)

@@ -1,5 +1,7 @@
 """From a user's text to word classes, and from those to a list of its words."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -14,6 +16,8 @@ from unsupnlp.tagging import clusters
 from unsupnlp.tagging.cluster_options import ClusterOptions
 from unsupnlp.tagging.clustering import Clustering
 from unsupnlp.tagging.gold import GoldOptions, TrainingGold
+
+log = logging.getLogger(__name__)
 
 
 def train(data: Data, options: ClusterOptions, gold_options: GoldOptions, job: Job) -> Clustering:
@@ -47,8 +51,25 @@ def _word_counts(batches: Iterable[Batch]) -> dict[str, int]:
     return dict(zip(numbering.strings(), counts.tolist(), strict=False))
 
 
+def _without_spaces(
+    names: dict[str, str], counts: dict[str, int]
+) -> tuple[dict[str, str], dict[str, int]]:
+    """With `_` for a space. Words that are then alike have the class of the commonest."""
+    if spaced := sum(" " in word for word in counts):
+        log.warning("%s words do not fit this format: a space became _", f"{spaced:,}")
+    classes: dict[str, str] = {}
+    totals: Counter[str] = Counter()
+    for word in sorted(counts, key=lambda word: -counts[word]):
+        written = word.replace(" ", "_")
+        classes.setdefault(written, names[word])
+        totals[written] += counts[word]
+    return classes, totals
+
+
 def _lines(clustering: Clustering, counts: dict[str, int]) -> Iterator[str]:
-    names = dict(zip(counts, clustering.look_up(counts), strict=True))
+    names, counts = _without_spaces(
+        dict(zip(counts, clustering.look_up(counts), strict=True)), counts
+    )
     if clustering.options["method"] != "brown":
         return (f"{word}\t{names[word]}" for word in sorted(counts))
     words = sorted(counts, key=lambda word: (names[word], -counts[word]))
