@@ -1,5 +1,6 @@
 """The `unsupnlp` program."""
 
+import gc
 import os
 
 
@@ -13,9 +14,14 @@ def main() -> None:
             signal.signal(signal.SIGINT, lambda *_: os._exit(interrupted))
     except KeyboardInterrupt:
         os._exit(interrupted)
+    # Modules, and batches of sentences, are many small objects with no garbage cycle among them.
+    gc.set_threshold(100_000)
     from unsupnlp import cli
 
-    cli.main(prog_name="unsupnlp")
+    try:
+        cli.main(prog_name="unsupnlp")
+    finally:
+        gc.freeze()  # or Python searches them all for cycles as it exits
 
 
 if __name__ == "__main__":

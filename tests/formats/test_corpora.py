@@ -7,6 +7,7 @@ import pytest
 from support import PROGRAM, conllu, run, write
 
 import unsupnlp
+from unsupnlp.dependency.rules import read_rules
 from unsupnlp.formats.dictionary import read_dictionary
 from unsupnlp.formats.lines import Lines
 
@@ -165,3 +166,16 @@ def test_a_dictionarys_header_is_no_entry(header):
 @pytest.mark.parametrize("lines", [["'s\tPOS", "owl\tNN"], ["word\tn", "hunt\tv"]])
 def test_a_first_entry_is_no_header(lines):
     assert len(read_dictionary(Lines.of(lines))) == 2
+
+
+def test_a_dictionary_with_its_tags_first_is_refused():
+    with pytest.raises(unsupnlp.InputError, match="first column has tags"):
+        read_dictionary(Lines.of(["NOUN\towl", "VERB\thunt"]))
+
+
+def test_a_spreadsheets_quotation_marks_are_dropped_and_no_others():
+    rest = "\t_" * 8
+    saved = f'"# text = "", a"\t\t\n1\t""""{rest}\n2\t","{rest}\n\t\t\t\n1\ta{rest}\n'
+    assert run("convert", "--to", "text", input=saved).stdout == '" ,\na\n'
+    assert run("convert", "--to", "text", input=conllu('"a,"', "b")).stdout == '"a,"\nb\n'
+    assert read_rules(['NOUN\t"ADJ,DET"\t2'], "rules")[0].dependents == ("ADJ", "DET")

@@ -1,6 +1,5 @@
 """What every command does as a process: messages, signals and exit statuses."""
 
-import gc
 import logging
 import os
 import signal
@@ -71,8 +70,6 @@ class Program(click.Group):
     def invoke(self, context: click.Context) -> Any:
         # numpy's own threads would only spin: --threads is ours to share out.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # Batches of sentences are many small lists with no cycle among them.
-        gc.set_threshold(100_000)
         log = logging.getLogger("unsupnlp")
         log.handlers, log.propagate = [_Messages()], False
         log.setLevel(logging.INFO)

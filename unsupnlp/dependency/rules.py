@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError
+from unsupnlp.formats.text import unquoted
 
 _SIDES = {"left": (0,), "right": (1,), "": (0, 1)}
 WEIGHT_RANGE = 1e-6, 1e6
@@ -26,7 +27,7 @@ def read_rules(lines: Iterable[str], name: str) -> list[Rule]:
     """Read a rule from each line that is not blank or a comment. Errors call the file `name`."""
     rules = []
     for number, line in enumerate(lines, 1):
-        fields = line.split()
+        fields = list(map(unquoted, line.split()))
         if not fields or fields[0].startswith("#"):
             continue
         rule = _rule(fields)

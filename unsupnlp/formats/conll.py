@@ -1,5 +1,6 @@
 """The CoNLL family: CoNLL-U and CoNLL-U Plus, CoNLL-X, CoNLL-2009, and CoNLL-2000/2003."""
 
+import itertools
 import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column, Lists
 from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.records import whole_records
-from unsupnlp.formats.text import split_tokens
+from unsupnlp.formats.text import split_tokens, unquoted
 
 _SHARED_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL")
 COLUMNS = {
@@ -31,6 +32,8 @@ SHORT_WIDTHS = {"conllx": (8,), "conll2009": (12, 13)}
 DOCUMENT_START = "-DOCSTART-"
 COLUMNS_COMMENT = re.compile(r"#\s*global\.columns\s*=(.*)")
 MAX_SENTENCE_ROWS = 200_000
+
+_FIRST_BLANK_LINE_HAS_TABS = re.compile(rb"(?:\t*+[^\t\n].*\n)++\t+\n")
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,20 @@ class Layout:
 
 def read_conll(lines: Lines, format: str) -> Iterator[Batch]:
     """Only the rows of words go into columns."""
-    return whole_records(lines, lines.blocks(), _Parser(lines.name, format).parse)
+    return whole_records(lines, _without_quoting(lines.blocks()), _Parser(lines.name, format).parse)
+
+
+def _without_quoting(blocks: Iterator[Block]) -> Iterator[Block]:
+    """CoNLL quotes no cell, but a spreadsheet does, and writes a blank line as a row of tabs."""
+    for first in itertools.islice(blocks, 1):
+        is_from_spreadsheet = _FIRST_BLANK_LINE_HAS_TABS.match(first.data)
+        for block in itertools.chain([first], blocks):
+            yield _unquoted_cells(block) if is_from_spreadsheet else block
+
+
+def _unquoted_cells(block: Block) -> Block:
+    rows = ("\t".join(map(unquoted, line.split("\t"))) + "\n" for line in block.lines())
+    return Block("".join(rows).encode(), block.first_line)
 
 
 class _Parser:

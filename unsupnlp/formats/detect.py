@@ -47,7 +47,7 @@ def format_named(path: str) -> str | None:
 
 def is_preamble(line: str) -> bool:
     """Whether a line, being blank or perhaps a comment, says nothing of the format."""
-    return line.lstrip(" \t")[:1] in ("", "#") or line.startswith("*x*")
+    return line.lstrip(" \t")[:1] in ("", "#") or line.startswith(("*x*", '"# '))
 
 
 def is_about_corpus(path: str) -> bool:

@@ -4,13 +4,12 @@ import re
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.lines import Lines
-from unsupnlp.formats.text import split_tokens
+from unsupnlp.formats.text import split_tokens, unquoted
 
 UPOS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
 
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _HEADING = re.compile(
     r"(?:[ux]?pos)?[ _-]?(?:tags?)?|parts?.of.speech|(?:word.?)?class|category|label"
 )
@@ -22,7 +21,7 @@ def read_dictionary(lines: Lines) -> dict[str, list[str]]:
     name = lines.name
     for number, line in enumerate(lines, 1):
         word, _, rest = line.partition("\t")
-        word, tags = _unquoted(word.strip(" ")), split_tokens(_unquoted(rest.strip(" \t")))
+        word, tags = unquoted(word.strip(" ")), split_tokens(unquoted(rest.strip(" \t")))
         if not word and not tags:
             continue
         if not word or not tags:
@@ -41,13 +40,9 @@ def read_dictionary(lines: Lines) -> dict[str, list[str]]:
         entries.setdefault(word, []).extend(tags)
     if not entries:
         raise InputError(f"{name}: the dictionary has no words")
+    if len(entries) > 1 and UPOS.issuperset(entries) and not UPOS.issuperset(rows[-1][1]):
+        raise InputError(f"{name}: its first column has tags; a line is a word, a tab and a tag")
     return entries
-
-
-def _unquoted(cell: str) -> str:
-    """A spreadsheet puts a cell in quotation marks, and doubles those inside it."""
-    quoted = _QUOTED.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def _has_header(rows: list[tuple[str, list[str]]]) -> bool:

@@ -57,10 +57,15 @@ class RawTrees:
         lines: NDArray[np.int64],
     ) -> "RawTrees":
         """From the results of the kernel."""
-        words = Lists(Column(data, leaves[:, 2:]), offsets[0])
-        labels = Lists(Column(data, brackets[:, :2]), offsets[1])
-        tags = Column(data, leaves[:, :2])
-        return cls(words, tags, labels, brackets[:, 2], brackets[:, 3], lines)
+        (tag_spans, word_spans), (label_spans, places) = _halves(leaves), _halves(brackets)
+        words = Lists(Column(data, word_spans), offsets[0])
+        labels = Lists(Column(data, label_spans), offsets[1])
+        return cls(words, Column(data, tag_spans), labels, places[:, 0], places[:, 1], lines)
+
+
+def _halves(rows: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Four columns as two contiguous pairs. numpy would copy a strided one at each selection."""
+    return rows.view(np.int64).T.copy().view(np.int32).reshape(2, len(rows), 2)
 
 
 def cleaned(trees: RawTrees, keep_functions: bool) -> Batch:

@@ -1,5 +1,7 @@
 """A sentence to a line: tokenised text, and word/TAG."""
 
+import re
+
 import numpy as np
 
 from unsupnlp._ext.formats.tokens import split_lines
@@ -7,6 +9,14 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.lines import Block
+
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+
+
+def unquoted(cell: str) -> str:
+    """A spreadsheet puts some cells in quotation marks, and doubles those inside them."""
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def split_tokens(line: str) -> list[str]:

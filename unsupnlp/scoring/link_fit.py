@@ -8,7 +8,8 @@ import numpy as np
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.links import Link, LinkReader
 
-# Margins, and not tuned: on the six hand-aligned bitexts, every model is far inside them.
+# Wide margins. On six English bitexts with gold links, they pass Model 1 even untrained, and catch
+# its links when those are swapped or one line out of step.
 _LEAST_GAIN = 1.5
 _STANDARD_ERRORS = 3
 _LEAST_PAIRS = 30
