@@ -89,7 +89,7 @@ def apply(
     decoding = outputs.fitted(decoding)
     job.check({"data": data, "target": target}, outputs.files, spreads_shards=True)
     is_pipe = is_path(data) and not os.path.isfile(data) and not os.path.isdir(data)
-    has_pairs = target is None and job.field is None
+    has_pairs = target is None and not job.field
     if is_pipe and has_pairs and outputs.to == "jsonl" and job.output == "-":
         requests = PairRequests(str(data), job.encoding)
         _write(aligner, BitextReader(requests), decoding, outputs, job, requests.faults)

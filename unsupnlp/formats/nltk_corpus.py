@@ -10,8 +10,8 @@ from typing import Any
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.nltk_objects import tree_line
 from unsupnlp.formats.penn import read_penn
-from unsupnlp.formats.penn_cleaning import escaped
 from unsupnlp.formats.sentence import BLANK, Sentence
 from unsupnlp.formats.sources import Items
 
@@ -36,7 +36,7 @@ def read_nltk(name: str, keep_functions: bool = False) -> Iterator[Batch]:
             yield from Items(sentences, name).batches()
             return
         for file in corpus.fileids():
-            trees = [f"({_bracketed(tree)})" for tree in corpus.parsed_sents(file)]
+            trees = map(tree_line, corpus.parsed_sents(file))
             for batch in read_penn(Lines.of(trees, name=f"{name}/{file}"), keep_functions):
                 yield batch.replaced(file=file)
 
@@ -72,21 +72,6 @@ def _has_trees(corpus: Any) -> bool:
     readers = _readers()
     kinds = readers.BracketParseCorpusReader, readers.SinicaTreebankCorpusReader
     return isinstance(corpus, kinds) and not isinstance(corpus, readers.AlpinoCorpusReader)
-
-
-def _atom(text: str) -> str:
-    return escaped(text).replace(" ", "_") or BLANK
-
-
-def _bracketed(tree: Any) -> str:
-    """As Penn text. nltk gives a tree that it cannot parse as a flat one of (word, tag) pairs."""
-    if isinstance(tree, str | tuple):
-        word, tag = (tree, BLANK) if isinstance(tree, str) else tree
-        return f"({_atom(tag)} {_atom(word)})"
-    if len(tree) == 1 and isinstance(tree[0], str):
-        return _bracketed((tree[0], tree.label()))
-    children = "".join(map(_bracketed, tree))
-    return f"({tree.label() and _atom(tree.label())} {children})" if children else ""
 
 
 def _columns(corpus: Any, file: str) -> Iterator[dict[str, Sequence[str]]]:
