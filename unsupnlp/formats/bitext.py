@@ -105,9 +105,9 @@ def _opened(
     if isinstance(source, Lines):
         return _Text(source, fields, encoding)
     if not is_path(source):
-        source = with_records_as_json(Items(source, name, replay), fields, replay)
-        if not isinstance(source.first, str):
-            return source
+        source = items = with_records_as_json(Items(source, name, replay), fields, replay)
+        if not isinstance(items.first, str):
+            return items
     return _Text(Lines(source, encoding, replay=replay, one_line_each=True), fields, encoding)
 
 

@@ -1,5 +1,6 @@
 """Takes out of Penn trees what is no word or phrase: traces, codes, indices and the wrapper."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ _INDEX = re.compile(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
 _FUNCTION = re.compile("[-=]")
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def plain_label(label: str) -> str:
     """`NP` for `NP-SBJ-1` and `NP=2`. A label such as `-LRB-` stays whole."""
     return label if label.startswith("-") else _FUNCTION.split(label)[0] or label

@@ -1,9 +1,8 @@
 """Whether two files of links can be of the same pairs. Links hold no words to compare."""
 
 import math
+import statistics
 from collections.abc import Collection
-
-import numpy as np
 
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.links import Link, LinkReader
@@ -80,7 +79,7 @@ class LinkFit:
         fewer, more = sorted([self._links, self._gold_links])
         if len(self._lengths) < _LEAST_PAIRS or 2 * self._matched > fewer or more > 10 * fewer:
             return False
-        lengths = np.array(self._lengths, np.float64).T
-        if lengths.std(axis=1).min() < _LEAST_SPREAD:
+        gold, predicted = zip(*self._lengths, strict=True)
+        if min(statistics.pstdev(gold), statistics.pstdev(predicted)) < _LEAST_SPREAD:
             return False
-        return bool(np.corrcoef(lengths)[0, 1] < _LEAST_CORRELATION)
+        return statistics.correlation(gold, predicted) < _LEAST_CORRELATION
