@@ -35,7 +35,7 @@ def test_a_coprocess_answers_a_bad_line_and_goes_on():
             process.stdin.flush()
             answers.append(json.loads(process.stdout.readline()))
         process.stdin.close()
-        assert process.wait() == 0
+        assert (process.wait(), process.stderr.read()) == (0, b"")
     assert [answer.get("line") for answer in answers] == [1, None, 3, 4, None]
     assert "one tab" in answers[2]["error"]
     assert "utf-8" in answers[3]["error"]

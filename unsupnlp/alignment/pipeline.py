@@ -3,7 +3,7 @@
 import itertools
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -128,17 +128,24 @@ def _error_rate_on(
 
 
 def _results(
-    aligner: Aligner, reader: BitextReader, decoding: Decoding, job: Job, stack: ExitStack
+    aligner: Aligner,
+    reader: BitextReader,
+    decoding: Decoding,
+    job: Job,
+    stack: ExitStack,
+    faults: Container[int] = (),
 ) -> Iterator[tuple[Pairs, Alignment]]:
     """Each batch with its links. After the last, it says which pairs were not aligned whole."""
 
     def work(pairs: Pairs) -> tuple[Pairs, Alignment]:
         return pairs, aligner.align_batch(batch_of(pairs), decoding)
 
-    empty, limit = 0, LengthLimit(aligner.max_length, "pairs")
+    empty, first_line, limit = 0, 1, LengthLimit(aligner.max_length, "pairs")
     stream = job.stream(work, reader, aligner.batch_cells, spreads=True)
     for pairs, found in stack.enter_context(stream):
-        empty += int(np.count_nonzero((pairs[0].lengths == 0) | (pairs[1].lengths == 0)))
+        lines = first_line + np.flatnonzero((pairs[0].lengths == 0) | (pairs[1].lengths == 0))
+        empty += sum(line not in faults for line in lines.tolist())
+        first_line += len(found)
         limit.add_pairs(pairs)
         yield pairs, found
     if empty:
@@ -166,8 +173,8 @@ def _write(
             None if path is None else stack.enter_context(text_output(path))
             for path in (job.output, outputs.scores)
         )
-        done = 0
-        for pairs, found in _results(aligner, reader, decoding, job, stack):
+        done, faults = 0, {} if faults is None else faults
+        for pairs, found in _results(aligner, reader, decoding, job, stack, faults):
             if scores is not None:
                 scores.write(f"{one:.4f}\t{other:.4f}\n" for one, other in found.scores.tolist())
             if links is not None and outputs.to == "pharaoh":

@@ -49,7 +49,7 @@ def _comments(batch: Batch) -> Anchored:
     own = lines.filtered(np.array(is_comment, bool) & has_words.repeat(lines.lengths))
     lacking = np.flatnonzero(has_words & (own.lengths == 0))
     numbers = np.where(batch.numbers > 0, batch.numbers, batch.lines)[lacking]
-    identifiers = Column.of(f"# sent_id = {number}" for number in numbers.tolist())
+    identifiers = Column.of([f"# sent_id = {number}" for number in numbers.tolist()])
     texts = batch.words.joined()[lacking]
     texts = Column.joined([Column.repeated("# text =", len(lacking)), texts], " ")
     owners = np.concatenate([np.arange(len(batch)).repeat(own.lengths), lacking, lacking])
