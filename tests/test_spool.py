@@ -129,6 +129,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         "corpus.corpus.PART_TOKENS",
         "formats.lines._BLOCK_BYTES",
         "formats.lines._PIECE_BYTES",
+        "formats.splitting.surveying._MOST_WAITING_STOPS",
         "tagging.text._SHARD_TOKENS",
         "grammar.treebank._SHARD_NODES",
         "topics.priors.PART_TOKENS",

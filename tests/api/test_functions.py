@@ -86,7 +86,7 @@ def test_a_pipe_or_a_generator_is_read_again_or_says_that_it_cannot_be(replay):
     with open(sink, "w") as file:
         file.write("a b\nc\n")
     for data in (f"/dev/fd/{source}", iter(["a b", "c"]), iter([["a", "b"], ["c"]])):
-        reader = SentenceReader(data, replay=replay)
+        reader = SentenceReader(data, tokenize=False, replay=replay)
         assert next(iter(reader)).words == ["a", "b"]
         if replay:
             assert [[each.words for each in reader] for _ in range(3)] == [[["a", "b"], ["c"]]] * 3

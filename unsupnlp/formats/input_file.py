@@ -22,7 +22,8 @@ class InputFile:
     """The chosen field of a table counts as text, with a line for each row.
 
     `plain_format` is taken for input that shows no other. If it is `patient`, it may wait for a
-    pipe's first hundred lines before it decides.
+    pipe's first hundred lines before it decides. With `is_texts`, its lines are a program's texts,
+    which are taken for nothing else but CoNLL-U or trees.
     """
 
     def __init__(
@@ -31,9 +32,12 @@ class InputFile:
         reading: Reading,
         plain_format: str = "text",
         id_field: tables.Field | None = None,
+        *,
         patient: bool = False,
+        is_texts: bool = False,
     ) -> None:
-        self.lines, self._reading, self._patient = lines, reading, patient
+        self.lines, self._reading = lines, reading
+        self._patient, self._is_texts = patient, is_texts
         self.table: tables.Table | None = None
         if len(reading.fields) > 1:
             raise OptionError(f"{option('field')} is given twice only for pairs")
@@ -48,6 +52,9 @@ class InputFile:
     def _detected(self, plain_format: str) -> str:
         head, path = self._head(), self.lines.path
         table = None if format_named(path) else tables.table_format(path, head)
+        if self._is_texts:
+            found = "text" if table and tables.has_running_text(head) else detect_format(path, head)
+            return found if found in ("conllu", "penn") else plain_format
         if table is not None and (table != "tsv" or tables.has_running_text(head)):
             return table if plain_format == "text" else plain_format
         found = detect_format(path, head)

@@ -1,6 +1,5 @@
 """Any input as sentences: picks the reader, and says what it took plain text to be."""
 
-import dataclasses
 import itertools
 import logging
 import os
@@ -76,10 +75,14 @@ class SentenceReader:
             self.format = folders.format_of(self.files, reading, plain_format)
         else:
             lines = Lines(source, encoding, replay=replay, one_line_each=whole_lines)
-            if whole_lines and splitter and self.path is None and not (from_ or reading.fields):
-                reading = dataclasses.replace(reading, from_="text")  # one result for each text
-            patient = splitter is None and tokenize is not False
-            self._file = InputFile(lines, reading, plain_format, self._id_field, patient)
+            self._file = InputFile(
+                lines,
+                reading,
+                plain_format,
+                self._id_field,
+                patient=splitter is None and tokenize is not False,
+                is_texts=whole_lines and splitter is not None and self.path is None,
+            )
             self.name, self.format = lines.name, self._file.format
         is_plain = self.format == "text" and (self._file is not None or self.files is not None)
         self.splitter = (

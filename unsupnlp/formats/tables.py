@@ -161,10 +161,13 @@ class Table:
             raise InputError.at(self.name, number, cause) from error
 
     def _chosen(self, rows: Iterator[Row]) -> Iterator[list[str]]:
+        """Under a header, an empty row is none. With no header, it keeps its place."""
         places, width, rows = self._header(rows)
+        has_header = width > 1
         for number, row in rows:
             if not any(cell.strip() for cell in row):
-                yield [""] * len(places)
+                if not has_header:
+                    yield [""] * len(places)
                 continue
             width = width or len(row)
             if max(places) >= len(row) or any(cell.strip() for cell in row[width:]):
@@ -183,20 +186,30 @@ class Table:
             has_header = bool(first) and _is_header(
                 [row for _, row in first], places[: self._count]
             )
-            return places, 0, itertools.chain(first[has_header:], rows)
+            width = len(first[0][1]) if has_header else 0
+            return places, width, itertools.chain(first[has_header:], rows)
         seen: list[Row] = []
         for number, row in itertools.islice(rows, 1 + _TITLE_ROWS):
             seen.append((number, cells := [cell.strip() for cell in row]))
-            if set(names) <= set(cells):
-                places = [cells.index(f) if isinstance(f, str) else f - 1 for f in self._fields]
-                return places, len(cells), rows
+            found = [_place_of(field, cells) for field in self._fields]
+            if min(found) >= 0:
+                return found, len(cells), rows
         if not seen:
             return [0], 0, rows
         number, cells = max(seen[::-1], key=lambda row: (len(row[1]), -row[0]))
-        missing = next(name for name in names if name not in cells)
-        found = ", ".join(repr(cell[:30]) for cell in cells[:12])
-        cause = f"the header has no field {missing!r}, but {found}; a number from 1 needs no header"
+        missing = next(name for name in names if _place_of(name, cells) < 0)
+        known = ", ".join(repr(cell[:30]) for cell in cells[:12])
+        cause = f"the header has no field {missing!r}, but {known}; a number from 1 needs no header"
         raise InputError.at(self.name, number, cause)
+
+
+def _place_of(field: Field, header: list[str]) -> int:
+    """From 0, or -1. A name's case counts only where the header has it as it is given."""
+    if isinstance(field, int):
+        return field - 1
+    names = header if field in header else [name.casefold() for name in header]
+    wanted = field if field in header else field.casefold()
+    return names.index(wanted) if wanted in names else -1
 
 
 def _is_quoted(head: Sequence[str]) -> bool:
@@ -209,10 +222,14 @@ def _is_quoted(head: Sequence[str]) -> bool:
     if not any(cell.startswith('"') for cell in plain):
         return False
     cells = [cell for row in rows for cell in row]
-    if len({len(row) for row in rows if row}) > 1:
+    widths = [len(row) for row in rows if any(map(str.strip, row))]
+    if widths and len(set(widths[min(widths.index(widths[-1]), _TITLE_ROWS) :])) > 1:
         return False
-    needs_quotes = (cell for cell in plain if "," in cell or '"' in cell)
-    return any("\n" in cell for cell in cells) or all(cell[0] == '"' for cell in needs_quotes)
+    if any("\n" in cell for cell in cells):
+        return True
+    # Every writer quotes a cell that has a quotation mark, and Excel one that has a comma.
+    marks = '"' if any('""' in cell[1:-1] for cell in plain) else '",'
+    return all(cell[0] == '"' for cell in plain if any(mark in cell for mark in marks))
 
 
 def _is_header(rows: list[list[str]], places: Iterable[int]) -> bool:
@@ -238,7 +255,7 @@ def with_records_as_json(items: Items, fields: Sequence[Field], replay: bool) ->
 
 
 def text_in(record: Any, field: Field) -> str:
-    """A field of a JSON record: by its key, by a path such as `translation.en`, or by its number."""
+    """A field of a JSON record: by its key, a path such as `translation.en`, or its number."""
     keys = [field] if isinstance(field, int) or _has(record, field) else field.split(".")
     value = record
     for key in keys:

@@ -6,7 +6,7 @@ In training, `survey` reads the whole text once and returns a `Splitting`, which
 
 from unsupnlp.formats.splitting.rules import Splitting
 from unsupnlp.formats.splitting.splitter import Splitter
-from unsupnlp.formats.splitting.survey import survey
+from unsupnlp.formats.splitting.surveying import survey
 from unsupnlp.formats.splitting.vocabulary import KnownWords
 
 __all__ = ["KnownWords", "Splitter", "Splitting", "survey"]

@@ -22,10 +22,10 @@ UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 ENDS_IN_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]*$")
 
 # Control codes and the zero-width space part words. Other invisible characters belong to the one
-# before them, and go where there is none.
+# before them, and go where that is a space or a mark.
 _BREAKS = "\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b"
 _FORMATS = "\xad\u061c\u180e\u200c-\u200f\u202a-\u202e\u2060-\u206f\ufeff"
-_INVISIBLE = re.compile(rf"[{_BREAKS}][{_FORMATS}]*|(?<!\S)[{_FORMATS}]+")
+_INVISIBLE = re.compile(rf"[{_BREAKS}][{_FORMATS}]*|(?<![^\s{MARKS}])[{_FORMATS}]+")
 
 
 def with_plain_spaces(line: str) -> str:

@@ -11,6 +11,7 @@ from unsupnlp.formats.splitting.characters import (
     UNSPACED,
     UNSPACED_MARKS,
     segments,
+    with_plain_spaces,
 )
 
 STUCK_MARK = re.compile(
@@ -47,7 +48,8 @@ def is_plainly_raw(tokens: list[str], is_word: Callable[[str], bool]) -> bool:
         if token.isalpha() and not UNSPACED_RUN.search(token):
             continue
         following = tokens[place] if place < len(tokens) else None
-        if _is_raw(token[-_LONGEST_TOKEN:], following, tokens) and not is_word(token):
+        visible = with_plain_spaces(token[-_LONGEST_TOKEN:])
+        if _is_raw(visible, following, tokens) and not is_word(token):
             return True
     return False
 

@@ -10,7 +10,7 @@ from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.lines import Block
 from unsupnlp.formats.splitting import abbreviations, rawness
-from unsupnlp.formats.splitting.characters import segments
+from unsupnlp.formats.splitting.characters import segments, with_plain_spaces
 from unsupnlp.formats.splitting.rules import Splitting
 from unsupnlp.formats.splitting.vocabulary import KnownWords
 from unsupnlp.formats.splitting.wrapping import margin_of
@@ -68,6 +68,8 @@ class _Tally:
         following = np.append(numbers[1:], -1).astype(np.int64)
         following[lines.offsets[:-1][(lines.lengths == 0) & (lines.offsets[:-1] > 0)] - 1] = -1
         places = np.flatnonzero(_ends_in_full_stop(lines.values) & ~is_tokenised)
+        if not len(places):
+            return
         self._keys.append(numbers[places].astype(np.int64) << 32 | following[places] + 1)
         self._weights.append(np.ones(len(places), np.int64))
         self._waiting += len(places)
@@ -98,6 +100,7 @@ def _is_prose(counts: dict[str, int], tally: _Tally) -> bool:
     for whole, count in counts.items():
         token = whole[-_LONGEST_TOKEN:]
         if not token.isalnum():
+            token = with_plain_spaces(token)
             stuck += count * bool(rawness.STUCK_MARK.search(token))
             lone += count * bool(rawness.LONE_MARK.fullmatch(token))
         if not token.isascii() and rawness.UNSPACED_RUN.search(token):

@@ -1,0 +1,162 @@
+"""Where words and sentences end, in text as people have it."""
+
+import random
+import select
+import textwrap
+
+import pytest
+from support import SAMPLE, TREES, run, spawn, write
+
+import unsupnlp
+
+PROSE = "At dawn, the mill was quiet. Nobody came, so we left.\n"
+SPLIT = ["At dawn , the mill was quiet .", "Nobody came , so we left ."]
+
+
+def split(text, *options):
+    return run("convert", "-", "--to", "text", *options, input=text).stdout.splitlines()
+
+
+def words_of(model, text, **options):
+    return [" ".join(each.words) for each in model.annotate(text, **options) if each.words]
+
+
+def test_prose_is_found_after_any_number_of_blank_lines():
+    assert split("\n" * 30_000 + PROSE) == [""] * 30_000 + SPLIT
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["วันนี้อากาศดีมากเราไปตลาด", "今天天气很好我们一起去市场买菜", "ខ្ញុំចង់ទៅផ្សារនៅថ្ងៃនេះ"],
+)
+def test_an_unspaced_script_with_no_marks_is_split(text):
+    (words,) = split(text)
+    assert [words] == split(text, "--tokenize")
+    assert len(words.split()) > 3
+    assert split(words) == [words]
+
+
+def test_raw_lines_after_tokenised_ones_are_split_and_named():
+    result = run("convert", "-", "--to", "text", input="the U.S. mill , it ran .\n" * 500 + PROSE)
+    assert result.stdout.splitlines() == ["the U.S. mill , it ran ."] * 500 + SPLIT
+    assert ":501: splitting this line" in result.stderr
+
+
+def test_no_tokenize_keeps_every_token():
+    assert split(PROSE, "--no-tokenize") == [PROSE.strip()]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Prof. Adeyemi saw Mrs. Berg and J. K. Lin , too .", "They left ."],
+        ["Read http://example.com/b.html?y=2 , or ask bo.li@example.net .", "Thanks ."],
+        ["Sie kam z.B. zu Dr. Roth , oder nicht ?", "Ja ."],
+        ["It cost 3.50 , see Fig. 2 for more .", "12 people came ."],
+    ],
+)
+def test_a_short_text_has_the_common_abbreviations(expected):
+    raw = " ".join(expected).replace(" ,", ",").replace(" .", ".").replace(" ?", "?")
+    assert split(raw, "--tokenize") == expected
+
+
+def invented(sentences):
+    """Prose in no language, in which `Owa.` stands before each name."""
+    pick = random.Random(0).choice
+    words = ["tamu", "likore", "senna", "obu", "rakai", "mele", "nuvo", "disan"]
+    starts, names = [word.title() for word in words[:3]], ["Pelu", "Gardi", "Zomo", "Ikke"]
+    return [
+        f"{pick(starts)} {pick(words)}, Owa. {pick(names)} {pick(words)} {pick(words)}."
+        for _ in range(sentences)
+    ]
+
+
+def test_abbreviations_are_learned_and_kept_by_a_model(tmp_path):
+    sentences = invented(60)
+    assert len(split(sentences[0])) == 2
+    path = write(tmp_path, "story.txt", " ".join(sentences))
+    assert len(unsupnlp.read(path)) == 60
+    unsupnlp.Tagger.train(path, tags=3, schedule="classes:1").save(tmp_path / "tagger.npz")
+    new = write(tmp_path, "new.txt", "Obu Owa. Hadu mele")
+    assert words_of(unsupnlp.load(tmp_path / "tagger.npz"), new) == ["Obu Owa. Hadu mele"]
+
+
+def test_word_characters_stay_in_words_and_in_the_model(tmp_path):
+    text, expected = "Ma'a 'ena ka-ka, ne' - sa.\n", ["Ma'a 'ena ka-ka , ne' - sa ."]
+    assert split(text, "--word-characters", "'-") == expected
+    assert split(text) != expected
+    path = write(tmp_path, "text.txt", text)
+    model = unsupnlp.Tagger.train(path, tags=2, word_characters="'-", schedule="classes:1")
+    assert words_of(model, path) == expected
+
+
+@pytest.fixture(scope="module")
+def treebank_tagger():
+    lines = [
+        "I do n't know Ann 's dog , and he ca n't .",
+        "Mr. Lund is a well - known man .",
+        "She did n't see the U.S. team .",
+    ]
+    return unsupnlp.Tagger.train(lines * 3, tags=3, schedule="classes:1")
+
+
+def test_raw_text_becomes_the_models_own_words(treebank_tagger, tmp_path):
+    path = write(tmp_path, "raw.txt", "I don't know Bob's well-known team, and she can't.\n")
+    expected = "I do n't know Bob 's well - known team , and she ca n't ."
+    assert words_of(treebank_tagger, path) == [expected]
+
+
+@pytest.mark.parametrize("is_prose", [False, True])
+def test_a_model_splits_a_line_alike_whatever_is_around_it(treebank_tagger, is_prose, tmp_path):
+    prose = unsupnlp.Tagger.train([PROSE], tags=2, schedule="classes:1")
+    model, line = prose if is_prose else treebank_tagger, "Mr. Hale is a well-known man\n"
+    (alone,) = words_of(model, write(tmp_path, "alone.txt", line))
+    assert alone.startswith("Mr. Hale")
+    for before in (PROSE * 200, "it ran , and fell .\n" * 200):
+        assert words_of(model, write(tmp_path, "after.txt", before + line))[-1] == alone
+
+
+def test_keep_lines_gives_a_tree_for_each_line(tmp_path):
+    run("grammar", TREES, "--schedule", "split:1", "--save", tmp_path / "grammar.npz")
+    command = ["parse", "-", "--load", tmp_path / "grammar.npz"]
+    assert run(*command, input=PROSE * 5).stdout.count("\n") == 10
+    trees = run(*command, "--keep-lines", input=PROSE * 5).stdout.splitlines()
+    assert len(trees) == 5
+    assert " quiet)" in trees[0]
+
+
+def test_a_coprocess_answers_each_raw_line(treebank_tagger, tmp_path):
+    treebank_tagger.save(tmp_path / "tagger.npz")
+    with spawn("tag", "-", "--load", tmp_path / "tagger.npz", "--keep-lines") as process:
+        for line in ("Mr. Hale didn't know, did he\n", "It ran. It fell.\n"):
+            process.stdin.write(line.encode())
+            process.stdin.flush()
+            assert select.select([process.stdout], [], [], 60)[0]
+            answer = b"".join(iter(process.stdout.readline, b"\n")).decode()
+            assert f"# text = {line}" in answer
+        process.stdin.close()
+
+
+def test_headlines_are_not_joined_but_wrapped_lines_are():
+    pick = random.Random(1).choice
+    parts = ["Storm hits coast, again", "Mayor quits: council stunned", "Prices fall, at last"]
+    headlines = [f"{pick(parts)} as {pick(parts).lower()}" for _ in range(120)]
+    assert len(split("\n".join(headlines))) == 120
+    assert split(textwrap.fill(PROSE.replace("\n", " ") * 40, 62)) == SPLIT * 40
+
+
+@pytest.mark.parametrize("invisible", ["\u200b", "\ufeff", "\u2060", "\u200e", "\xad"])
+def test_an_invisible_character_is_no_word(invisible):
+    (line,) = split(f"One {invisible} two,{invisible} and {invisible}three.{invisible}")
+    assert line.replace(invisible, "").split(" ") == ["One", "two", ",", "and", "three", "."]
+
+
+@pytest.mark.parametrize(("text", "stop"), [("won’t", "won't"), ("won't", "WON’T")])
+def test_a_stop_list_is_split_and_folded_as_the_text_is(text, stop):
+    texts = [f"It {text} rain, e-mail says.", f"They {text} sail, e-mail says."] * 3
+    model = unsupnlp.TopicModel.train(texts, topics=2, stop_words=[stop, "E-mail"], iterations=1)
+    assert set(model.words) == {"it", "they", "rain", "sail", "says"}
+
+
+def test_tokenised_text_is_left_alone():
+    assert split(SAMPLE.read_text()) == SAMPLE.read_text().splitlines()
