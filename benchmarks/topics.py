@@ -109,7 +109,7 @@ def syntax(arguments: Namespace, scratch: Path) -> None:
         tops = [commonest.intersection(topic["words"]) for topic in topics]
         return [f"`{name}`", seed, f"{cost.cpu:.0f} s", sum(map(len, tops))]
 
-    runs = [("lda", 0), *(("syntax", seed) for seed in range(ROUNDS))]
+    runs = [(name, seed) for name in ("lda", "syntax") for seed in range(ROUNDS)]
     print_table(
         ["Model", "Seed", "CPU", "Top words among the 30 commonest"], (row(*r) for r in runs)
     )

@@ -90,7 +90,7 @@ def test_any_start_on_one_pair(schedule, start, textbook, tmp_path):
 )
 def test_arrays_keep_their_order_and_bytes_when_saved_again(schedule, textbook, names, tmp_path):
     train(PAIRS, Options(schedule=schedule, textbook=textbook)).save(tmp_path / "first")
-    found = list(ModelFile.read(tmp_path / "first", "aligner", 1).part("forward ").arrays)
+    found = list(ModelFile.read(tmp_path / "first", "aligner", 2).part("forward ").arrays)
     assert ",".join(found[found.index("null words") + 1 :]) == names
     Aligner.load(tmp_path / "first").save(tmp_path / "second")
     assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
@@ -156,7 +156,9 @@ def test_decodings(aligner):
     for method in HEURISTICS:
         assert found("both", method).text() == joined_links(forward, reverse, method).text()
     assert (
-        set(found("both", None, 0.9).keys) < set(found().keys) < set(found("both", None, 0.01).keys)
+        set(found("both", None, 0.999).keys)
+        < set(found().keys)
+        < set(found("both", None, 1e-6).keys)
     )
 
 

@@ -92,7 +92,7 @@ def test_missing_classes_are_named(tmp_path):
     assert "needs HEAD and DEPREL" in run("depparse", input=plus, status=1).stderr
     assert (
         "not have: VERBB"
-        in run("depparse", "--rules", write(tmp_path, "r", "VERBB * 2"), input=GOLD).stderr
+        in run("depparse", "--rules", write(tmp_path, "r", "VERBB NOUN,AUX 2"), input=GOLD).stderr
     )
     for text in ("a b\n", GOLD + conllu("a b")):
         assert "UPOS" in run("depparse", "--load", tmp_path / "m", input=text, status=1).stderr

@@ -61,6 +61,8 @@ def attachment_score(gold, found):
 @pytest.mark.parametrize(("use", "floor"), [("upos", 87), ("xpos", 78)])
 def test_it_finds_the_heads_of_a_generated_treebank(use, floor):
     words, tags, gold = treebank(seed=0)
+    if use == "xpos":  # names that the universal rules do not know
+        tags = [[f"x{tag}" for tag in own] for own in tags]
 
     def score(options):
         return attachment_score(gold, train(Tagged.of(words, tags), options).parse(words, tags))

@@ -99,8 +99,8 @@ def test_hdp_finds_the_number_of_topics(start, topics):
 def test_a_word_that_is_everywhere_is_likely_and_not_telling():
     counts, none = np.float32([[90, 90], [10, 0], [0, 9]]), np.zeros((3, 0), np.float32)
     model = TopicModel(["the", "cat", "tax"], counts, np.ones(2), 0.1, none, np.zeros((2, 2)), {})
-    assert [row["words"][0] for row in model.summary()] == ["the", "the"]
-    assert [row["telling_words"][0] for row in model.summary()] == ["cat", "tax"]
+    assert [row["likeliest_words"][0] for row in model.summary()] == ["the", "the"]
+    assert [row["words"][0] for row in model.summary()] == ["cat", "tax"]
 
 
 def test_the_summary_has_plain_rows_for_topics_and_classes(tmp_path):

@@ -42,6 +42,8 @@ class Aligner(Model):
     directions: Sequence[Parameters]
     """Forward, then reverse."""
     options: Mapping[str, Any]
+    back_off: float = 1.0
+    """How strongly counts back off, as a share of the full strength. A small text has less."""
 
     @classmethod
     def train(
@@ -257,7 +259,8 @@ class Aligner(Model):
         sides = list(map(Side.of, batch, self.vocabularies))
         model = model_named(self.model, self.textbook)
         grids, ratios = [], []
-        for d, translation in enumerate(translations(self.vocabularies, self.textbook)):
+        both = translations(self.vocabularies, self.textbook, self.back_off)
+        for d, translation in enumerate(both):
             parameters, source, target = self.directions[d], sides[d], sides[1 - d]
             grid = translation.grid(parameters.translation, source, target)
             ratios.append(model.expect(parameters, grid, source, target)[0])

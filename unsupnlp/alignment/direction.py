@@ -13,7 +13,12 @@ def model_named(name: str, textbook: bool) -> Model:
     return kinds[name](textbook)
 
 
-def translations(vocabularies: Sequence[Vocabulary], textbook: bool) -> list[Translation]:
+def translations(
+    vocabularies: Sequence[Vocabulary], textbook: bool, back_off: float = 1.0
+) -> list[Translation]:
     """The forward and the reverse translation between the vocabularies of a bitext's sides."""
     first, second = vocabularies
-    return [Translation(first, second, textbook), Translation(second, first, textbook)]
+    return [
+        Translation(first, second, textbook, back_off),
+        Translation(second, first, textbook, back_off),
+    ]

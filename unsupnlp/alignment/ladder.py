@@ -10,6 +10,7 @@ from unsupnlp.alignment.options import DEFAULT_MODEL, MODELS, Options
 from unsupnlp.alignment.parameters import AlignmentState
 from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage
+from unsupnlp.alignment.translation import back_off_for
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.bitext import BitextReader
 from unsupnlp.model import LengthLimit
@@ -27,6 +28,9 @@ from unsupnlp.training import (
 
 _ITERATIONS = {"model1": 1, "model2": 2, "hmm": 4, "model3": 2, "model4": 3}
 _LARGE_ITERATIONS = {"model1": 1, "model2": 1, "hmm": 2, "model3": 1, "model4": 2}
+# A few pairs need Model 1 to settle, or the diagonal decides every link. Tuned on 5 to 100 pairs.
+_TINY_ITERATIONS = _ITERATIONS | {"model1": 5}
+_TINY_CELLS = 5_000
 _LARGE_CELLS = 30_000_000
 _TEXTBOOK_ITERATIONS = {"model1": 5, "model2": 5, "hmm": 5, "model3": 3, "model4": 3}
 _LEAST_ITERATIONS_ON_TOP = {"model1": 5, "model2": 4}
@@ -44,6 +48,8 @@ def plan(options: Options, cells: int = 0) -> Plan:
         counts = _TEXTBOOK_ITERATIONS
     elif cells > _LARGE_CELLS:
         counts = _LARGE_ITERATIONS
+    elif 0 < cells < _TINY_CELLS:
+        counts = _TINY_ITERATIONS
     else:
         counts = _ITERATIONS
     top = max(counts[last], _LEAST_ITERATIONS_ON_TOP.get(last, 0))
@@ -74,7 +80,8 @@ def train(
     bitext = Bitext(batches, options, reader.name)
     stages = plan(options, bitext.cells)
     models = [model for model, _, _ in stages]
-    counter = ShardCounter(direction.translations(bitext.vocabularies, options.textbook))
+    back_off = back_off_for(bitext.vocabularies)
+    counter = ShardCounter(direction.translations(bitext.vocabularies, options.textbook, back_off))
     ladder = [
         Rung(AlignmentStage(model, bitext, counter, is_last=model == models[-1]), count, exact)
         for model, count, exact in stages
@@ -82,7 +89,7 @@ def train(
     recorded = saved_options(options, run.seed)
 
     def aligner(state: AlignmentState, rung: int) -> Aligner:
-        return Aligner(bitext.vocabularies, models[rung], state.directions, recorded)
+        return Aligner(bitext.vocabularies, models[rung], state.directions, recorded, back_off)
 
     evaluate: Evaluate | None = score and (lambda state, step: score(aligner(state, step.rung)))
     identity = identity_of(options, text=bitext.digest())

@@ -12,6 +12,7 @@ import numpy as np
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.lexicon import Lexicon
+from unsupnlp.alignment.mismatch import watching
 from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.sides import batch_of
 from unsupnlp.errors import InputError, OptionError, option
@@ -142,7 +143,7 @@ def _results(
 
     empty, first_line, limit = 0, 1, LengthLimit(aligner.max_length, "pairs")
     stream = job.stream(work, reader, aligner.batch_cells, spreads=True)
-    for pairs, found in stack.enter_context(stream):
+    for pairs, found in watching(stack.enter_context(stream), aligner.vocabularies, reader.name):
         lines = first_line + np.flatnonzero((pairs[0].lengths == 0) | (pairs[1].lengths == 0))
         empty += sum(line not in faults for line in lines.tolist())
         first_line += len(found)

@@ -24,18 +24,18 @@ from unsupnlp.alignment.parameters import (
     Vector,
 )
 from unsupnlp.alignment.position_table import PositionTable
-from unsupnlp.alignment.translation import Translation
+from unsupnlp.alignment.translation import LEAST_BACK_OFF, Translation
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
-_VERSION = 1
+_VERSION = 2  # 1 has no back-off, which was always full
 _MOST_COUNT = 1e12
 _LEAST_PROBABILITY = 1e-30
 
 
 def save(aligner: Aligner, path: str | os.PathLike[str]) -> None:
     header = {"model": aligner.model, "options": aligner.options}
-    arrays: dict[str, NDArray[Any]] = {}
+    arrays: dict[str, NDArray[Any]] = {"back-off": np.array([aligner.back_off])}
     for prefix, parameters in zip(DIRECTIONS, aligner.directions, strict=True):
         arrays |= {f"{prefix} {name}": array for name, array in _arrays(parameters).items()}
     for side, words in zip(SIDES, aligner.vocabularies, strict=True):
@@ -98,7 +98,10 @@ def load(path: str | os.PathLike[str]) -> Aligner:
         _parameters(file.part(f"{prefix} "), translation, model)
         for prefix, translation in zip(DIRECTIONS, translations, strict=True)
     )
-    return Aligner(vocabularies, model, directions, options)
+    back_off = 1.0
+    if file.field("version", int) > 1:
+        back_off = float(file.within("back-off", np.float64, (1,), LEAST_BACK_OFF, 1)[0])
+    return Aligner(vocabularies, model, directions, options, back_off)
 
 
 def _vocabulary(file: ModelFile, side: str, fold: bool) -> Vocabulary:

@@ -8,6 +8,7 @@ background. With c the counts, n their total for the source word e, and s the le
 The textbook's table has only add-n smoothing (Moore 2004): (c + n) / (total + n V).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,10 @@ from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
 # How many counts the back-off is worth, at each level and for the null word.
 STRENGTHS = (150.0, 10.0, 6.0)
 NULL_STRENGTH = 20.0
+# Those strengths would drown the few counts of a small text. With fewer tokens on a side than this,
+# they shrink in proportion. Tuned on 5 to 1,000 pairs of the six corpora of docs/align.md.
+_FULL_BACK_OFF_TOKENS = 12_000
+LEAST_BACK_OFF = 0.03
 # How many counts two words get for being spelled alike.
 LIKENESS = 1.0
 # Keeps the textbook's probabilities above zero, so that every pair can be aligned.
@@ -44,6 +49,12 @@ DEFAULT_PRUNING = Pruning(1e-4, 0.02, 1e-3)
 TEXTBOOK_PRUNING = Pruning(1e-9, 1e-7, 1e-7)
 
 
+def back_off_for(vocabularies: Sequence[Vocabulary]) -> float:
+    """The share of `STRENGTHS` that suits the text which has these two vocabularies."""
+    tokens = np.mean([side.frequencies.sum() for side in vocabularies])
+    return float(np.clip(tokens / _FULL_BACK_OFF_TOKENS, LEAST_BACK_OFF, 1))
+
+
 def empty_table(rows: int) -> Table:
     return np.zeros(rows + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
 
@@ -55,6 +66,8 @@ class Translation:
     source: Vocabulary
     target: Vocabulary
     textbook: bool
+    back_off: float = 1.0
+    """The share of `STRENGTHS` that is used."""
 
     @property
     def pruning(self) -> Pruning:
@@ -111,7 +124,7 @@ class Translation:
     ) -> Vector:
         """Set the words' weights for backing off. Return each target word's ratio for null."""
         left = np.ones(len(source))
-        for level, strength in enumerate(STRENGTHS):
+        for level, strength in enumerate(self.back_off * full for full in STRENGTHS):
             left /= counts.levels[level].totals[source["ids"][:, level]] + strength
             source["weights"][:, level] = left
             left *= strength

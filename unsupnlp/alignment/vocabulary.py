@@ -50,7 +50,7 @@ def _described(words: Sequence[str]) -> NDArray[Any]:
     """Records with the words' letters, as Latin ones, so that names match across scripts."""
     records = np.zeros(len(words), WORD)
     latin = (word if word.isascii() else anyascii(word) or word for word in words)
-    records["letters"] = letter_pairs(list(map(str.lower, latin)))
+    records["letters"] = letter_pairs(list(map(lower_case, latin)))
     records["letter_count"] = np.bitwise_count(records["letters"]).sum(axis=1)
     return records
 
@@ -118,6 +118,10 @@ class Vocabulary:
     @cached_property
     def _spelling_numbers(self) -> dict[str, int]:
         return dict(zip(self.spellings, self.spelling_words.tolist(), strict=True))
+
+    def knows(self, word: str) -> bool:
+        """Whether the training text had this word, as the model spells it."""
+        return word in self._numbers[0]
 
     def number_of(self, spelling: str) -> int:
         number = self._spelling_numbers.get(spelling)

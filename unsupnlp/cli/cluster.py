@@ -6,7 +6,13 @@ import click
 
 from unsupnlp.cli import options as shared
 from unsupnlp.cli.calls import train_or_apply
-from unsupnlp.tagging.cluster_options import MAX_CLASSES, METHODS, STARTS, ClusterOptions
+from unsupnlp.tagging.cluster_options import (
+    DEFAULT_CLASSES,
+    MAX_CLASSES,
+    METHODS,
+    STARTS,
+    ClusterOptions,
+)
 
 
 @click.command()
@@ -16,7 +22,7 @@ from unsupnlp.tagging.cluster_options import MAX_CLASSES, METHODS, STARTS, Clust
     "--classes",
     type=int,
     metavar="K",
-    help=f"Up to {MAX_CLASSES}.  [default: {ClusterOptions.classes}]",
+    help=f"Up to {MAX_CLASSES}.  [default: {DEFAULT_CLASSES}, or fewer in a small text]",
 )
 @click.option("--method", type=click.Choice(METHODS), help=f"[default: {ClusterOptions.method}]")
 @click.option(

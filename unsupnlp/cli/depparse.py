@@ -15,11 +15,11 @@ from unsupnlp.tagging.options import MAX_TAGS
 @shared.input_argument
 @shared.output_option
 @click.option(
-    "--use", type=click.Choice(USES), help="The classes.  [default: the first that INPUT has]"
+    "--use", type=click.Choice(USES), help="The classes.  [default: by the tags that INPUT has]"
 )
 @click.option(
     "--tags",
-    type=click.IntRange(1, MAX_TAGS - 1),
+    type=click.IntRange(1, MAX_TAGS),
     metavar="K",
     help=f"How many classes to induce from words.  [default: {INDUCED_CLASSES}]",
 )

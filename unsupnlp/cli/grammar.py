@@ -15,7 +15,10 @@ from unsupnlp.grammar.options import DEFAULT_CYCLES
 @shared.input_argument
 @click.option("-o", "--output", type=shared.WRITTEN, help="The same as --save.")
 @click.option(
-    "--cycles", type=int, metavar="N", help=f"Of split and merge.  [default: {DEFAULT_CYCLES}]"
+    "--cycles",
+    type=int,
+    metavar="N",
+    help=f"Of split and merge.  [default: {DEFAULT_CYCLES}, or fewer for few trees]",
 )
 @click.option(
     "--merge", type=float, metavar="SHARE", help="Of each cycle's splits, to undo.  [default: 0.5]"

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus
+from unsupnlp.corpus import Corpus, lower_case
 
 # These stand inside a phrase as often as between two, so they end no segment.
 _PHRASE_INTERNAL = frozenset("-‐/'’%")
@@ -57,7 +57,7 @@ class StrippedText:
 
 def inverse_frequencies(corpus: Corpus, stripped: StrippedText) -> NDArray[np.float64]:
     """One over the count of each token's word, in any case. It is small for function words."""
-    lower = corpus.respelled([word.lower() for word in corpus.words])
+    lower = corpus.respelled(list(map(lower_case, corpus.words)))
     return np.asarray(1 / lower.frequencies[lower.tokens[stripped.positions]])
 
 

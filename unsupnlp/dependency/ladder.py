@@ -5,12 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.dependency.model import Model, Preferences
 from unsupnlp.dependency.options import MAX_CLASSES, STAGES, Options
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.preferences import distributional_preferences
-from unsupnlp.dependency.rules import Rule, rule_weights, universal_rules
+from unsupnlp.dependency.rules import (
+    Rule,
+    are_universal,
+    is_root,
+    named,
+    rule_weights,
+    universal_rules,
+)
 from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.stages import Model1Stage, ValenceStage
 from unsupnlp.dependency.tables import Tables
@@ -34,6 +42,10 @@ from unsupnlp.training import (
 log = logging.getLogger(__name__)
 
 SHORT_SENTENCE = 15
+# If under this share of the sentences are short, the stage `short` takes that many of the shortest.
+_LEAST_SHORT_SHARE = 0.1
+
+_SHOWN_CLASSES = 9
 
 _ITERATIONS = {"model1": 10, "short": 6, "all": 2}
 _TEXTBOOK_ITERATIONS = {"model1": 20, "short": 30, "all": 5}
@@ -84,9 +96,11 @@ def train(
 
 
 def _ladder(text: Tagged, options: Options, model: Model) -> list[Rung]:
+    lengths = np.diff(text.sample().stripped(options.use).offsets)
+    short = max(SHORT_SENTENCE, int(np.quantile(lengths, _LEAST_SHORT_SHARE, method="lower")))
     ladder = []
     for name, count, exact in plan(options):
-        longest = min(options.max_length, SHORT_SENTENCE) if name == "short" else options.max_length
+        longest = min(options.max_length, short) if name == "short" else options.max_length
         shards = Shelf(Shard.cut(text, options.use, model.units, longest))
         stage = Model1Stage if name == "model1" else ValenceStage
         ladder.append(Rung(stage(name, model, shards, options.init), count, exact))
@@ -102,11 +116,11 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
     units = Units.of(text, stripped, 0 if options.textbook else COMMON_WORDS)
     tokens = units.encode(text, stripped)
     if rules is not None:
-        _warn_of_absent_classes(rules, units)
+        _check_names(rules, units, units.class_of[tokens])
         preferences = _rule_preferences(rules, units)
     elif options.textbook:
         preferences = _rule_preferences([], units)
-    elif options.use == "upos":
+    elif are_universal(whole.classes):
         preferences = _rule_preferences(universal_rules(), units)
     else:
         preferences = distributional_preferences(text, stripped, units, tokens)
@@ -115,10 +129,19 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
     return Model(units, frequencies, preferences, options.textbook, options.sampler)
 
 
-def _warn_of_absent_classes(rules: Sequence[Rule], units: Units) -> None:
-    named = {name for rule in rules for name in (*rule.heads, *rule.dependents)}
-    if absent := sorted(named - {"*", "ROOT", *units.classes}):
-        log.warning("the rules name classes that the text does not have: %s", ", ".join(absent))
+def _check_names(rules: Sequence[Rule], units: Units, classes: NDArray[np.intp]) -> None:
+    """Refuse rules for another tag set: most of their names are absent, and miss most tokens."""
+    names = {name for rule in rules for name in (*rule.heads, *rule.dependents)}
+    names = {name for name in names if name != "*" and not is_root(name, units.classes)}
+    absent = sorted(name for name in names if not named(name, units.classes))
+    if not absent:
+        return
+    cause = f"the rules name classes that the text does not have: {', '.join(absent)}"
+    covered = [number for name in names for number in named(name, units.classes)]
+    if 2 * len(absent) > len(names) and 2 * np.isin(classes, covered).sum() < len(classes):
+        own = ", ".join(units.classes[1:_SHOWN_CLASSES])
+        raise InputError(f"{option('rules')}: {cause}; its commonest are {own}")
+    log.warning("%s", cause)
 
 
 def _rule_preferences(rules: Sequence[Rule], units: Units) -> Preferences:

@@ -75,7 +75,8 @@ class DependencyParser(Model):
     ) -> "DependencyParser":
         """Induce dependencies from tagged sentences or from bare words, with no treebank.
 
-        use         The classes: "upos", "xpos" or "words". By default the first that `data` has.
+        use         The classes: "upos", "xpos" or "words". By default UPOS, or else XPOS if
+                    `data` has only that, or else the words.
         tags        How many classes to induce from words; by default 30.
         rules       A file of preferences of heads, in place of the universal ones.
         sampler     "em" or "vb".
@@ -112,13 +113,14 @@ class DependencyParser(Model):
         them from the sentences, or from `tags`, which has a list for each.
         """
         job = Keywords(locals()).pick(Job)
-        from unsupnlp.dependency import pipeline
+        from unsupnlp.dependency import mismatch, pipeline
 
         reader = job.one_by_one(data)
         if tags is not None:
             words, classes = Lists.of(sentence.words for sentence in reader), Lists.of(tags)
             if not np.array_equal(words.offsets, classes.offsets):
                 raise OptionError(f"{option('tags')} needs one tag for each word")
+            mismatch.check_columns(self, words.values, classes.values, option("tags"))
             return self.heads(words, classes.values)
         with pipeline.annotated(self, reader, "conllu", job) as batches:
             return [list(map(int, heads)) for batch in batches for heads in batch.lists("HEAD")]

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from unsupnlp.corpus import Corpus, Encoder
-from unsupnlp.dependency.options import INDUCED_CLASSES, Options
+from unsupnlp.dependency.mismatch import watching
+from unsupnlp.dependency.options import INDUCED_CLASSES, MAX_CLASSES, Options
+from unsupnlp.dependency.output import with_heads
 from unsupnlp.dependency.parser import DependencyParser
-from unsupnlp.dependency.rules import read_rules
+from unsupnlp.dependency.rules import are_universal, read_rules
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS
 from unsupnlp.formats.batch import Batch, batches_of
 from unsupnlp.formats.columns import Column
-from unsupnlp.formats.conversion import with_heads
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import BLANK, Sentence
@@ -44,7 +45,7 @@ class Evidence:
     gold: Data | None = None
 
     def __post_init__(self) -> None:
-        OptionError.check_range("tags", self.tags, 1, MAX_TAGS - 1)
+        OptionError.check_range("tags", self.tags, 1, MAX_TAGS)
 
 
 def train(data: Data, options: Options, evidence: Evidence, to: str, job: Job) -> DependencyParser:
@@ -60,7 +61,7 @@ def train(data: Data, options: Options, evidence: Evidence, to: str, job: Job) -
     batches = batches if gold is None else gold.watching(batches)
     words, columns = _encoded(limit.learnable(batches, reader.name))
 
-    use = options.use or next(iter(columns), "words")
+    use = options.use or _usual_use(columns, evidence, reader.name)
     log.info("%s: using %s", reader.name, _INDUCED if use == "words" else use.upper())
     _check_use(use, columns, evidence, reader.name)
     run, tagger = job.run, None
@@ -96,6 +97,21 @@ def _encoded(batches: Iterable[Batch]) -> tuple[Corpus, dict[str, Corpus]]:
     words = columns.pop("form")
     whole = {use: tags for use, tags in columns.items() if tags.size == words.size}
     return words, {use: tags for use, tags in whole.items() if tags.words != [BLANK]}
+
+
+def _usual_use(columns: dict[str, Corpus], evidence: Evidence, name: str) -> str:
+    """The tags that rules can name; or else XPOS, if the text has only that; or else the words."""
+    usable = {use: tags for use, tags in columns.items() if len(tags.words) <= MAX_CLASSES}
+    if evidence.rules is not None:
+        return next(iter(usable), "words")
+    for use, tags in usable.items():
+        if are_universal(tags):
+            return use
+    if "upos" in columns:
+        # A treebank's own coarse tags are often too few to tell function words from the others.
+        log.info("%s: its tags are not UPOS; %s would use them", name, option("use", "upos"))
+        return "words"
+    return next(iter(usable), "words")
 
 
 def _check_use(use: str, columns: dict[str, Corpus], evidence: Evidence, name: str) -> None:
@@ -175,5 +191,5 @@ def annotated(
 
     limit = LengthLimit(parser.max_length)
     with job.stream(work, reader, _BATCH_TOKENS) as batches:
-        yield limit.counting(batches)
+        yield limit.counting(watching(parser, batches, reader.name))
     job.report_pieces(limit, "parsed")

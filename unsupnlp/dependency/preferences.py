@@ -29,6 +29,11 @@ _VERB_AS_ROOT = 2
 _EDGE_FOLLOWS_HEAD = 0.3
 _FINAL_HEAD_TAKES_RIGHT = 0.2
 _FINAL_HEAD_TAKES_FUNCTION = 0.2
+# A few sentences show none of these, and their trees become chains that run either way by chance.
+# Heads more often follow their dependents, so that is preferred, ever less as the tokens grow.
+# Tuned on 5 to 100 sentences of seven languages.
+_HEAD_FOLLOWS_TOKENS = 300, 1000
+_HEAD_FOLLOWS = 0.4, 0
 
 
 def distributional_preferences(
@@ -57,6 +62,7 @@ def distributional_preferences(
     as_head = _FUNCTION_AS_HEAD * function + _VERB_AS_HEAD * verb + _INITIAL_AS_HEAD * initial
     as_root = _FUNCTION_AS_ROOT * function + _VERB_AS_ROOT * verb
     rightward = _EDGE_FOLLOWS_HEAD * (final + initial) + _FINAL_HEAD_TAKES_RIGHT * final[:, None]
+    rightward -= np.interp(len(tokens), _HEAD_FOLLOWS_TOKENS, _HEAD_FOLLOWS)
     arcs = as_head[:, None] + _FINAL_HEAD_TAKES_FUNCTION * np.outer(final, function)
     return Preferences(np.exp([arcs - rightward, arcs + rightward]), np.exp(as_root))
 

@@ -1,6 +1,25 @@
-"""Gives punctuation its heads, once the words have theirs. No arc comes to cross another."""
+"""Which tokens are punctuation, and its heads, once the words have theirs. No arcs cross."""
 
 from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.corpus.punctuation import is_punctuation
+from unsupnlp.formats.dictionary import UPOS
+
+
+def punctuation_flags(
+    words: Sequence[str],
+    word_numbers: NDArray[np.integer],
+    tags: Sequence[str],
+    tag_numbers: NDArray[np.integer],
+) -> NDArray[np.bool_]:
+    """Whether each token is punctuation: by its tag if that is UPOS, and else by its spelling."""
+    by_spelling = np.array(list(map(is_punctuation, words)), bool)[word_numbers]
+    by_tag = np.array([tag == "PUNCT" for tag in tags], bool)[tag_numbers]
+    is_upos = np.array([tag in UPOS for tag in tags], bool)[tag_numbers]
+    return np.asarray(np.where(is_upos, by_tag, by_spelling))
 
 
 def attach_punctuation(length: int, positions: Sequence[int], heads: Sequence[int]) -> list[int]:

@@ -8,11 +8,15 @@ from importlib import resources
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.corpus import Corpus, lower_case
 from unsupnlp.errors import InputError
 from unsupnlp.formats.text import unquoted
+from unsupnlp.formats.dictionary import UPOS
 
 _SIDES = {"left": (0,), "right": (1,), "": (0, 1)}
 WEIGHT_RANGE = 1e-6, 1e6
+# Tags are universal if this share of the tokens have UPOS names, which leaves room for older ones.
+_LEAST_UNIVERSAL_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -58,20 +62,40 @@ def universal_rules() -> list[Rule]:
     return read_rules(file.read_text("utf-8").splitlines(), "universal.rules")
 
 
+def are_universal(tags: Corpus) -> bool:
+    """Whether a text's tags are those of `universal_rules`, in whichever case."""
+    names = set(map(lower_case, UPOS))
+    is_universal = [lower_case(name) in names for name in tags.words]
+    return bool(tags.frequencies[is_universal].sum() >= _LEAST_UNIVERSAL_SHARE * tags.size)
+
+
+def named(name: str, classes: Sequence[str]) -> list[int]:
+    """The classes that a rule means by a name. Case counts only if a class has that very name."""
+    if name == "*":
+        return list(range(len(classes)))
+    if name in classes:
+        return [classes.index(name)]
+    return [number for number, own in enumerate(classes) if lower_case(own) == lower_case(name)]
+
+
+def is_root(name: str, classes: Sequence[str]) -> bool:
+    return name == "ROOT" or (lower_case(name) == "root" and name not in classes)
+
+
 def rule_weights(
     rules: Iterable[Rule], classes: Sequence[str]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The factors on arcs, by side, head and dependent, and those on roots. Rules multiply."""
 
     def matching(names: tuple[str, ...]) -> list[int]:
-        return [number for number, name in enumerate(classes) if name in names or "*" in names]
+        return sorted({number for name in names for number in named(name, classes)})
 
     arcs = np.zeros((2, len(classes), len(classes)))
     roots = np.zeros(len(classes))
     for rule in rules:
         dependents = matching(rule.dependents)
         arcs[np.ix_(rule.sides, matching(rule.heads), dependents)] += math.log(rule.weight)
-        if "ROOT" in rule.heads:
+        if any(is_root(name, classes) for name in rule.heads):
             roots[dependents] += math.log(rule.weight)
     least, most = np.log(WEIGHT_RANGE)
     return np.exp(arcs.clip(least, most)), np.exp(roots.clip(least, most))

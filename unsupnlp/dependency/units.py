@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, lower_case
 from unsupnlp.corpus.punctuation import StrippedText
+from unsupnlp.dependency.punctuation import punctuation_flags
 
 # So many of the commonest words are lexicalised, if each is seen often enough.
 COMMON_WORDS = 100
@@ -38,11 +39,12 @@ class Tagged:
         return Tagged(self.words.sample(), self.classes.sample())
 
     def stripped(self, use: str | None) -> StrippedText:
-        """The text without punctuation, which UPOS calls PUNCT, and which else spelling shows."""
+        """The text without punctuation. UPOS calls it PUNCT; under other tags, spelling shows."""
         if use != "upos":
             return StrippedText.of(self.words)
-        is_punctuation = np.array([name == "PUNCT" for name in self.classes.words], bool)
-        return StrippedText.of(self.words, is_punctuation[self.classes.tokens])
+        words, classes = self.words, self.classes
+        flags = punctuation_flags(words.words, words.tokens, classes.words, classes.tokens)
+        return StrippedText.of(words, flags)
 
     def pairs(self, stripped: StrippedText) -> tuple[list[tuple[str, str]], NDArray[np.intp]]:
         """The distinct pairs of lower-case word and class, and each stripped token's pair."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS, OUTPUT_FORMATS, TAGGED_FORMATS
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column, Lists, offsets_of
@@ -103,21 +103,6 @@ def _check_tags_kept(batch: Batch, column: str | None, name: str) -> None:
         cause = f"this sentence has {other} and no {column}, which others have"
         remedy = f"say which to write with {option('column')}"
         raise InputError.at(name, int(batch.lines[lost[0]]), f"{cause}; {remedy}")
-
-
-def with_heads(
-    batch: Batch, format: str, heads: NDArray[np.int64], classes: Column | None = None
-) -> Batch:
-    """With HEAD and DEPREL filled, and with `classes` as XPOS if the input has no place for any."""
-    relations = Column.of(["root", "dep"])[(heads > 0).astype(np.intp)]
-    columns = {"HEAD": Column.of_numbers(heads), "DEPREL": relations}
-    had_tags = "XPOS" in batch.columns
-    batch = converted(batch, format)
-    if classes is not None and not had_tags and "XPOS" in batch.columns:
-        columns["XPOS"] = classes
-    if missing := [name for name in ("HEAD", "DEPREL") if name not in batch.columns]:
-        raise InputError(f"the input's global.columns needs {' and '.join(missing)}, for the tree")
-    return batch.with_columns(columns)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ _MOSES_ESCAPES = {
 }
 _MOSES_ESCAPE = re.compile("|".join(_MOSES_ESCAPES))
 _MOSES_JOINER = re.compile(r"^(▁?)@([-/,.])@$")  # for a mark that was inside a word
+_DOT_ABOVE = "\u0307"  # of İ, which some programs keep in lower case and others drop
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 
 
@@ -40,7 +41,7 @@ def _letters(text: str) -> str:
     return "".join(
         character
         for character in folded
-        if character not in (WORD_START, "\ufffd")
+        if character not in (WORD_START, "\ufffd", _DOT_ABOVE)
         and unicodedata.category(character) not in ("Cc", "Cf", "Zs", "Zl", "Zp")
     )
 

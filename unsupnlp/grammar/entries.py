@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.corpus import lower_case
 from unsupnlp.grammar.layout import Layout, Values
 from unsupnlp.grammar.rules import FIRST_TAG
 from unsupnlp.grammar.smoothing import mixtures
@@ -34,7 +35,7 @@ _SMOOTHING = 0.12
 def signatures(word: str) -> tuple[str, str, str]:
     """What an unknown word backs off to: any word, its shape, and its shape with its ending."""
     form = shape(word)
-    return "", f"{form} ", f"{form} {word[-2:].lower()}"
+    return "", f"{form} ", f"{form} {lower_case(word[-2:])}"
 
 
 def summed(rows: Values, groups: Indices, count: int) -> Values:

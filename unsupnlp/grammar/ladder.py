@@ -1,8 +1,10 @@
 """Training grammars: from options to a ladder, and from its last states to a `Parser`."""
 
+import bisect
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.sentence import Sentence
@@ -33,6 +35,11 @@ log = logging.getLogger(__name__)
 
 # Tuned on the dev parts of the treebanks in docs/grammar.md.
 _ITERATIONS = {"split": 35, "merge": 12, "smooth": 2}
+# More cycles overfit a small treebank. These are the words that it needs for a second, a third and
+# a fourth, as tuned on samples of GUM.
+_WORDS_FOR_MORE_CYCLES = 3_000, 30_000, 100_000
+# A treebank whose words are each seen this often on average bears all the cycles.
+_TOKENS_PER_WORD_FOR_ALL_CYCLES = 10
 
 # Scores a parser on trees that it was not trained on. Higher is better.
 Judge = Callable[[Parser, Workers], float]
@@ -75,6 +82,9 @@ def train(
     options = options or Options()
     run = run or Run()
     treebank = Treebank(trees, held_out, name)
+    if options.cycles is None and options.schedule is None and judge is None:
+        cycles = _usual_cycles(treebank)
+        options = options if cycles == DEFAULT_CYCLES else replace(options, cycles=cycles)
     trainer = _Trainer(treebank, options, run.seed, judge)
 
     def evaluate(state: GrammarState, step: Step) -> Measures:
@@ -88,6 +98,14 @@ def train(
     with run.step() as step:
         states = [trainer.best_cycle(likeliest(own).state, step) for own in by_grammar]
         return trainer.parser(states)
+
+
+def _usual_cycles(treebank: Treebank) -> int:
+    """As many cycles as a treebank of this size can bear."""
+    tokens = treebank.entry_counts.sum()
+    if tokens >= _TOKENS_PER_WORD_FOR_ALL_CYCLES * len(treebank.words):
+        return DEFAULT_CYCLES
+    return 1 + bisect.bisect(_WORDS_FOR_MORE_CYCLES, tokens)
 
 
 class _Trainer:

@@ -61,6 +61,10 @@ class Lexicon:
         shifts = self.offsets[found] - (sizes.cumsum() - sizes)
         return owners, np.arange(len(owners)) + shifts[owners]
 
+    def knows(self, word: str) -> bool:
+        """Whether the training text had this word, as the model spells it."""
+        return word in self._word_keys
+
     def look_up(self, tokens: Sequence[Token]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """By token and tag: P(word | tag), and the row that speaks for its subcategories."""
         words = [word for word, _ in tokens]

@@ -113,7 +113,7 @@ class Parser(Model):
         """Learn a grammar from Penn trees, or induce one from text as `unsupnlp parse` does.
 
         induce              Whether to use the words alone. By default, if there are no trees.
-        cycles              Of split and merge: by default 4 for trees, and 1 for text.
+        cycles              Of split and merge: by default up to 4 for trees, and 1 for text.
         merge               The share of each cycle's splits to undo.
         grammars            How many to train. Parsing uses their product.
         dev                 Held-out trees, to stop iterating and to choose the cycle.

@@ -23,6 +23,7 @@ from unsupnlp.formats.writer import SentenceWriter
 from unsupnlp.grammar.options import INDUCED_CYCLES, Decoding, Induction, Options
 from unsupnlp.grammar.parser import Parse, Parser
 from unsupnlp.model import Job, Keywords, LengthLimit
+from unsupnlp.model.mismatch import KnownWords, check_tags, sampled
 from unsupnlp.scoring.trees import BracketCounts, SpanScores, check_trees
 from unsupnlp.tagging.word_classes import CLASSES_PART, induce_classes
 from unsupnlp.training import Workers
@@ -166,11 +167,12 @@ def _results(
     name, asking = reader.name, option("gold_tags", True)  # for a worker, which has no reader
 
     def work(batch: Batch) -> tuple[Batch, list[Parse]]:
-        tags = _own_tags(batch, name, asking) if gold_tags else None
+        tags = _own_tags(batch, parser.rules.tags, name, asking) if gold_tags else None
         return batch, parser.parse_words(list(batch.words), decoding, tags)
 
     limit, failed = LengthLimit(parser.longest(decoding)), 0
-    for batch, parses in stack.enter_context(job.stream(work, reader, _BATCH_TOKENS, spreads=True)):
+    results = stack.enter_context(job.stream(work, reader, _BATCH_TOKENS, spreads=True))
+    for batch, parses in _watching(results, parser, gold_tags, name):
         limit.add(batch.lengths)
         failed += sum(parse.failed for parse in parses)
         yield batch, parses
@@ -179,14 +181,35 @@ def _results(
         log.warning("sentences that the grammar cannot parse, which have flat trees: %d", failed)
 
 
-def _own_tags(batch: Batch, name: str, asking: str) -> list[list[str]]:
-    """Each sentence's XPOS, or else its UPOS."""
+def _watching(
+    results: Iterator[tuple[Batch, list[Parse]]], parser: Parser, gold_tags: bool, name: str
+) -> Iterator[tuple[Batch, list[Parse]]]:
+    """The same results, with a check that the grammar knows their tags, or else their words."""
+    if not gold_tags:
+        known = KnownWords(parser.lexicon.knows)
+        return known.watching(results, lambda result: result[0].words.values, name)
+
+    def first_tags(result: tuple[Batch, list[Parse]], count: int) -> list[str]:
+        return [tag for parse in result[1] for tag in parse.tags][:count]
+
+    remedy = f"leave out {option('gold_tags', True)}"
+    return sampled(
+        results, first_tags, lambda tags: check_tags(tags, parser.rules.tags, name, remedy)
+    )
+
+
+def _own_tags(batch: Batch, known: Sequence[str], name: str, asking: str) -> list[list[str]]:
+    """Each sentence's XPOS, or its UPOS if it has no XPOS or more of those are `known`."""
     has_xpos = batch.has("XPOS")
     if len(lacking := np.flatnonzero((batch.lengths > 0) & ~has_xpos & ~batch.has("UPOS"))):
         cause = f"{asking} needs tags, and this sentence has none"
         raise InputError.at(name, int(batch.lines[lacking[0]]), cause)
+    is_known = set(known).__contains__
     both = zip(has_xpos, batch.lists("XPOS"), batch.lists("UPOS"), strict=True)
-    return [xpos if has_own else upos for has_own, xpos, upos in both]
+    return [
+        xpos if has_own and sum(map(is_known, xpos)) >= sum(map(is_known, upos)) else upos
+        for has_own, xpos, upos in both
+    ]
 
 
 def _write(

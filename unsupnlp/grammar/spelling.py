@@ -53,7 +53,7 @@ def features(token: Token, usual_tags: Mapping[str, int]) -> list[str]:
     lower = lower_case(word)
     form = f"{shape(word)} {is_initial:d}"
     other_case = lower if lower != word else word.capitalize()
-    has_case = word.lower() != word.upper()
+    has_case = lower != word.upper()
     other_case_tag = usual_tags.get(other_case, "") if has_case else ""
     return [
         "any",

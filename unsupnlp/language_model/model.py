@@ -193,6 +193,10 @@ class LanguageModel(Model):
         )
         return -np.add.reduceat(costs, np.flatnonzero(text == START)), totals
 
+    def knows(self, word: str) -> bool:
+        """Whether the training text had this word, as the model spells it."""
+        return word in self._numbers
+
     def token_costs(self, text: Numbers) -> NDArray[np.float64]:
         """The cost of each symbol given those before it, in a text that has its boundaries."""
         costs = self.costs[0][text].astype(np.float64)

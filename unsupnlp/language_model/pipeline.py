@@ -4,6 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +12,27 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import MAX_TOKENS
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.output import text_output
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data
 from unsupnlp.language_model.arpa import check_for_arpa
+from unsupnlp.language_model.grams import symbols_of
 from unsupnlp.language_model.model import LanguageModel, Totals
 from unsupnlp.language_model.options import Options
 from unsupnlp.model import Job, LengthLimit
+from unsupnlp.model.mismatch import KnownWords
 from unsupnlp.training import Measures
 
 log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 1 << 15
+
+
+class _Scored(NamedTuple):
+    sentences: Lists
+    scores: NDArray[np.float64]
+    totals: Totals
 
 
 def train(
@@ -86,15 +95,19 @@ def scores(
 ) -> Iterator[Iterator[NDArray[np.float64]]]:
     """Each batch's scores, whose totals are added to `whole`."""
 
-    def added(result: tuple[NDArray[np.float64], Totals]) -> NDArray[np.float64]:
-        whole.add(result[1])
-        return result[0]
+    def added(result: _Scored) -> NDArray[np.float64]:
+        whole.add(result.totals)
+        return result.scores
 
-    def work(batch: Batch) -> tuple[NDArray[np.float64], Totals]:
-        return model.score_words(_scored(batch))
+    def work(batch: Batch) -> _Scored:
+        sentences = _scored(batch)
+        return _Scored(sentences, *model.score_words(sentences))
+
+    def symbols(result: _Scored) -> Column:
+        return symbols_of(result.sentences, model.options["unit"]).values
 
     with job.stream(work, reader, _BATCH_TOKENS) as results:
-        yield map(added, results)
+        yield map(added, KnownWords(model.knows).watching(results, symbols, reader.name))
 
 
 def _write(model: LanguageModel, reader: SentenceReader, arpa: str | None, job: Job) -> None:

@@ -6,6 +6,7 @@ from unsupnlp.errors import OptionError
 
 METHODS = ("exchange", "brown")
 STARTS = ("frequency", "random", "exchange", "brown")
+DEFAULT_CLASSES = 100
 MAX_CLASSES = 4000
 
 
@@ -13,7 +14,8 @@ MAX_CLASSES = 4000
 class ClusterOptions:
     """The options of `unsupnlp cluster` that shape the classes."""
 
-    classes: int = 100
+    classes: int | None = None
+    """By default `DEFAULT_CLASSES`, or the square root of the tokens if that is less."""
     method: str = "exchange"
     init: str | None = None
     iterations: int | None = None

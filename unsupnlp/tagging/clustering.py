@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import normal_form
+from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column
 from unsupnlp.formats.conversion import TagPlace
+from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job, Keywords, Model
+from unsupnlp.model.mismatch import KnownWords
 from unsupnlp.tagging.cluster_options import ClusterOptions
 
 if TYPE_CHECKING:
@@ -38,7 +41,7 @@ class Clustering(Model):
         cls,
         data: Data,
         *,
-        classes: int = ClusterOptions.classes,
+        classes: int | None = None,
         method: str = ClusterOptions.method,
         init: str | None = None,
         gold: Data | None = None,
@@ -104,7 +107,7 @@ class Clustering(Model):
         reader = Keywords(locals()).pick(Job).sentences(data)
         place = TagPlace(reader.name, None, [str(column)])
         sentences: list[Sentence] = []
-        for batch in reader.batches():
+        for batch in self._watched(reader):
             spellings, tokens = batch.columns["FORM"].distinct()
             sentences += place.filled(batch, Column.of(self.look_up(spellings))[tokens])
         return sentences
@@ -127,7 +130,11 @@ class Clustering(Model):
         from unsupnlp.tagging import cluster_pipeline
 
         job.check({"data": data})
-        cluster_pipeline.write(self, job.sentences(data).batches(), job)
+        cluster_pipeline.write(self, self._watched(job.sentences(data)), job)
+
+    def _watched(self, reader: SentenceReader) -> Iterator[Batch]:
+        known = KnownWords(self._numbers[0].__contains__)
+        return known.watching(reader.batches(), lambda batch: batch.words.values, reader.name)
 
     def vocabulary(self) -> Sequence[str]:
         """The words that the model knows, commonest first."""

@@ -1,6 +1,8 @@
 """Word classes from context alone: from options to a ladder, and from that to a `Clustering`."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import OptionError
 from unsupnlp.tagging.bigrams import Bigrams
-from unsupnlp.tagging.cluster_options import METHODS, ClusterOptions
+from unsupnlp.tagging.cluster_options import DEFAULT_CLASSES, METHODS, ClusterOptions
 from unsupnlp.tagging.cluster_stages import BrownStage, ExchangeStage, hierarchy
 from unsupnlp.tagging.clustering import Clustering
 from unsupnlp.training import (
@@ -60,7 +62,10 @@ def train(
     options, run = options or ClusterOptions(), run or Run()
     corpus.check_for_training()
     bigrams = Bigrams.count(corpus)
-    count = min(options.classes, len(corpus.words))
+    # A text has at least as many tokens as the default has pairs of classes to count them in.
+    wanted = options.classes or min(DEFAULT_CLASSES, math.isqrt(corpus.size))
+    options = replace(options, classes=wanted)
+    count = min(wanted, len(corpus.words))
     stages: dict[str, Stage[Any, Any]] = {
         "exchange": ExchangeStage(bigrams, count, options.init == "random"),
         "brown": BrownStage(bigrams, count),

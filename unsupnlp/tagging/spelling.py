@@ -85,7 +85,7 @@ class Speller:
     """Gives the features of any word, from a vocabulary and how many stems take each ending."""
 
     def __init__(self, words: Sequence[str], endings: Mapping[str, int] | None = None) -> None:
-        self._vocabulary = {word.lower() for word in words}
+        self._vocabulary = set(map(lower_case, words))
         if endings is None:
             counts = Counter(
                 ending for word in self._vocabulary for ending in _endings(word, self._vocabulary)
@@ -104,7 +104,7 @@ class Speller:
 
     def features(self, word: str) -> tuple[str, ...]:
         """One value for each of FEATURE_WEIGHTS."""
-        lower = word.lower()
+        lower = lower_case(word)
         own_ending = max(
             filter(self.endings.__contains__, _endings(lower, self._vocabulary)),
             key=lambda ending: self.endings[ending] * 3 ** len(ending),

@@ -25,6 +25,10 @@ _PSEUDO_COUNT = 0.4
 _FIRST_TEMPERATURE = 1.25
 _AVERAGED_SHARE = 0.1
 _CELLS_PER_CALL = 1 << 24
+# In a few sentences, the full attraction draws all words of one shape into one class. So it grows
+# with the text. Tuned on 5 to 300 sentences of the Parallel UD treebanks.
+_ATTRACTION_TOKENS = 300, 2000
+_ATTRACTIONS = 0.7, ATTRACTION
 
 
 class ClassStage(TextStage[WordClasses, WordClasses]):
@@ -76,7 +80,8 @@ class LexiconStage(ClassStage):
     def iterate(self, state: WordClasses, step: Step) -> tuple[WordClasses, Measures]:
         text = self.text
         classes, sampler = self._sampler(state.classes)
-        sampler.use_spelling(text.spelling, ATTRACTION, text.emphasis)
+        attraction = float(np.interp(text.corpus.size, _ATTRACTION_TOKENS, _ATTRACTIONS))
+        sampler.use_spelling(text.spelling, attraction, text.emphasis)
         remaining = step.iterations - step.iteration
         beliefs = None
         if remaining < _AVERAGED_SHARE * step.iterations:

@@ -11,7 +11,7 @@ from unsupnlp.corpus import Part
 from unsupnlp.formats.columns import Lists
 from unsupnlp.topics.estimators import completion, empirical, left_to_right
 from unsupnlp.topics.model import TopicModel
-from unsupnlp.topics.summary import TOP_WORDS, top_words
+from unsupnlp.topics.summary import TOP_WORDS, likeliest_words
 from unsupnlp.topics.vocabulary import Bags
 from unsupnlp.training import Step
 
@@ -37,7 +37,7 @@ class Evaluation:
         self._log_likelihoods = dict.fromkeys(estimators, 0.0)
         self._documents_with_words = 0
         self._second_half_tokens = 0
-        self._top_words = list(top_words(model.counts))
+        self._top_words = list(likeliest_words(model.counts))
         # By topic, the documents that have each pair of its top words.
         self._cooccurrences = np.zeros((len(self._top_words), TOP_WORDS, TOP_WORDS))
 

@@ -46,6 +46,8 @@ _ITERATIONS = {
     "syntax": 300,
 }
 _SWEEPS_BELOW_HDP = 200
+# A small text gets fewer topics by default: 2 for a few lines, and all from about 6,000 tokens.
+_TOPICS_PER_ROOT_TOKEN = 0.25
 
 
 def plan(options: Options) -> Plan:
@@ -109,7 +111,10 @@ def _usual_stages(options: Options) -> list[tuple[str, int]]:
 def _checked_topics(corpus: Corpus, options: Options, last_stage: str) -> int:
     """How many topics to start from. Raise `InputError` if the model would be too large."""
     words = len(corpus.words)
-    default = first_topics(corpus.size, words) if last_stage == "hdp" else DEFAULT_TOPICS
+    if last_stage == "hdp":
+        default = first_topics(corpus.size, words)
+    else:
+        default = max(2, min(round(_TOPICS_PER_ROOT_TOKEN * corpus.size**0.5), DEFAULT_TOPICS))
     topics = options.topics or default
     columns = topics
     if last_stage == "syntax":

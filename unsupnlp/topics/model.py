@@ -83,7 +83,7 @@ class TopicModel(Model):
     ) -> "TopicModel":
         """Learn topics from documents: the lines of a file, the files of a folder, or any texts.
 
-        topics       How many; by default 20. For "hdp", how many to start from.
+        topics       How many: 20, or fewer in a small text. For "hdp", how many to start from.
         model        "lda"; "hdp", which infers how many; or "syntax", which needs no stop list.
         sampler      Of LDA: "collapsed", "uncollapsed" or "vb".
         init         "documents" or "random".
@@ -193,6 +193,10 @@ class TopicModel(Model):
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.words, itertools.count()))
 
+    def knows(self, word: str) -> bool:
+        """Whether the training text had this word, as the model spells it."""
+        return word in self._numbers
+
     def encoded(self, documents: Lists) -> Part:
         """The documents as word numbers. Unknown words are left out, so some may be empty."""
         spellings, indices = documents.values.distinct()
@@ -210,8 +214,8 @@ class TopicModel(Model):
         """A row for each topic, and then for each class of HMM-LDA.
 
         The keys are `kind` ("topic" or "class"), `number`, `tokens` (its count in training),
-        `share` (of all the training tokens), `words` (its likeliest) and `telling_words` (those
-        that most set a topic apart from the whole text; a class has none).
+        `share` (of all the training tokens), `words` (those that most set a topic apart from the
+        whole text; for a class, its likeliest) and `likeliest_words`.
         """
         from unsupnlp.topics.summary import summary
 

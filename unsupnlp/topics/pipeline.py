@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError
-from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.documents import DocumentReader
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.output import text_output
@@ -23,6 +23,7 @@ from unsupnlp.formats.splitting import KnownWords, Splitter
 from unsupnlp.formats.splitting.vocabulary import folded
 from unsupnlp.formats.text import split_tokens
 from unsupnlp.model import Job
+from unsupnlp.model.mismatch import KnownWords
 from unsupnlp.scoring.scores import Scores
 from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.options import Options
@@ -32,6 +33,8 @@ log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 1 << 15
 _SCORED_TOKENS = 1 << 16
+# Lower than for other models, since stop words and rare words may have been left out.
+_LEAST_KNOWN_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -138,20 +141,23 @@ def proportions(
     """Each batch's rows. Afterwards, it says what the model had no words for."""
     tokens = unknown = wordless = 0
 
-    def work(documents: Lists) -> tuple[NDArray[np.float64], int, NDArray[np.int64]]:
+    def work(documents: Lists) -> tuple[NDArray[np.float64], Column, NDArray[np.int64]]:
         part = model.encoded(documents)
-        return model.proportions_of(part), len(documents.values), np.diff(part.offsets)
+        return model.proportions_of(part), documents.values, np.diff(part.offsets)
 
     def counted(
-        rows: NDArray[np.float64], size: int, known: NDArray[np.int64]
+        rows: NDArray[np.float64], words: Column, known: NDArray[np.int64]
     ) -> NDArray[np.float64]:
         nonlocal tokens, unknown, wordless
-        tokens += size
-        unknown += size - int(known.sum())
+        tokens += len(words)
+        unknown += len(words) - int(known.sum())
         wordless += int(np.count_nonzero(known == 0))
         return rows
 
     with job.stream(work, reader, _BATCH_TOKENS) as results:
+        if not job.trains:
+            vocabulary = KnownWords(model.knows, _LEAST_KNOWN_SHARE)
+            results = vocabulary.watching(results, lambda result: result[1], reader.name)
         yield (counted(*result) for result in results)
     if unknown:
         log.info("tokens that are not the model's words, left out: %d of %d", unknown, tokens)

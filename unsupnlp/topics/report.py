@@ -15,9 +15,9 @@ from unsupnlp.topics.summary import class_rows, topic_rows
 
 
 def sections(model: TopicModel, reader: DocumentReader | None) -> Iterator[Element]:
-    rows = _cells(topic_rows(model), "words", "telling_words")
-    note = "Telling words are those that most set a topic apart from the whole text."
-    yield section("Topics", note, table(["Topic", "Tokens", "Likeliest", "Telling"], rows))
+    rows = _cells(topic_rows(model), "words", "likeliest_words")
+    note = "Top words are those that most set a topic apart from the whole text."
+    yield section("Topics", note, table(["Topic", "Tokens", "Top words", "Likeliest"], rows))
     if classes := model.class_counts.shape[1]:
         rows = _cells(class_rows(model), "words")
         yield section("Classes", "", table(["Class", "Tokens", "Likeliest"], rows))

@@ -30,6 +30,11 @@ _FIRST_BETA = 0.01
 # The priors are not fitted for this many sweeps. Labels that are nearly random are likeliest under
 # priors so strong that they would stay random.
 _BURN_IN_SWEEPS = 10
+# In few or short documents, the likeliest priors outweigh the words, and all topics become alike.
+# So a prior has at most this share of the tokens of a mean document, or of a mean topic. The shares
+# were tuned on 8 to 200 pieces of the Brown Corpus's documents. The whole corpus never meets them.
+_MOST_ALPHA_SHARE = 0.1
+_MOST_BETA_SHARE = 0.25
 _FIXED_POINT_STEPS_PER_SWEEP = 2
 _SWEEPS_PER_SAMPLE = 10
 # A collapsed sweep is one thread's work, so it takes larger parts than those that threads share.
@@ -49,7 +54,18 @@ class TopicStage(Stage[TopicState, Own]):
             return below.priors
         alpha = self._options.alpha or _FIRST_ALPHA_SUM / self._topics
         beta = self._options.beta or _FIRST_BETA
-        return Priors(np.full(self._topics, alpha, float), float(beta))
+        return self._bounded(Priors(np.full(self._topics, alpha, float), float(beta)))
+
+    def _bounded(self, priors: Priors) -> Priors:
+        """The priors, weakened if they would outweigh the text. The user's own are kept."""
+        corpus, alpha, beta = self.corpus, priors.alpha, priors.beta
+        if self._options.alpha is None:
+            most = _MOST_ALPHA_SHARE * corpus.size / len(corpus)
+            alpha = alpha * min(1, most / alpha.sum())
+        if self._options.beta is None:
+            most = _MOST_BETA_SHARE * corpus.size / len(alpha) / len(corpus.words)
+            beta = min(beta, max(most, _FIRST_BETA))
+        return Priors(alpha, beta)
 
     def _is_past_burn_in(self, step: Step) -> bool:
         return step.iteration > _BURN_IN_SWEEPS
@@ -122,10 +138,11 @@ class GibbsStage(TopicStage[OwnGibbs]):
             alpha = documents.fitted(alpha, _FIXED_POINT_STEPS_PER_SWEEP)
         if self._fits_beta(step):
             beta = topics.fitted_symmetric(beta, _FIXED_POINT_STEPS_PER_SWEEP)
-        state = replace(state, priors=Priors(alpha, beta))
+        priors = self._bounded(Priors(alpha, beta))
+        state = replace(state, priors=priors)
         if _is_sample_due(step):
             state = replace(state, samples=state.samples_with_counts())
-        log_likelihood = documents.log_evidence(alpha) + topics.log_evidence(beta)
+        log_likelihood = documents.log_evidence(priors.alpha) + topics.log_evidence(priors.beta)
         return state, {"log_likelihood": log_likelihood, **state.priors.measures()}
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from unsupnlp.topics.counts import Table
 from unsupnlp.topics.model import TopicModel
+from unsupnlp.topics.telling import telling_words
 
 TOP_WORDS = 10
 
@@ -25,8 +26,7 @@ def describe(model: TopicModel) -> Iterator[str]:
     for row in topics:
         yield ""
         yield f"Topic {row['number']}: {row['share']:.1%} of tokens"
-        yield f"  likeliest  {'  '.join(row['words'])}".rstrip()
-        yield f"  telling    {'  '.join(row['telling_words'])}".rstrip()
+        yield f"  {'  '.join(row['words'])}".rstrip()
     if classes:
         yield ""
     for row in classes:
@@ -36,8 +36,8 @@ def describe(model: TopicModel) -> Iterator[str]:
 def topic_rows(model: TopicModel) -> list[dict[str, Any]]:
     """The rows of `summary` that are topics."""
     rows = _rows(model, "topic", model.counts)
-    for row, words in zip(rows, _telling_words(model), strict=True):
-        row["telling_words"] = words
+    for row, words in zip(rows, telling_words(model), strict=True):
+        row["words"] = [model.words[word] for word in words[:TOP_WORDS]]
     return rows
 
 
@@ -46,7 +46,7 @@ def class_rows(model: TopicModel) -> list[dict[str, Any]]:
     return _rows(model, "class", model.class_counts)
 
 
-def top_words(counts: Table) -> Iterator[NDArray[np.intp]]:
+def likeliest_words(counts: Table) -> Iterator[NDArray[np.intp]]:
     """For each column of the counts, the numbers of its likeliest words."""
     for column in counts.T:
         used = np.flatnonzero(column)
@@ -64,25 +64,7 @@ def _rows(model: TopicModel, kind: str, counts: Table) -> list[dict[str, Any]]:
             "tokens": sizes[number],
             "share": sizes[number] / all_tokens,
             "words": [model.words[word] for word in words],
-            "telling_words": [],
+            "likeliest_words": [model.words[word] for word in words],
         }
-        for number, words in enumerate(top_words(counts))
+        for number, words in enumerate(likeliest_words(counts))
     ]
-
-
-def _telling_words(model: TopicModel) -> Iterator[list[str]]:
-    """For each topic, the words whose counts most exceed what the whole text would give it.
-
-    The measure is the Poisson log-likelihood ratio.
-    """
-    frequencies = model.counts.sum(axis=1, dtype=float)
-    frequencies += model.class_counts.sum(axis=1, dtype=float)
-    for column, size in zip(model.counts.T, model.sizes, strict=True):
-        used = np.flatnonzero(column)
-        observed = column[used]
-        expected = frequencies[used] * size / frequencies.sum()
-        log_ratios = observed * np.log(observed / expected) - observed + expected
-        scores = np.where(observed > expected, log_ratios, 0)
-        best = np.argsort(-scores, kind="stable")[:TOP_WORDS]
-        best = best[scores[best] > 0]
-        yield [model.words[word] for word in used[best]]

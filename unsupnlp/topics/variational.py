@@ -154,7 +154,8 @@ class VariationalStage(TopicStage[VariationalState]):
             alpha = fixed_point_step(alpha, positive, negative)
         if self._fits_beta(step):
             beta = _fitted_beta(word_counts, beta)
-        return VariationalState(Priors(alpha, beta), word_counts, document_counts), bound
+        priors = self._bounded(Priors(alpha, beta))
+        return VariationalState(priors, word_counts, document_counts), bound
 
 
 def _by_em(shard: _Shard, table: Table, alpha: Vector) -> _Expectation:

@@ -1,0 +1,57 @@
+"""Noticing pairs whose sides are swapped, or in other languages than an aligner's."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+
+from unsupnlp.alignment.alignment import Alignment
+from unsupnlp.alignment.options import SIDES
+from unsupnlp.alignment.vocabulary import Vocabulary
+from unsupnlp.errors import InputError
+from unsupnlp.formats.bitext import Pairs
+from unsupnlp.model.mismatch import KnownWords, sampled
+
+log = logging.getLogger(__name__)
+
+Result = tuple[Pairs, Alignment]
+
+_SAMPLE_PAIRS = 50
+# Fewer pairs may be the noise that a filter is looking for, and get only a warning.
+_LEAST_PAIRS_TO_REFUSE = 3
+# The sides are swapped if so many times more words fit the other side alone than their own alone.
+_SWAPPED_RATIO = 3
+
+
+def watching(
+    results: Iterable[Result], vocabularies: Sequence[Vocabulary], name: str
+) -> Iterator[Result]:
+    """The same results, unless their first pairs have the source and the target swapped."""
+
+    def first_pairs(result: Result, count: int) -> Iterable[tuple[list[str], list[str]]]:
+        source, target = result[0]
+        first = slice(0, min(count, len(source)))
+        return zip(source[first], target[first], strict=True)
+
+    def judge(pairs: list[tuple[list[str], list[str]]]) -> None:
+        known = [KnownWords(vocabulary.knows) for vocabulary in vocabularies]
+        sides = [[word for pair in pairs for word in pair[side]] for side in (0, 1)]
+        if _are_swapped(sides, known):
+            cause = "the source has the words of the model's target, and the target its source's"
+            message = f"{name}: {cause}; swap the sides"
+            if len(pairs) >= _LEAST_PAIRS_TO_REFUSE:
+                raise InputError(message)
+            log.warning("%s", message)
+            return
+        for side, words, own in zip(SIDES, sides, known, strict=True):
+            own.check(words, f"{name}, {side} side")
+
+    return sampled(results, first_pairs, judge, _SAMPLE_PAIRS)
+
+
+def _are_swapped(sides: Sequence[list[str]], known: Sequence[KnownWords]) -> bool:
+    """Whether each side has the other's words. A word that both have says nothing."""
+    for words, own, other in zip(sides, known, reversed(known), strict=True):
+        only_own = sum(word in own and word not in other for word in words)
+        only_other = sum(word in other and word not in own for word in words)
+        if only_other <= _SWAPPED_RATIO * only_own:
+            return False
+    return True
