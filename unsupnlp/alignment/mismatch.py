@@ -8,7 +8,7 @@ from unsupnlp.alignment.options import SIDES
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError
 from unsupnlp.formats.bitext import Pairs
-from unsupnlp.model.mismatch import KnownWords, sampled
+from unsupnlp.model.mismatch import WordCheck, sampled
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def watching(
         return zip(source[first], target[first], strict=True)
 
     def judge(pairs: list[tuple[list[str], list[str]]]) -> None:
-        known = [KnownWords(vocabulary.knows) for vocabulary in vocabularies]
+        known = [WordCheck(vocabulary.knows) for vocabulary in vocabularies]
         sides = [[word for pair in pairs for word in pair[side]] for side in (0, 1)]
         if _are_swapped(sides, known):
             cause = "the source has the words of the model's target, and the target its source's"
@@ -47,7 +47,7 @@ def watching(
     return sampled(results, first_pairs, judge, _SAMPLE_PAIRS)
 
 
-def _are_swapped(sides: Sequence[list[str]], known: Sequence[KnownWords]) -> bool:
+def _are_swapped(sides: Sequence[list[str]], known: Sequence[WordCheck]) -> bool:
     """Whether each side has the other's words. A word that both have says nothing."""
     for words, own, other in zip(sides, known, reversed(known), strict=True):
         only_own = sum(word in own and word not in other for word in words)

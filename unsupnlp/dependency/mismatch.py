@@ -8,7 +8,7 @@ from unsupnlp.dependency.units import Units
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column
-from unsupnlp.model.mismatch import SAMPLE_TOKENS, KnownWords, check_tags, first_values, sampled
+from unsupnlp.model.mismatch import SAMPLE_TOKENS, WordCheck, check_tags, first_values, sampled
 
 _LEAST_COMMON_TOKENS_TO_JUDGE = 20
 
@@ -16,7 +16,7 @@ _LEAST_COMMON_TOKENS_TO_JUDGE = 20
 def watching(parser: DependencyParser, batches: Iterable[Batch], name: str) -> Iterator[Batch]:
     """The same batches, unless their first tags are of another tag set than the parser's."""
     if parser.tagger is not None:
-        known = KnownWords(parser.tagger.knows)
+        known = WordCheck(parser.tagger.knows)
         return known.watching(batches, lambda batch: batch.words.values, name)
     column = (parser.options["use"] or "xpos").upper()
 

@@ -23,7 +23,7 @@ from unsupnlp.formats.writer import SentenceWriter
 from unsupnlp.grammar.options import INDUCED_CYCLES, Decoding, Induction, Options
 from unsupnlp.grammar.parser import Parse, Parser
 from unsupnlp.model import Job, Keywords, LengthLimit
-from unsupnlp.model.mismatch import KnownWords, check_tags, sampled
+from unsupnlp.model.mismatch import WordCheck, check_tags, sampled
 from unsupnlp.scoring.trees import BracketCounts, SpanScores, check_trees
 from unsupnlp.tagging.word_classes import CLASSES_PART, induce_classes
 from unsupnlp.training import Workers
@@ -186,7 +186,7 @@ def _watching(
 ) -> Iterator[tuple[Batch, list[Parse]]]:
     """The same results, with a check that the grammar knows their tags, or else their words."""
     if not gold_tags:
-        known = KnownWords(parser.lexicon.knows)
+        known = WordCheck(parser.lexicon.knows)
         return known.watching(results, lambda result: result[0].words.values, name)
 
     def first_tags(result: tuple[Batch, list[Parse]], count: int) -> list[str]:

@@ -21,7 +21,7 @@ from unsupnlp.language_model.grams import symbols_of
 from unsupnlp.language_model.model import LanguageModel, Totals
 from unsupnlp.language_model.options import Options
 from unsupnlp.model import Job, LengthLimit
-from unsupnlp.model.mismatch import KnownWords
+from unsupnlp.model.mismatch import WordCheck
 from unsupnlp.training import Measures
 
 log = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ def scores(
         return symbols_of(result.sentences, model.options["unit"]).values
 
     with job.stream(work, reader, _BATCH_TOKENS) as results:
-        yield map(added, KnownWords(model.knows).watching(results, symbols, reader.name))
+        yield map(added, WordCheck(model.knows).watching(results, symbols, reader.name))
 
 
 def _write(model: LanguageModel, reader: SentenceReader, arpa: str | None, job: Job) -> None:

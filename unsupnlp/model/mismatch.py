@@ -20,7 +20,7 @@ Value = TypeVar("Value")
 
 SAMPLE_TOKENS = 1000
 # On the Parallel UD treebanks, a model knows over 45% of the words of new text in its own language,
-# and under 20% of another's.
+# and under 25% of another's.
 _LEAST_KNOWN_SHARE = 0.25
 _LEAST_WORDS_TO_JUDGE = 10
 _LEAST_UNKNOWN_TAGS = 2  # one may be a rare tag that training never met
@@ -54,7 +54,7 @@ def first_values(column: Column, count: int) -> list[str]:
     return column.strings(slice(0, count))
 
 
-class KnownWords:
+class WordCheck:
     """A model's vocabulary, as far as it shows whether a text is like the model's own."""
 
     def __init__(

@@ -16,7 +16,7 @@ from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job, Keywords, Model
-from unsupnlp.model.mismatch import KnownWords
+from unsupnlp.model.mismatch import WordCheck
 from unsupnlp.tagging.cluster_options import ClusterOptions
 
 if TYPE_CHECKING:
@@ -133,7 +133,7 @@ class Clustering(Model):
         cluster_pipeline.write(self, self._watched(job.sentences(data)), job)
 
     def _watched(self, reader: SentenceReader) -> Iterator[Batch]:
-        known = KnownWords(self._numbers[0].__contains__)
+        known = WordCheck(self._numbers[0].__contains__)
         return known.watching(reader.batches(), lambda batch: batch.words.values, reader.name)
 
     def vocabulary(self) -> Sequence[str]:

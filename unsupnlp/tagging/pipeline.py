@@ -15,7 +15,7 @@ from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, LengthLimit
-from unsupnlp.model.mismatch import KnownWords
+from unsupnlp.model.mismatch import WordCheck
 from unsupnlp.tagging.options import Options
 from unsupnlp.tagging.tagger import Tagger
 
@@ -112,6 +112,6 @@ def annotated(
 
     limit = LengthLimit(tagger.max_length)
     with job.stream(work, reader, _BATCH_TOKENS) as batches:
-        known = KnownWords(tagger.knows)
+        known = WordCheck(tagger.knows)
         yield limit.counting(known.watching(batches, lambda batch: batch.words.values, reader.name))
     job.report_pieces(limit, "tagged")

@@ -23,7 +23,7 @@ from unsupnlp.formats.splitting import KnownWords, Splitter
 from unsupnlp.formats.splitting.vocabulary import folded
 from unsupnlp.formats.text import split_tokens
 from unsupnlp.model import Job
-from unsupnlp.model.mismatch import KnownWords
+from unsupnlp.model.mismatch import WordCheck
 from unsupnlp.scoring.scores import Scores
 from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.options import Options
@@ -156,7 +156,7 @@ def proportions(
 
     with job.stream(work, reader, _BATCH_TOKENS) as results:
         if not job.trains:
-            vocabulary = KnownWords(model.knows, _LEAST_KNOWN_SHARE)
+            vocabulary = WordCheck(model.knows, _LEAST_KNOWN_SHARE)
             results = vocabulary.watching(results, lambda result: result[1], reader.name)
         yield (counted(*result) for result in results)
     if unknown:

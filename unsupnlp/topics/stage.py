@@ -35,6 +35,8 @@ _BURN_IN_SWEEPS = 10
 # were tuned on 8 to 200 pieces of the Brown Corpus's documents. The whole corpus never meets them.
 _MOST_ALPHA_SHARE = 0.1
 _MOST_BETA_SHARE = 0.25
+# With less, a short document that starts in the wrong topic never leaves it.
+_LEAST_ALPHA_SUM = 0.2
 _FIXED_POINT_STEPS_PER_SWEEP = 2
 _SWEEPS_PER_SAMPLE = 10
 # A collapsed sweep is one thread's work, so it takes larger parts than those that threads share.
@@ -57,13 +59,13 @@ class TopicStage(Stage[TopicState, Own]):
         return self._bounded(Priors(np.full(self._topics, alpha, float), float(beta)))
 
     def _bounded(self, priors: Priors) -> Priors:
-        """The priors, weakened if they would outweigh the text. The user's own are kept."""
+        """The priors, kept within what the text can bear. The user's own stay."""
         corpus, alpha, beta = self.corpus, priors.alpha, priors.beta
         if self._options.alpha is None:
             most = _MOST_ALPHA_SHARE * corpus.size / len(corpus)
-            alpha = alpha * min(1, most / alpha.sum())
+            alpha = alpha * (max(_LEAST_ALPHA_SUM, min(alpha.sum(), most)) / alpha.sum())
         if self._options.beta is None:
-            most = _MOST_BETA_SHARE * corpus.size / len(alpha) / len(corpus.words)
+            most = _MOST_BETA_SHARE * corpus.size / self._topics / len(corpus.words)
             beta = min(beta, max(most, _FIRST_BETA))
         return Priors(alpha, beta)
 

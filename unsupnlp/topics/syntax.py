@@ -30,6 +30,8 @@ TRANSITION_PRIOR = 0.1
 EMISSION_PRIOR = 0.001
 # A word comes in bursts if it is in at most this share of the documents that chance would give it.
 _BURSTY_DISPERSION = 0.5
+# In a few lines, half the text is words that are seen twice. They are no function words.
+_LEAST_COMMON_COUNT = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +123,7 @@ def _common_words(corpus: Corpus) -> NDArray[np.bool_]:
     """For each word, whether it is common."""
     tokens_of_commoner_words = corpus.frequencies.cumsum() - corpus.frequencies
     is_frequent = tokens_of_commoner_words < corpus.size / 2
+    is_frequent &= corpus.frequencies >= _LEAST_COMMON_COUNT
     return np.asarray(is_frequent & (_dispersion(corpus) > _BURSTY_DISPERSION))
 
 

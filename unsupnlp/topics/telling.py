@@ -19,11 +19,16 @@ from unsupnlp.topics.model import TopicModel
 
 # These were tuned by reading topics of the Brown Corpus, of German news and of a New Testament.
 _FREQUENT_RATE = 1e-3
+_LEAST_FREQUENT_COUNT = 3
 _LITTLE_VARIATION = 0.2
-# Pronouns and tenses vary with the genre. So if function words have this share of the tokens, the
-# text is unfiltered, and its commonest words count too: one in a hundred, up to the last number.
-_UNFILTERED_SHARE = 0.1
-_COMMONEST_SHARE = 0.01
+# In short documents every rate varies. So a word is suspect too if it is among the commonest, and
+# no topic has this share of it.
+_EXCLUSIVE_SHARE = 0.8
+_SUSPECT_VOCABULARY_SHARE = 0.05
+# If all those have this share of the tokens, the text is unfiltered. Then the suspects are function
+# words, and so are the very commonest, such as pronouns, which vary with the genre.
+_UNFILTERED_SHARE = 0.15
+_COMMONEST_VOCABULARY_SHARE = 0.01
 _MOST_COMMONEST = 50
 
 # A topic that is the whole text has each word at its usual rate, but for rounding.
@@ -52,14 +57,19 @@ def telling_words(model: TopicModel) -> Iterator[NDArray[np.intp]]:
 def _function_words(model: TopicModel, frequencies: NDArray[np.float64]) -> NDArray[np.bool_]:
     """For each word, whether it is a function word."""
     tokens = max(frequencies.sum(), 1)
-    frequent = np.flatnonzero(frequencies >= _FREQUENT_RATE * tokens)
+    frequent = np.flatnonzero(frequencies >= max(_FREQUENT_RATE * tokens, _LEAST_FREQUENT_COUNT))
     shares = model.sizes / tokens
     given_word = model.counts[frequent] / frequencies[frequent, None]
     chi_squared = ((given_word - shares) ** 2 / shares.clip(_ROUNDING)).sum(axis=1)
     variations = chi_squared / (model.alpha.sum() + 1)
     is_function = np.zeros(len(frequencies), bool)
     is_function[frequent] = variations < _LITTLE_VARIATION
-    if frequencies[is_function].sum() >= _UNFILTERED_SHARE * tokens:
-        commonest = min(int(_COMMONEST_SHARE * len(frequencies)), _MOST_COMMONEST)
-        is_function[np.argsort(-frequencies, kind="stable")[:commonest]] = True
-    return is_function
+
+    commonest = np.argsort(-frequencies, kind="stable")[:_MOST_COMMONEST]
+    common = commonest[: int(_SUSPECT_VOCABULARY_SHARE * len(frequencies))]
+    is_suspect = is_function.copy()
+    is_suspect[common] |= model.counts[common].max(axis=1) < _EXCLUSIVE_SHARE * frequencies[common]
+    if frequencies[is_suspect].sum() < _UNFILTERED_SHARE * tokens:
+        return is_function
+    is_suspect[commonest[: int(_COMMONEST_VOCABULARY_SHARE * len(frequencies))]] = True
+    return is_suspect
