@@ -54,12 +54,16 @@ def test_saved_aligners_keep_the_back_off_that_they_were_trained_with():
     assert all(aligner.align(BITEXT))
 
 
-@pytest.mark.parametrize("options", [{}, {"seed": 1}, {"topics": 2, "sampler": "vb"}])
+@pytest.mark.parametrize("options", [{}, {"seed": 1}, {"sampler": "vb"}, {"model": "syntax"}])
 def test_eight_lines_fall_into_their_two_topics(options):
     model = unsupnlp.TopicModel.train(DOCUMENTS, **options)
     topics = model.proportions(DOCUMENTS).argmax(axis=1).tolist()
     assert topics == [topics[0]] * 4 + [1 - topics[0]] * 4
     assert model.summary()[topics[0]]["words"][0] == "dough"
+
+
+def test_hdp_gives_eight_lines_only_a_few_topics():
+    assert 2 <= len(unsupnlp.TopicModel.train(DOCUMENTS, model="hdp").alpha) <= 4
 
 
 def unfiltered(count, length):

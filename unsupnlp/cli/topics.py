@@ -26,7 +26,10 @@ from unsupnlp.topics.options import DEFAULT_CLASSES, DEFAULT_TOPICS, MODELS, SAM
 )
 @click.option("--beta", type=float, help="Fix each word's prior in a topic.  [default: learned]")
 @click.option(
-    "--classes", type=int, metavar="K", help=f"Of the syntax model.  [default: {DEFAULT_CLASSES}]"
+    "--classes",
+    type=int,
+    metavar="K",
+    help=f"Of the syntax model.  [default: {DEFAULT_CLASSES}, or by the text's size]",
 )
 @click.option("--min-count", type=int, metavar="N", help="Leave out rarer words.  [default: 1]")
 @click.option("--stop-words", type=shared.READ, help="Leave out the words of this file.")

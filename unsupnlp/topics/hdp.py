@@ -30,6 +30,10 @@ from unsupnlp.training import Measures, Step
 
 _MOST_FIRST_TOPICS = 200
 _FIRST_GAMMA = 1.0
+# Unbounded, gamma gives a small text more topics than documents, which drift and say nothing.
+# Tuned on 8 to 200 pieces of the Brown Corpus's documents. The whole corpus stays under the bound.
+_MOST_GAMMA_PER_TOKEN = 2e-4
+_MOST_GAMMA_OF_A_FEW_LINES = 0.03
 # The state has room for at least this many new topics, as far as the limits on its size allow.
 _EMPTY_TOPICS = 8
 _SWEEPS_PER_MERGE = 10
@@ -78,7 +82,8 @@ class HdpStage(GibbsStage[HdpState]):
         """Draw the sticks and both concentrations, and make room for the empty topics."""
         random = step.random(2)
         tables, concentration = self._seated(state, random)
-        gamma = _drawn_gamma(tables, state.gamma, random)
+        most_gamma = max(_MOST_GAMMA_OF_A_FEW_LINES, _MOST_GAMMA_PER_TOKEN * self.corpus.size)
+        gamma = min(_drawn_gamma(tables, state.gamma, random), most_gamma)
 
         counts = state.counts
         topics = _topics_with_room(tables, counts.words)

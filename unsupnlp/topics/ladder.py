@@ -9,7 +9,14 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.topics.hdp import HdpStage, HdpState, first_topics, lasting_topics
 from unsupnlp.topics.model import TopicModel
-from unsupnlp.topics.options import DEFAULT_CLASSES, DEFAULT_TOPICS, MAX_CELLS, SAMPLERS, Options
+from unsupnlp.topics.options import (
+    DEFAULT_CLASSES,
+    DEFAULT_TOPICS,
+    MAX_CELLS,
+    SAMPLERS,
+    Options,
+    suited_to,
+)
 from unsupnlp.topics.samplers import CollapsedStage, UncollapsedStage
 from unsupnlp.topics.seeds import DocumentsStage
 from unsupnlp.topics.stage import TopicStage
@@ -46,8 +53,6 @@ _ITERATIONS = {
     "syntax": 300,
 }
 _SWEEPS_BELOW_HDP = 200
-# A small text gets fewer topics by default: 2 for a few lines, and all from about 6,000 tokens.
-_TOPICS_PER_ROOT_TOKEN = 0.25
 
 
 def plan(options: Options) -> Plan:
@@ -114,7 +119,7 @@ def _checked_topics(corpus: Corpus, options: Options, last_stage: str) -> int:
     if last_stage == "hdp":
         default = first_topics(corpus.size, words)
     else:
-        default = max(2, min(round(_TOPICS_PER_ROOT_TOKEN * corpus.size**0.5), DEFAULT_TOPICS))
+        default = suited_to(corpus.size, DEFAULT_TOPICS)
     topics = options.topics or default
     columns = topics
     if last_stage == "syntax":

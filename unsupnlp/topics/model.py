@@ -88,7 +88,7 @@ class TopicModel(Model):
         sampler      Of LDA: "collapsed", "uncollapsed" or "vb".
         init         "documents" or "random".
         alpha, beta  Fixed priors of a document's topics and a topic's words; by default learned.
-        classes      Of the syntax model; by default 20.
+        classes      Of the syntax model: 20, or fewer in a small text.
         min_count    Rarer words are left out.
         chunk        Cut each document into pieces of so many words, which count as documents.
         stop_words   Words to leave out, or a file of them.

@@ -17,6 +17,11 @@ MAX_CELLS = 100_000_000
 PRIOR_RANGE = 1e-5, 1e3
 
 
+def suited_to(tokens: int, usual: int) -> int:
+    """The `usual` number of topics or classes, or fewer in a small text: 2 for a few lines."""
+    return max(2, min(round(math.sqrt(tokens) / 4), usual))
+
+
 @dataclass(frozen=True)
 class Options:
     """The options of `unsupnlp topics` that shape the model. None leaves the choice to it."""

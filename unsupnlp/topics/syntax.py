@@ -18,7 +18,7 @@ from unsupnlp._ext.topics.syntax import SyntaxSampler
 from unsupnlp.corpus import Corpus
 from unsupnlp.spool import Spool, chunks
 from unsupnlp.tagging.word_stages import word_classes
-from unsupnlp.topics.options import DEFAULT_CLASSES, Options
+from unsupnlp.topics.options import DEFAULT_CLASSES, Options, suited_to
 from unsupnlp.topics.priors import Multinomials, Priors
 from unsupnlp.topics.stage import GibbsStage
 from unsupnlp.topics.state import GibbsState, TopicState
@@ -52,7 +52,7 @@ class SyntaxStage(GibbsStage[SyntaxState]):
 
     def __init__(self, corpus: Corpus, options: Options, topics: int) -> None:
         super().__init__(corpus, options, topics)
-        self._classes = options.classes or DEFAULT_CLASSES
+        self._classes = options.classes or suited_to(corpus.size, DEFAULT_CLASSES)
 
     def start(self, below: TopicState | None, step: Step) -> SyntaxState:
         corpus = self.corpus
