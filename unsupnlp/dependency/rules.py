@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, lower_case
 from unsupnlp.errors import InputError
-from unsupnlp.formats.text import unquoted
 from unsupnlp.formats.dictionary import UPOS
+from unsupnlp.formats.text import unquoted
 
 _SIDES = {"left": (0,), "right": (1,), "": (0, 1)}
 WEIGHT_RANGE = 1e-6, 1e6

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.errors import OptionError, option
+from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS, OUTPUT_FORMATS, TAGGED_FORMATS
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column, Lists, offsets_of
