@@ -151,6 +151,7 @@ def test_hdp_draws_from_the_posterior_over_partitions(monkeypatch):
         Level, "resampled", lambda _, discount, strength, random: (discount, strength)
     )
     monkeypatch.setattr("unsupnlp.topics.hdp._SWEEPS_PER_MERGE", 10**9)
+    monkeypatch.setattr("unsupnlp.topics.hdp._MOST_GAMMA_OF_A_FEW_LINES", 1)
     corpus = Corpus.encode(map(str.split, ["a a b", "b"]))
     states = chain(HdpStage(corpus, FIXED, 2), 2500)
     samples = [canonical(state.labels[:].tolist()) for state, _ in states]
