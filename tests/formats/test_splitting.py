@@ -160,3 +160,8 @@ def test_a_stop_list_is_split_and_folded_as_the_text_is(text, stop):
 
 def test_tokenised_text_is_left_alone():
     assert split(SAMPLE.read_text()) == SAMPLE.read_text().splitlines()
+
+
+def test_long_lines_with_no_punctuation_are_tokenised():
+    document = " ".join(["mr. lund", *["well-known mill"] * 100])
+    assert split(f"{document}\n" * 3) == [document] * 3

@@ -66,7 +66,11 @@ def test_any_csv_cell_keeps_its_tokens(rows):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "id,body\n1,hello\n", "a.csv:1: the header has no field 'text', but 'id', 'body'"),
+        (
+            "a.csv",
+            "id,body\n1,hello\n",
+            "a.csv:1: the header has no field 'text', but 'id', 'body'",
+        ),
         ("a.csv", "id,text\n1,hello, you\n", "a.csv:2: this row has 3 fields, not 2"),
         ("a.csv", 'id,text\n1,ok\n2,"hello\n', "a.csv:3: a quotation mark"),
         ("a.jsonl", '{"text": "a"}\n{"body": "b"}\n', "a.jsonl:2: this record has no field 'text'"),

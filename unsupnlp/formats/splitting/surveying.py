@@ -18,7 +18,9 @@ from unsupnlp.formats.text import tokens_of
 
 _LONGEST_TOKEN = 200
 _SAMPLED_RUNS = 500
-_LINES_PER_STUCK_MARK = 5  # text with no punctuation still has the odd abbreviation
+# Text with no punctuation still has the odd abbreviation.
+_LINES_PER_STUCK_MARK = 5
+_TOKENS_PER_STUCK_MARK = 100
 _MOST_WAITING_STOPS = 1 << 20
 
 
@@ -106,7 +108,8 @@ def _is_prose(counts: dict[str, int], tally: _Tally) -> bool:
         if not token.isascii() and rawness.UNSPACED_RUN.search(token):
             runs += count
             longest.append((count, token))
-    if stuck > 2 * lone and _LINES_PER_STUCK_MARK * stuck >= tally.lines:
+    least = max(tally.lines / _LINES_PER_STUCK_MARK, tally.counts.sum() / _TOKENS_PER_STUCK_MARK)
+    if stuck > 2 * lone and stuck >= least:
         return True
     if not runs or 2 * runs < tally.lines:
         return False
