@@ -4,9 +4,10 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
 from support import BITEXT, PROGRAM, ROOT, run, write
 
-from unsupnlp.formats.links import LinkReader
+from unsupnlp.formats.link_reader import LinkReader
 from unsupnlp.formats.reader import SentenceReader
 
 
@@ -25,9 +26,9 @@ def test_translation_data(tmp_path):
     assert len(clean) == 94
     assert len(set(clean) - set(BITEXT.read_text().splitlines())) <= 1
     sides = [(tmp_path / f"{s}.pieces").read_text().splitlines() for s in ("source", "target")]
-    for links, *pair in zip(LinkReader(str(tmp_path / "pieces.links")), *sides, strict=True):
-        assert links.sure
-        links.check_within(*map(str.split, pair), "pieces.links")
+    (links,) = LinkReader(tmp_path / "pieces.links").batches()
+    assert links.counts.all()
+    links.check_within(*(np.array([len(line.split()) for line in s]) for s in sides), "links")
     rows = [line.split() for line in (tmp_path / "lex.s2t").read_text().splitlines()]
     assert next(target for target, source, _ in rows if source == "▁The") == "▁Le"
     make("translation", tmp_path, "DROP_PERCENT=50")

@@ -5,12 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import run, write
 
+import unsupnlp
 from unsupnlp.alignment import subwords
-from unsupnlp.alignment.subwords import PiecedPair, projected
 
 CUT_WORDS = st.lists(
     st.lists(st.text("abé中", min_size=1, max_size=3), min_size=1, max_size=3), max_size=4
 )
+
+
+def carried(pairs):
+    links, words, pieces = map(list, zip(*pairs, strict=True))
+    return unsupnlp.subwords(links, words=words, pieces=pieces)
 
 
 def marked(words, sentencepiece):
@@ -31,8 +36,8 @@ def test_every_piece_gets_its_words_links(sentences, sentencepiece, random):
         every = itertools.product(*map(enumerate, owners))
         expected.append([(i, j) for (i, a), (j, b) in every if (a, b) in links])
         words = [list(map("".join, side)) for side in sides]
-        pairs.append(PiecedPair.of(links, words, [marked(side, sentencepiece) for side in sides]))
-    assert projected(pairs).by_pair() == expected
+        pairs.append((links, words, [marked(side, sentencepiece) for side in sides]))
+    assert carried(pairs) == expected
 
 
 @pytest.mark.parametrize(
@@ -56,8 +61,8 @@ def test_every_piece_gets_its_words_links(sentences, sentencepiece, random):
 )
 def test_pieces_as_real_tools_make_them(words, pieces, owners):
     sides = (words.split(" "), ["x"]), (pieces.split(" "), ["x"])
-    pairs = [PiecedPair.of([(word, 0)], *sides) for word in range(len(owners))]
-    assert [[i for i, _ in links] for links in projected(pairs).by_pair()] == owners
+    pairs = [([(word, 0)], *sides) for word in range(len(owners))]
+    assert [[i for i, _ in links] for links in carried(pairs)] == owners
 
 
 def command(folder, links, words, pieces):

@@ -18,7 +18,8 @@ from unsupnlp.alignment.sides import Batch, Side, Spelled
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.bitext import BitextData, split_pair
-from unsupnlp.formats.links import LinkData, Links
+from unsupnlp.formats.link_reader import LinkData
+from unsupnlp.formats.links import Links
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job, Keywords, Model
 

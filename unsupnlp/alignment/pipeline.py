@@ -19,12 +19,13 @@ from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import LINK_FORMATS
 from unsupnlp.formats import alignment_writers as writers
 from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs, sides_of
-from unsupnlp.formats.links import LinkData, LinkReader
+from unsupnlp.formats.link_reader import LinkData, LinkReader
+from unsupnlp.formats.links import LinkBatch
 from unsupnlp.formats.output import text_output
 from unsupnlp.formats.requests import PairRequests
 from unsupnlp.formats.sources import Data, is_path
 from unsupnlp.model import Job, LengthLimit
-from unsupnlp.scoring.links import LinkCounts, gold_pairs
+from unsupnlp.scoring.links import LinkCounts, gold_batches
 from unsupnlp.training import Measures
 
 log = logging.getLogger(__name__)
@@ -109,20 +110,19 @@ def _error_rate_on(
 ) -> Callable[[Aligner], Measures]:
     """A function that scores an aligner on the reader's first pairs, which the gold covers."""
     source = LinkReader(data, job.encoding, name="<gold>")
-    gold = list(gold_pairs(source))
-    if not any(links.sure for links in gold):
+    gold = LinkBatch.concatenated(list(gold_batches(source)))
+    if not gold.is_sure.any():
         raise InputError(f"{source.name}: there are no sure links to score against")
     pairs = list(itertools.islice(reader, len(gold)))
     if len(pairs) < len(gold):
         raise InputError(f"{source.name} has {len(gold)} pairs, and the bitext {len(pairs)}")
-    for links, pair in zip(gold, pairs, strict=True):
-        links.check_within(*pair, source.name)
-    batch = batch_of(sides_of(pairs))
+    sides = sides_of(pairs)
+    gold.check_within(sides[0].lengths, sides[1].lengths, source.name)
+    batch = batch_of(sides)
 
     def score(aligner: Aligner) -> Measures:
         counts = LinkCounts()
-        for links, guess in zip(gold, aligner.align_batch(batch, decoding), strict=True):
-            counts.add(links, guess)
+        counts.add(gold, aligner.align_batch(batch, decoding).links)
         return {"score": counts.scores()["aer"]}
 
     return score

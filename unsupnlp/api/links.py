@@ -1,22 +1,21 @@
 """What is done to links after any aligner has made them."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
 from unsupnlp.alignment.options import HEURISTICS
-from unsupnlp.alignment.subwords import PiecedPair, Shortlist, projected
+from unsupnlp.alignment.subwords import Shortlist, projected
 from unsupnlp.alignment.symmetrize import joined_links
 from unsupnlp.errors import InputError, OptionError, argument, option
-from unsupnlp.formats.bitext import BitextData, BitextReader
-from unsupnlp.formats.links import Link, LinkData, LinkReader, Links, PairLinks
+from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs
+from unsupnlp.formats.link_reader import LinkData, LinkReader
+from unsupnlp.formats.links import Link, Links
 from unsupnlp.formats.output import check_outputs, text_output
-from unsupnlp.formats.records import batched, in_step
+from unsupnlp.formats.pieces import Mismatch
+from unsupnlp.formats.records import Abreast, in_step
 from unsupnlp.formats.sources import Path, is_path, path_of
-
-_BATCH_LINKS = 1 << 16
-_BATCH_CELLS = 1 << 20
-_CELLS_PER_PAIR = 100  # what a pair itself costs, so that a batch of empty ones is bounded
 
 
 def symmetrize(
@@ -39,18 +38,10 @@ def symmetrize(
     first = LinkReader(forward, encoding, naacl=False, name="<forward>")
     second = LinkReader(reverse, encoding, naacl=False, name="<reverse>")
 
-    def joined(batch: list[tuple[PairLinks, PairLinks]]) -> Links:
-        one, other = ([pair[direction].possible for pair in batch] for direction in (0, 1))
-        return joined_links(one, other, method)
-
-    batches = batched(
-        in_step(first, second, (first.name, second.name)),
-        lambda: first.would_wait() or second.would_wait(),
-        lambda pair: 1 + len(pair[0].possible),
-        _BATCH_LINKS,
-    )
+    batches = in_step(first.batches(), second.batches(), (first.name, second.name))
+    joined = (joined_links(one.links, other.links, method) for one, other in batches)
     with ExitStack() as files:
-        return _written_or_listed(map(joined, batches), output, files)
+        return _written_or_listed(joined, output, files)
 
 
 def subwords(
@@ -79,20 +70,14 @@ def subwords(
     reader, shortlist = LinkReader(links, encoding, naacl=False), Shortlist()
     texts = [BitextReader(*own, encoding=encoding) for own in sides.values()]
 
-    def carried(batch: list[PiecedPair]) -> Links:
-        found = projected(batch)
-        if lexicon is not None:
-            shortlist.add(batch, found)
-        return found
+    def carried() -> Iterator[Links]:
+        for own, found in _over_pieces(reader, *texts):
+            if lexicon is not None:
+                shortlist.add(own, found)
+            yield found
 
-    batches = batched(
-        _pieced_pairs(reader, *texts),
-        lambda: reader.would_wait() or any(text.would_wait() for text in texts),
-        lambda pair: pair.cells + _CELLS_PER_PAIR,
-        _BATCH_CELLS,
-    )
     with ExitStack() as files:
-        result = _written_or_listed(map(carried, batches), output, files)
+        result = _written_or_listed(carried(), output, files)
         if lexicon is not None:
             files.enter_context(text_output(lexicon)).write(shortlist.lines())
     return result
@@ -106,16 +91,20 @@ def _sides(name: str, bitext: BitextData) -> tuple[BitextData, ...]:
     return bitext
 
 
-def _pieced_pairs(
+def _over_pieces(
     links: LinkReader, words: BitextReader, pieces: BitextReader
-) -> Iterator[PiecedPair]:
-    texts = in_step(words, pieces, (words.name, pieces.name))
-    for line, (own, (pair, cut)) in enumerate(in_step(links, texts, (links.name, words.name)), 1):
-        own.check_within(*pair, links.name)
+) -> Iterator[tuple[Pairs, Links]]:
+    sides = (itertools.starmap(Abreast, text.batches()) for text in (words, pieces))
+    texts = itertools.starmap(Abreast, in_step(next(sides), next(sides), (words.name, pieces.name)))
+    first_line = 1
+    for batch, both in in_step(links.batches(), texts, (links.name, words.name)):
+        whole, cut = ((pairs.first, pairs.second) for pairs in (both.first, both.second))
+        batch.check_within(whole[0].lengths, whole[1].lengths, links.name)
         try:
-            yield PiecedPair.of(own.possible, pair, cut)
-        except ValueError as error:
-            raise InputError.at(pieces.name, line, str(error)) from error
+            yield from projected(batch.links, whole, cut)
+        except Mismatch as error:
+            raise InputError.at(pieces.name, first_line + error.index, str(error)) from error
+        first_line += len(batch)
 
 
 def _written_or_listed(

@@ -13,7 +13,7 @@ from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import INPUT_FORMATS, check_encoding
 from unsupnlp.formats.bitext import BitextData, BitextReader
 from unsupnlp.formats.lines import EncodingError
-from unsupnlp.formats.links import LinkData, LinkReader
+from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data, Path, path_of
 from unsupnlp.model import Job, Keywords
@@ -113,7 +113,7 @@ def score_links(
         counts = LinkCounts.read(
             LinkReader(gold, encodings[0], name="<gold>"),
             LinkReader(predicted, encodings[1], name="<predicted>"),
-            None if bitext is None else BitextReader(bitext, encoding=encoding),
+            None if bitext is None else BitextReader(bitext, encoding=encoding).batches(),
             one_based,
         )
     method = {"pairs": counts.pairs, "sure": counts.sure, "predicted": counts.predicted}

@@ -13,7 +13,7 @@ from unsupnlp.formats.folders import files_in
 from unsupnlp.formats.input_file import DECIDING_LINES
 from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.reading import Reading
-from unsupnlp.formats.records import lists_in_step
+from unsupnlp.formats.records import in_step
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Items, in_batches, is_path, path_of
 from unsupnlp.formats.tables import Field, Table, needs_field, table_format, with_records_as_json
@@ -71,7 +71,7 @@ class BitextReader:
     def _read(self) -> Iterator[Pairs]:
         if len(self._sources) == 2:
             source, target = self._sources
-            return lists_in_step(_sides(source), _sides(target), (source.name, target.name))
+            return in_step(_sides(source), _sides(target), (source.name, target.name))
         (both,) = self._sources
         return _split_files(both) if isinstance(both, _Text) else _split_items(both)
 
@@ -135,7 +135,7 @@ def _split_items(items: Items) -> Iterator[Pairs]:
     one, other = itertools.tee(map(checked, itertools.count(1), items))
     sources = in_batches(_words_of(source) for source, _ in one)
     targets = in_batches(_words_of(target) for _, target in other)
-    return lists_in_step(sources, targets, (items.name, items.name))
+    return in_step(sources, targets, (items.name, items.name))
 
 
 def _split_files(text: _Text) -> Iterator[Pairs]:

@@ -65,7 +65,9 @@ class Column:
     @classmethod
     def of_numbers(cls, numbers: NDArray[Any]) -> "Column":
         """For small numbers that are not negative, such as heads."""
-        return cls.of(map(str, range(numbers.max(initial=0) + 1)))[numbers]
+        is_used = np.bincount(numbers) > 0
+        names = cls.of(map(str, np.flatnonzero(is_used).tolist()))
+        return names[is_used.cumsum() - 1][numbers]
 
     @classmethod
     def joined(cls, columns: Sequence["Column"], separator: str) -> "Column":
@@ -236,6 +238,12 @@ class Anchored:
 
 
 _NO_VALUES = Column.of([])
+
+
+def lines_of(columns: Sequence[Column], offsets: Offsets, separator: str) -> bytes:
+    """A line for each list of rows, with spaces between rows and `separator` between columns."""
+    others = Anchored.none(len(offsets) - 1, 1)
+    return join_rows(list(columns), offsets, separator.encode(), b" ", b"\n", others)[0]
 
 
 def _join(columns: Sequence[Column], offsets: Offsets, separator: str) -> Column:

@@ -1,38 +1,30 @@
-"""Links between words: `i-j` lines (Pharaoh), and NAACL's `sentence i j S`."""
+"""Links between words, a batch of pairs at a time."""
 
-import functools
 import itertools
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError
-from unsupnlp.formats import check_encoding
-from unsupnlp.formats.lines import Lines
-from unsupnlp.formats.sources import Items, Path, is_path
-from unsupnlp.formats.text import split_tokens
+from unsupnlp.formats.columns import Column, Mask, Offsets, lines_of, offsets_of, select
 
 Link = tuple[int, int]
-LinkData = Path | Iterable[str] | Iterable[Iterable[Link]]
+Indices = NDArray[np.int64]
 
 MAX_INDEX = 9_999_999
-MAX_NAACL_SENTENCE = 9_999_999
-
-_LINK = re.compile(r"([0-9]{1,7})([-?p])([0-9]{1,7})")
-_NAACL_START = re.compile(r"[ \t]*[0-9]+[ \t]+[0-9]+[ \t]+[0-9]")
-_NAACL_ROW = re.compile(r"0*([0-9]{1,7}) ([0-9]{1,7}) ([0-9]{1,7})(?: ([SP]))?(?: [-+.0-9eE]+)?")
 
 
 class Links(NamedTuple):
-    """A batch of pairs' links, as `_ext/alignment/links.pyx` takes them."""
+    """A batch of pairs' links, as `_ext/alignment/links.pyx` takes them.
 
-    offsets: NDArray[np.int64]
-    keys: NDArray[np.int64]
+    A key is source << 32 | target, and each pair's keys rise.
+    """
+
+    offsets: Offsets
+    keys: Indices
 
     @classmethod
     def of(cls, pairs: Sequence[Iterable[Link]]) -> "Links":
@@ -44,112 +36,92 @@ class Links(NamedTuple):
             raise ValueError(f"a link's words must be numbered from 0 to {MAX_INDEX:,}")
         return cls(np.cumsum([0, *map(len, keys)]), flat)
 
+    @property
+    def sources(self) -> Indices:
+        return self.keys >> 32
+
+    @property
+    def targets(self) -> Indices:
+        return self.keys & 0xFFFFFFFF
+
+    @property
+    def owners(self) -> Indices:
+        """Each link's pair."""
+        return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
+
     def by_pair(self) -> list[list[Link]]:
-        links = list(
-            zip((self.keys >> 32).tolist(), (self.keys & 0xFFFFFFFF).tolist(), strict=True)
-        )
+        links = list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
         return [links[start:stop] for start, stop in itertools.pairwise(self.offsets.tolist())]
 
     def text(self) -> str:
         """A line of `i-j` for each pair."""
-        distinct, places = np.unique(self.keys, return_inverse=True)
-        names = [f"{key >> 32}-{key & 0xFFFFFFFF}" for key in distinct.tolist()]
-        links = np.array(names, object)[places].tolist()
-        spans = itertools.pairwise(self.offsets.tolist())
-        return "".join([" ".join(links[start:stop]) + "\n" for start, stop in spans])
+        ends = [Column.of_numbers(self.sources), Column.of_numbers(self.targets)]
+        return lines_of(ends, self.offsets, "-").decode()
 
 
-@dataclass(slots=True)
-class PairLinks:
-    """One pair's links, each with the line of the file that has it."""
+@dataclass(frozen=True, eq=False)
+class LinkBatch:
+    """Links as a file has them. The arrays have an item for each."""
 
-    possible: dict[Link, int]
-    """All of them, the sure ones too."""
-    sure: set[Link]
+    links: Links
+    is_sure: Mask
+    lines: Indices
+
+    @classmethod
+    def of(
+        cls, pairs: int, owners: Indices, keys: Indices, is_sure: Mask, lines: Indices
+    ) -> "LinkBatch":
+        """From links in any order. One that comes twice is sure if either is."""
+        kept: Any = slice(None)
+        steps = np.diff(owners)
+        if not ((steps > 0) | ((steps == 0) & (np.diff(keys) > 0))).all():
+            distinct, ranks = np.unique(keys, return_inverse=True)
+            places = owners * len(distinct) + ranks
+            order = np.argsort(2 * places + ~is_sure)
+            kept = order[np.diff(places[order], prepend=-1) > 0]
+        offsets = offsets_of(np.bincount(owners[kept], minlength=pairs))
+        return cls(Links(offsets, keys[kept]), is_sure[kept], lines[kept])
+
+    @classmethod
+    def of_no_links(cls, pairs: int) -> "LinkBatch":
+        none = np.zeros(0, np.int64)
+        return cls(Links(np.zeros(pairs + 1, np.int64), none), np.zeros(0, bool), none)
+
+    @classmethod
+    def concatenated(cls, parts: Sequence["LinkBatch"]) -> "LinkBatch":
+        parts = parts or [cls.of_no_links(0)]
+        offsets = offsets_of(np.concatenate([part.counts for part in parts]))
+        return cls(
+            Links(offsets, np.concatenate([part.links.keys for part in parts])),
+            np.concatenate([part.is_sure for part in parts]),
+            np.concatenate([part.lines for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.links.offsets) - 1
+
+    def __getitem__(self, pairs: slice) -> "LinkBatch":
+        own, offsets = select(self.links.offsets, pairs)
+        return LinkBatch(Links(offsets, self.links.keys[own]), self.is_sure[own], self.lines[own])
+
+    @property
+    def counts(self) -> Indices:
+        """How many links each pair has."""
+        return np.diff(self.links.offsets)
 
     def check_within(
-        self, source: Sequence[str], target: Sequence[str], name: str, hint: str = ""
+        self, source_lengths: Indices, target_lengths: Indices, name: str, hint: str = ""
     ) -> None:
-        for (i, j), line in self.possible.items():
-            if i >= len(source) or j >= len(target):
-                cause = (
-                    f"the link from word {i} to word {j}, counted from 0, is outside its pair, "
-                    f"which has {len(source)} and {len(target)} words"
-                )
-                raise InputError.at(name, line, cause + hint)
-
-
-@functools.lru_cache(maxsize=1 << 16)
-def _link(token: str) -> tuple[Link, bool] | None:
-    match = _LINK.fullmatch(token)
-    return ((int(match[1]), int(match[3])), match[2] == "-") if match else None
-
-
-def _as_line(links: Iterable[Link]) -> str:
-    return " ".join(f"{source}-{target}" for source, target in links)
-
-
-class LinkReader:
-    """Each pair's links in turn, from a file, its lines, or lists of links, which are all sure.
-
-    NAACL, which is told by its first line, is read whole.
-    """
-
-    def __init__(
-        self, data: LinkData, encoding: str = "utf-8", *, naacl: bool = True, name: str = "<links>"
-    ) -> None:
-        check_encoding(encoding)
-        source = data if is_path(data) else Items(data, name)
-        if isinstance(source, Items) and not isinstance(source.first, str):
-            source = Items(map(_as_line, source), name)
-        self._lines = Lines(source, encoding)
-        self.name = self._lines.name
-        self.is_naacl, self._reads_naacl = False, naacl
-
-    def would_wait(self) -> bool:
-        return self._lines.would_wait()
-
-    def __iter__(self) -> Iterator[PairLinks]:
-        numbered = enumerate(self._lines, 1)
-        blank = 0
-        for number, line in numbered:
-            if not line.strip(" \t"):
-                blank += 1
-                continue
-            rest = itertools.chain([(number, line)], numbered)
-            self.is_naacl = self._reads_naacl and bool(_NAACL_START.match(line))
-            if self.is_naacl:
-                yield from self._naacl(rest)
-                return
-            yield from (PairLinks({}, set()) for _ in range(blank))
-            yield from itertools.starmap(self._pharaoh, rest)
+        links = self.links
+        is_outside = links.sources >= source_lengths.repeat(self.counts)
+        is_outside |= links.targets >= target_lengths.repeat(self.counts)
+        if not is_outside.any():
             return
-        yield from (PairLinks({}, set()) for _ in range(blank))
-
-    def _pharaoh(self, number: int, line: str) -> PairLinks:
-        links = PairLinks({}, set())
-        for token in split_tokens(line):
-            if (parsed := _link(token)) is None:
-                cause = f"{token[:80]!r} is not a link such as 0-1 or 0?1, up to {MAX_INDEX:,}"
-                raise InputError.at(self.name, number, cause)
-            link, is_sure = parsed
-            links.possible[link] = number
-            if is_sure:
-                links.sure.add(link)
-        return links
-
-    def _naacl(self, lines: Iterable[tuple[int, str]]) -> Iterator[PairLinks]:
-        pairs: defaultdict[int, PairLinks] = defaultdict(lambda: PairLinks({}, set()))
-        for number, line in lines:
-            if not (row := " ".join(split_tokens(line))):
-                continue
-            if not (match := _NAACL_ROW.fullmatch(row)) or int(match[1]) == 0:
-                cause = f"this is not `sentence i j S`, each from 1 to {MAX_NAACL_SENTENCE:,}"
-                raise InputError.at(self.name, number, cause)
-            links, link = pairs[int(match[1])], (int(match[2]) - 1, int(match[3]) - 1)
-            if min(link) >= 0:  # word 0 is null
-                links.possible[link] = number
-                if match[4] != "P":
-                    links.sure.add(link)
-        for sentence in range(1, max(pairs) + 1):
-            yield pairs.get(sentence) or PairLinks({}, set())
+        link = is_outside.argmax()
+        pair = links.owners[link]
+        cause = (
+            f"the link from word {links.sources[link]} to word {links.targets[link]}, counted "
+            f"from 0, is outside its pair, which has {source_lengths[pair]} and "
+            f"{target_lengths[pair]} words"
+        )
+        raise InputError.at(name, int(self.lines[link]), cause + hint)

@@ -9,7 +9,12 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.formats.columns import Column, Lists, Mask, offsets_of
 
 WORD_START = "▁"
 GOES_ON = "@@"
@@ -37,6 +42,8 @@ _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 @functools.lru_cache(maxsize=1 << 18)
 def _letters(text: str) -> str:
     """What is left of a text by any of the usual normalisations: of form, case and spacing."""
+    if text.isascii() and text.isprintable():
+        return text.lower().replace(" ", "")
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
     return "".join(
         character
@@ -49,6 +56,47 @@ def _letters(text: str) -> str:
 @functools.lru_cache(maxsize=1 << 18)
 def _unmarked(piece: str) -> str:
     return _letters(piece.removesuffix(GOES_ON))
+
+
+class Mismatch(ValueError):
+    """The pieces of a batch's sentence, at `index`, cannot be used."""
+
+    def __init__(self, index: int, cause: str) -> None:
+        super().__init__(cause)
+        self.index = index
+
+
+def all_widths(words: Lists, pieces: Lists) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The `widths` of many sentences, end to end.
+
+    Most pieces spell their words as they stand. Those are measured all at once, in bytes.
+    """
+    (by_word, text), (by_piece, found) = _spelled(words, _letters), _spelled(pieces, _unmarked)
+    is_plain = text.equals(found) & (words.counts(by_word == 0) == 0) & ~_may_mark_ends(pieces)
+    others = np.flatnonzero(~is_plain)
+    for index, *sentence in zip(others.tolist(), words[others], pieces[others], strict=True):
+        try:
+            of_words, of_pieces = widths(*sentence)
+        except ValueError as error:
+            raise Mismatch(index, str(error)) from error
+        by_word[words.offsets[index] : words.offsets[index + 1]] = of_words
+        by_piece[pieces.offsets[index] : pieces.offsets[index + 1]] = of_pieces
+    return by_word, by_piece
+
+
+def _spelled(sentences: Lists, letters: Callable[[str], str]) -> tuple[NDArray[np.int64], Column]:
+    """The size of each token's letters, and each sentence's letters with nothing between."""
+    tokens = sentences.values.mapped(letters).compacted()
+    sizes = (tokens.spans[:, 1] - tokens.spans[:, 0]).astype(np.int64)
+    bounds = offsets_of(sizes)[sentences.offsets].astype(np.int32)
+    return sizes, Column(tokens.data, np.column_stack([bounds[:-1], bounds[1:]]))
+
+
+def _may_mark_ends(pieces: Lists) -> Mask:
+    result = pieces.lengths > 0
+    values, numbers = pieces.values[pieces.offsets[1:][result] - 1].distinct()
+    result[result] = np.array([last.endswith(WORD_START) for last in values], bool)[numbers]
+    return result
 
 
 def widths(words: Sequence[str], pieces: Sequence[str]) -> tuple[list[int], list[int]]:

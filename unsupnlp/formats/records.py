@@ -1,16 +1,23 @@
 """Streams of records: those that span lines, those of two files in step, and batches of any."""
 
-import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Generic, Protocol, Self, TypeVar
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.lines import Block, Lines
 
+
+class Records(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, records: slice, /) -> Self: ...
+
+
 Record = TypeVar("Record")
-Other = TypeVar("Other")
+One = TypeVar("One", bound=Records)
+Other = TypeVar("Other", bound=Records)
 
 # Yields the whole records of a block, and returns the rest. It is told if the block is the last.
 Parse = Callable[[Block, bool], Generator[Batch, None, Block]]
@@ -37,33 +44,58 @@ def whole_records(lines: Lines, blocks: Iterable[Block], parse: Parse) -> Iterat
         yield from parse(Block(b"".join([rest.data, *fresh]), rest.first_line), True)
 
 
+class Feed(Generic[One]):
+    """Hands out the records of some batches, any number at a time."""
+
+    def __init__(self, batches: Iterable[One], join: Callable[[list[One]], One]) -> None:
+        self._batches, self._join = iter(batches), join
+        self._left: One | None = None
+
+    def take(self, count: int) -> One:
+        """Fewer only at the end."""
+        parts = []
+        while count and (batch := self._next()) is not None:
+            parts.append(batch[:count])
+            self._left = batch[count:] if len(batch) > count else None
+            count -= len(parts[-1])
+        return parts[0] if len(parts) == 1 else self._join(parts)
+
+    def rest(self) -> Iterator[One]:
+        while (batch := self._next()) is not None:
+            yield batch
+
+    def _next(self) -> One | None:
+        left, self._left = self._left, None
+        return next(self._batches, None) if left is None else left
+
+
 def in_step(
-    first: Iterable[Record], second: Iterable[Other], names: tuple[str, str]
-) -> Iterator[tuple[Record, Other]]:
-    """The records of two files side by side. If they differ in number, the error gives both."""
-    lengths = [0, 0]
-    for one, other in itertools.zip_longest(first, second):
-        lengths[0] += one is not None
-        lengths[1] += other is not None
-        if lengths[0] == lengths[1]:
-            yield one, other
-    _check_lengths(names, *lengths)
-
-
-def lists_in_step(
-    first: Iterator[Lists], second: Iterator[Lists], names: tuple[str, str]
-) -> Iterator[tuple[Lists, Lists]]:
-    """As `in_step`, for lines that come in batches of any size."""
-    one = other = Lists.of([])
-    done = 0
-    while True:
-        one, other = one or next(first, one), other or next(second, other)
-        if not (count := min(len(one), len(other))):
-            break
+    first: Iterable[One], second: Iterable[Other], names: tuple[str, str]
+) -> Iterator[tuple[One, Other]]:
+    """Two files' batches, cut to match. If their records differ in number, the error gives both."""
+    ones, others, done = filter(len, first), filter(len, second), 0
+    one, other = next(ones, None), next(others, None)
+    while one and other:
+        count = min(len(one), len(other))
         yield one[:count], other[:count]
-        one, other, done = one[count:], other[count:], done + count
-    left = sum(map(len, first), len(one)), sum(map(len, second), len(other))
+        one, other = one[count:] or next(ones, None), other[count:] or next(others, None)
+        done += count
+    left = sum(map(len, ones), len(one or ())), sum(map(len, others), len(other or ()))
     _check_lengths(names, done + left[0], done + left[1])
+
+
+@dataclass(frozen=True)
+class Abreast(Generic[One, Other]):
+    """Two batches of equal length as one, so that a third can be put in step with them."""
+
+    first: One
+    second: Other
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, records: slice) -> "Abreast[One, Other]":
+        return Abreast(self.first[records], self.second[records])
 
 
 def _check_lengths(names: tuple[str, str], first: int, second: int) -> None:

@@ -1,11 +1,17 @@
 """Whether two files of links can be of the same pairs. Links hold no words to compare."""
 
 import math
-import statistics
-from collections.abc import Collection
 
+import numpy as np
+
+from unsupnlp._ext.alignment.links import places_among
 from unsupnlp.errors import InputError, option
-from unsupnlp.formats.links import Link, LinkReader
+from unsupnlp.formats.columns import Mask
+from unsupnlp.formats.link_reader import LinkReader
+from unsupnlp.formats.links import Indices, Links
+
+ONE_EACH = 1 << 32 | 1
+"""What a link's key gains if both its words count from 1."""
 
 # Wide margins. On six English bitexts with gold links, they pass Model 1 even untrained, and catch
 # its links when those are swapped or one line out of step.
@@ -24,20 +30,25 @@ class LinkFit:
         self._gold_has_zero = self._predicted_has_zero = False
         self._links = self._gold_links = self._matched = 0
         self._if_gold_from_one = self._if_predicted_from_one = self._if_swapped = 0
-        self._lengths: list[tuple[int, int]] = []
+        # Sums over pairs, of the products of 1 and each file's last linked word.
+        self._moments = np.zeros((3, 3))
 
-    def add(self, gold: Collection[Link], predicted: Collection[Link]) -> None:
-        self._gold_has_zero = self._gold_has_zero or any(0 in link for link in gold)
-        self._predicted_has_zero = self._predicted_has_zero or any(0 in link for link in predicted)
-        self._links += len(predicted)
-        self._gold_links += len(gold)
-        for i, j in predicted:
-            self._matched += (i, j) in gold
-            self._if_gold_from_one += (i + 1, j + 1) in gold
-            self._if_predicted_from_one += (i - 1, j - 1) in gold
-            self._if_swapped += (j, i) in gold
-        if gold and predicted:
-            self._lengths.append((max(map(max, gold)), max(map(max, predicted))))
+    def add(self, gold: Links, predicted: Links) -> None:
+        def matches(keys: Indices) -> int:
+            return int((places_among(gold, Links(predicted.offsets, keys)) >= 0).sum())
+
+        self._gold_has_zero = self._gold_has_zero or bool(have_word_zero(gold).any())
+        self._predicted_has_zero = self._predicted_has_zero or bool(have_word_zero(predicted).any())
+        self._links += len(predicted.keys)
+        self._gold_links += len(gold.keys)
+        self._matched += matches(predicted.keys)
+        self._if_gold_from_one += matches(predicted.keys + ONE_EACH)
+        self._if_predicted_from_one += matches(predicted.keys - ONE_EACH)
+        self._if_swapped += matches(predicted.targets << 32 | predicted.sources)
+        last_words = np.stack([_last_words(gold), _last_words(predicted)])
+        both = last_words[:, (last_words >= 0).all(axis=0)]
+        rows = np.vstack([np.ones(both.shape[1]), both])
+        self._moments += rows @ rows.T
 
     def hint(self) -> str:
         """For the error of a gold link that is outside its pair."""
@@ -77,9 +88,22 @@ class LinkFit:
     def _are_out_of_step(self) -> bool:
         """A line's last linked word shows its length, unless either file has few links."""
         fewer, more = sorted([self._links, self._gold_links])
-        if len(self._lengths) < _LEAST_PAIRS or 2 * self._matched > fewer or more > 10 * fewer:
+        pairs = self._moments[0, 0]
+        if pairs < _LEAST_PAIRS or 2 * self._matched > fewer or more > 10 * fewer:
             return False
-        gold, predicted = zip(*self._lengths, strict=True)
-        if min(statistics.pstdev(gold), statistics.pstdev(predicted)) < _LEAST_SPREAD:
+        means = self._moments[0, 1:] / pairs
+        covariance = self._moments[1:, 1:] / pairs - np.outer(means, means)
+        if covariance.diagonal().min() < _LEAST_SPREAD**2:
             return False
-        return statistics.correlation(gold, predicted) < _LEAST_CORRELATION
+        return bool(covariance[0, 1] < _LEAST_CORRELATION * covariance.diagonal().prod() ** 0.5)
+
+
+def have_word_zero(links: Links) -> Mask:
+    return np.asarray((links.sources == 0) | (links.targets == 0))
+
+
+def _last_words(links: Links) -> Indices:
+    """For each pair, the last word that is linked on either side, or -1."""
+    last = np.full(len(links.offsets) - 1, -1)
+    np.maximum.at(last, links.owners, np.maximum(links.sources, links.targets))
+    return last

@@ -4,36 +4,43 @@ precision = |A & P| / |A|      recall = |A & S| / |S|
 AER = 1 - (|A & S| + |A & P|) / (|A| + |S|)
 """
 
-from collections.abc import Collection, Iterable, Iterator
+import dataclasses
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from unsupnlp._ext.alignment.links import places_among
 from unsupnlp.errors import InputError, option
-from unsupnlp.formats.bitext import Pair
-from unsupnlp.formats.links import Link, LinkReader, PairLinks
-from unsupnlp.scoring.link_fit import LinkFit
+from unsupnlp.formats.bitext import Pairs
+from unsupnlp.formats.link_reader import LinkFeed, LinkReader
+from unsupnlp.formats.links import Indices, LinkBatch, Links
+from unsupnlp.formats.records import Feed
+from unsupnlp.scoring.link_fit import ONE_EACH, LinkFit, have_word_zero
 
 
-def gold_pairs(gold: LinkReader, one_based: bool = False) -> Iterator[PairLinks]:
+def gold_batches(gold: LinkReader, one_based: bool = False) -> Iterator[LinkBatch]:
     """Up to the last pair that has a link, with words counted from 0."""
     blank = 0
-    for links in gold:
-        if not links.possible and not gold.is_naacl:
-            blank += 1
-            continue
-        yield from (PairLinks({}, set()) for _ in range(blank))
-        blank = 0
-        yield _from_zero(links, gold.name) if one_based and not gold.is_naacl else links
+    for batch in gold.batches():
+        used = len(batch) if gold.is_naacl else len(np.trim_zeros(batch.counts, "b"))
+        if used and blank:
+            yield LinkBatch.of_no_links(blank)
+        if used:
+            own, blank = batch[:used], 0
+            yield _from_zero(own, gold.name) if one_based and not gold.is_naacl else own
+        blank += len(batch) - used
 
 
-def _from_zero(links: PairLinks, name: str) -> PairLinks:
-    for link, line in links.possible.items():
-        if 0 in link:
-            cause = (
-                f"a link has word 0, and {option('one_based', True)} says that they count from 1"
-            )
-            raise InputError.at(name, line, cause)
-    possible = {(i - 1, j - 1): line for (i, j), line in links.possible.items()}
-    return PairLinks(possible, {(i - 1, j - 1) for i, j in links.sure})
+def _from_zero(batch: LinkBatch, name: str) -> LinkBatch:
+    if (has_zero := have_word_zero(batch.links)).any():
+        cause = f"a link has word 0, and {option('one_based', True)} says that they count from 1"
+        raise InputError.at(name, int(batch.lines[has_zero.argmax()]), cause)
+    return dataclasses.replace(batch, links=Links(batch.links.offsets, batch.links.keys - ONE_EACH))
+
+
+def _joined_lengths(parts: list[Indices]) -> Indices:
+    return np.concatenate([np.zeros((0, 2), np.int64), *parts])
 
 
 @dataclass
@@ -44,43 +51,44 @@ class LinkCounts:
     found_sure: int = 0
     found_possible: int = 0
 
-    def add(self, gold: PairLinks, predicted: Collection[Link]) -> None:
-        self.pairs += 1
-        self.predicted += len(predicted)
-        self.sure += len(gold.sure)
-        self.found_sure += len(gold.sure.intersection(predicted))
-        self.found_possible += sum(link in gold.possible for link in predicted)
+    def add(self, gold: LinkBatch, predicted: Links) -> None:
+        places = places_among(gold.links, predicted)
+        found = places[places >= 0]
+        self.pairs += len(gold)
+        self.predicted += len(places)
+        self.sure += int(gold.is_sure.sum())
+        self.found_sure += int(gold.is_sure[found].sum())
+        self.found_possible += len(found)
 
     @classmethod
     def read(
         cls,
         gold: LinkReader,
         predicted: LinkReader,
-        bitext: Iterable[Pair] | None = None,
+        bitext: Iterable[Pairs] | None = None,
         one_based: bool | None = None,
     ) -> "LinkCounts":
         """The gold may cover only the first pairs. Links are checked against `bitext`, if given.
 
         With `one_based` None, the gold counts from 0, and it is an error if it seems not to.
         """
-        counts, guesses, pairs = cls(), iter(predicted), iter(bitext or ())
-        fit = LinkFit(gold, predicted, one_based)
-        for links in gold_pairs(gold, bool(one_based)):
-            guess = next(guesses, None)
-            if guess is None and not predicted.is_naacl:  # which has no line for an unlinked pair
-                raise InputError(
-                    f"{predicted.name} ends after {counts.pairs} lines, and {gold.name} has more"
-                )
-            guess = guess or PairLinks({}, set())
-            fit.add(links.possible, guess.possible)
+        counts, guesses = cls(), LinkFeed(predicted, gold.name)
+        sizes = (np.column_stack([side.lengths for side in pairs]) for pairs in bitext or ())
+        lengths, fit = Feed(sizes, _joined_lengths), LinkFit(gold, predicted, one_based)
+        for batch in gold_batches(gold, bool(one_based)):
+            guess = guesses.take(len(batch))
+            fit.add(batch.links, guess.links)
             if bitext is not None:
-                if (pair := next(pairs, None)) is None:
-                    raise InputError(f"the bitext has {counts.pairs} pairs, and {gold.name} more")
-                links.check_within(*pair, gold.name, fit.hint())
-                guess.check_within(*pair, predicted.name)
-            counts.add(links, guess.possible)
-        for guess, pair in zip(guesses, pairs, strict=False) if bitext is not None else ():
-            guess.check_within(*pair, predicted.name)
+                sources, targets = lengths.take(len(batch)).T
+                if len(sources) < len(batch):
+                    pairs = counts.pairs + len(sources)
+                    raise InputError(f"the bitext has {pairs} pairs, and {gold.name} more")
+                batch.check_within(sources, targets, gold.name, fit.hint())
+                guess.check_within(sources, targets, predicted.name)
+            counts.add(batch, guess.links)
+        for guess in guesses.rest() if bitext is not None else ():
+            sources, targets = lengths.take(len(guess)).T
+            guess[: len(sources)].check_within(sources, targets, predicted.name)
         if not counts.sure:
             raise InputError(f"{gold.name}: there are no sure links to score against")
         fit.check()

@@ -71,6 +71,38 @@ cdef inline float mixed(
     return share * one.cells[target * one.width + source + 1] + (<float> 1 - share) * reverse
 
 
+def places_among(links, wanted):
+    """Where each wanted link is among the `links` of its pair, or -1. They come in any order."""
+    cdef const int64_t[::1] offsets = links[0], keys = links[1]
+    cdef const int64_t[::1] wanted_offsets = wanted[0], wanted_keys = wanted[1]
+    cdef Py_ssize_t index, link, place, end, pairs = offsets.shape[0] - 1
+    require(pairs >= 0 and wanted_offsets.shape[0] == pairs + 1)
+    require(offsets[pairs] == keys.shape[0] and wanted_offsets[pairs] == wanted_keys.shape[0])
+    cdef int64_t[::1] places = np.full(wanted_keys.shape[0] + 1, -1, np.int64)
+    with nogil:
+        for index in range(pairs):
+            end = offsets[index + 1]
+            if end == offsets[index]:
+                continue
+            for link in range(wanted_offsets[index], wanted_offsets[index + 1]):
+                place = first_at_least(&keys[0], offsets[index], end, wanted_keys[link])
+                if place < end and keys[place] == wanted_keys[link]:
+                    places[link] = place
+    return np.asarray(places)[:wanted_keys.shape[0]]
+
+
+cdef inline Py_ssize_t first_at_least(
+    const int64_t *keys, Py_ssize_t low, Py_ssize_t high, int64_t least
+) noexcept nogil:
+    """For rising keys, of which there is at least one. It has no branch to mispredict."""
+    cdef Py_ssize_t half, size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (keys[low + half - 1] < least)
+        size -= half
+    return low + (keys[low] < least)
+
+
 cdef enum:
     FORWARD = 1
     REVERSE = 2
@@ -151,17 +183,11 @@ cdef bint grow(Union *links) noexcept nogil:
 
 
 cdef bint touches_kept(const Union *links, Py_ssize_t link) noexcept nogil:
-    cdef Py_ssize_t low, high, middle, step
+    cdef Py_ssize_t low, step
     cdef int64_t least
     for step in range(-1, 2):
         least = links.keys[link] + step * (1LL << 32) - 1
-        low, high = 0, links.size
-        while low < high:
-            middle = (low + high) // 2
-            if links.keys[middle] < least:
-                low = middle + 1
-            else:
-                high = middle
+        low = first_at_least(links.keys, 0, links.size, least)
         while low < links.size and links.keys[low] <= least + 2:
             if links.flags[low] & KEPT:
                 return True
