@@ -10,7 +10,7 @@ import sentencepiece
 from harness import UNSUPNLP, in_turn, main, measure, print_table, unsupnlp
 
 PAIRS = 100_000
-PIECES = 8000
+PIECES = 4000
 
 
 def in_pieces(lines: list[str], scratch: Path, name: str) -> Path:

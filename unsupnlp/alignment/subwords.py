@@ -10,22 +10,24 @@ from unsupnlp.formats.alignment_writers import LEAST_PROBABILITY, shortlist_line
 from unsupnlp.formats.bitext import Pairs
 from unsupnlp.formats.columns import Lists, cut_by_weight, offsets_of
 from unsupnlp.formats.links import Indices, Links
-from unsupnlp.formats.pieces import Mismatch, all_widths
+from unsupnlp.formats.pieces import Mismatch, Ruler
 
 MAX_LINKS = 1_000_000
 
 _BATCH_LINKS = 1 << 18
 
 
-def projected(links: Links, words: Pairs, pieces: Pairs) -> Iterator[tuple[Pairs, Links]]:
+def projected(
+    links: Links, words: Pairs, pieces: Pairs, ruler: Ruler
+) -> Iterator[tuple[Pairs, Links]]:
     """Each piece of a word is linked to each piece of the words that it is linked to.
 
     It yields some of the `pieces` at a time, with their links. The `links` must be inside their
     pairs. A Mismatch says which pair's pieces do not fit.
     """
     owners = links.owners
-    sources, rows = _pieces_of(words[0], pieces[0], words[0].offsets[owners] + links.sources)
-    targets, columns = _pieces_of(words[1], pieces[1], words[1].offsets[owners] + links.targets)
+    sources, rows = _pieces_of(owners, links.sources, words[0], pieces[0], ruler)
+    targets, columns = _pieces_of(owners, links.targets, words[1], pieces[1], ruler)
     totals = np.diff(offsets_of(rows * columns)[links.offsets])
     if (is_past := totals > MAX_LINKS).any():
         cause = f"this pair's pieces would pass the limit of {MAX_LINKS:,} links"
@@ -39,17 +41,20 @@ def projected(links: Links, words: Pairs, pieces: Pairs) -> Iterator[tuple[Pairs
         yield (pieces[0][part], pieces[1][part]), Links(offsets, keys - first_keys)
 
 
-def _pieces_of(words: Lists, pieces: Lists, chosen: Indices) -> tuple[Indices, Indices]:
-    """For each chosen word, its first piece among all of them, and its number of pieces."""
+def _pieces_of(
+    sentences: Indices, places: Indices, words: Lists, pieces: Lists, ruler: Ruler
+) -> tuple[Indices, Indices]:
+    """For the words at some places: the first piece among all of them, and the number of pieces."""
 
-    def extents(sentences: Lists, sizes: Indices) -> tuple[Indices, Indices]:
-        ends = sizes.cumsum() + np.arange(len(sentences)).repeat(sentences.lengths)  # with gaps
+    def extents(lists: Lists, sizes: Indices) -> tuple[Indices, Indices]:
+        ends = sizes.cumsum() + np.arange(len(lists)).repeat(lists.lengths)  # with gaps
         return ends - sizes, ends
 
-    by_word, by_piece = all_widths(words, pieces)
+    by_word, by_piece = ruler.widths(words, pieces)
     (starts, ends), (piece_starts, piece_ends) = extents(words, by_word), extents(pieces, by_piece)
     first = np.searchsorted(np.maximum(piece_ends, piece_starts + 1), starts, "right")
     counts = np.where(starts < ends, np.searchsorted(piece_starts, ends) - first, 0)
+    chosen = words.offsets[sentences] + places
     return first[chosen], counts[chosen]
 
 

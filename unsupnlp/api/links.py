@@ -13,7 +13,7 @@ from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs
 from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.links import Link, Links
 from unsupnlp.formats.output import check_outputs, text_output
-from unsupnlp.formats.pieces import Mismatch
+from unsupnlp.formats.pieces import Mismatch, Ruler
 from unsupnlp.formats.records import Abreast, in_step
 from unsupnlp.formats.sources import Path, is_path, path_of
 
@@ -96,12 +96,12 @@ def _over_pieces(
 ) -> Iterator[tuple[Pairs, Links]]:
     sides = (itertools.starmap(Abreast, text.batches()) for text in (words, pieces))
     texts = itertools.starmap(Abreast, in_step(next(sides), next(sides), (words.name, pieces.name)))
-    first_line = 1
+    first_line, ruler = 1, Ruler()
     for batch, both in in_step(links.batches(), texts, (links.name, words.name)):
         whole, cut = ((pairs.first, pairs.second) for pairs in (both.first, both.second))
         batch.check_within(whole[0].lengths, whole[1].lengths, links.name)
         try:
-            yield from projected(batch.links, whole, cut)
+            yield from projected(batch.links, whole, cut, ruler)
         except Mismatch as error:
             raise InputError.at(pieces.name, first_line + error.index, str(error)) from error
         first_line += len(batch)

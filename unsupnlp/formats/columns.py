@@ -17,6 +17,7 @@ Selection = slice | NDArray[Any]
 """A slice with no step, a mask, or indices."""
 
 _COMPACT_BYTES_PER_VALUE = 16  # twice its span, so that dropping unused bytes would save little
+_MOST_REMEMBERED = 1 << 19
 
 
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
@@ -145,6 +146,23 @@ class Column:
     def replaced(self, old: str, new: str) -> "Column":
         """With `new` in place of the ASCII character `old`."""
         return self.changed(self.contains(old), lambda value: value.replace(old, new))
+
+
+class Remembered:
+    """As `Column.mapped`, for many columns. It keeps what the function gave for earlier ones."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function, self._numbering, self._results = function, Numbering(), _NO_VALUES
+
+    def mapped(self, column: Column) -> Column:
+        if len(self._results) > _MOST_REMEMBERED:
+            self._numbering, self._results = Numbering(), _NO_VALUES
+        numbers = self._numbering.number(column)
+        new, _ = column[numbers >= len(self._results)].distinct()
+        if new:
+            results = Column.of(map(self._function, new))
+            self._results = Column.concatenated([self._results, results])
+        return self._results[numbers]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Reads links: `i-j` lines (Pharaoh), and NAACL's `sentence i j S`."""
 
+import functools
 import itertools
 import re
 from array import array
@@ -22,6 +23,13 @@ MAX_NAACL_SENTENCE = 9_999_999
 _LINK = re.compile(r"([0-9]{1,7})([-?p])([0-9]{1,7})")
 _NAACL_START = re.compile(rb"\s*[0-9]+[ \t]+[0-9]+[ \t]+[0-9]")
 _NAACL_ROW = re.compile(r"0*([0-9]{1,7}) ([0-9]{1,7}) ([0-9]{1,7})(?: ([SP]))?(?: [-+.0-9eE]+)?")
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _code_of(token: str) -> int:
+    """Twice the link's key, and one more if it is sure. It is -1 for what is no link."""
+    match = _LINK.fullmatch(token)
+    return 2 * (int(match[1]) << 32 | int(match[3])) + (match[2] == "-") if match else -1
 
 
 def _as_line(links: Iterable[Link]) -> str:
@@ -66,15 +74,13 @@ class LinkReader:
         tokens = tokens_of(block)
         owners = np.arange(len(tokens)).repeat(tokens.lengths)
         spellings, numbers = tokens.values.distinct()
-        keys, is_sure = np.zeros(len(spellings), np.int64), np.zeros(len(spellings), bool)
-        for number, token in enumerate(spellings):
-            if not (match := _LINK.fullmatch(token)):
-                line = block.first_line + int(owners[(numbers == number).argmax()])
-                cause = f"{token[:80]!r} is not a link such as 0-1 or 0?1, up to {MAX_INDEX:,}"
-                raise InputError.at(self.name, line, cause)
-            keys[number], is_sure[number] = int(match[1]) << 32 | int(match[3]), match[2] == "-"
+        codes = np.fromiter(map(_code_of, spellings), np.int64)[numbers]
         lines = block.first_line + owners
-        return LinkBatch.of(len(tokens), owners, keys[numbers], is_sure[numbers], lines)
+        if (is_bad := codes < 0).any():
+            token = tokens.values.at(first := int(is_bad.argmax()))
+            cause = f"{token[:80]!r} is not a link such as 0-1 or 0?1, up to {MAX_INDEX:,}"
+            raise InputError.at(self.name, int(lines[first]), cause)
+        return LinkBatch.of(len(tokens), owners, codes >> 1, codes & 1 == 1, lines)
 
     def _naacl(self, blocks: Iterable[Block]) -> LinkBatch:
         rows = array("q")

@@ -9,12 +9,12 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.formats.columns import Column, Lists, Mask, offsets_of
+from unsupnlp.formats.columns import Column, Lists, Mask, Offsets, Remembered
 
 WORD_START = "▁"
 GOES_ON = "@@"
@@ -36,21 +36,19 @@ _MOSES_ESCAPES = {
 _MOSES_ESCAPE = re.compile("|".join(_MOSES_ESCAPES))
 _MOSES_JOINER = re.compile(r"^(▁?)@([-/,.])@$")  # for a mark that was inside a word
 _DOT_ABOVE = "\u0307"  # of İ, which some programs keep in lower case and others drop
+_NO_LETTERS = re.compile(f"[ {WORD_START}\ufffd{_DOT_ABOVE}]")
+_INVISIBLE = "Cc", "Cf", "Zs", "Zl", "Zp"
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 @functools.lru_cache(maxsize=1 << 18)
 def _letters(text: str) -> str:
     """What is left of a text by any of the usual normalisations: of form, case and spacing."""
-    if text.isascii() and text.isprintable():
-        return text.lower().replace(" ", "")
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    return "".join(
-        character
-        for character in folded
-        if character not in (WORD_START, "\ufffd", _DOT_ABOVE)
-        and unicodedata.category(character) not in ("Cc", "Cf", "Zs", "Zl", "Zp")
-    )
+    kept = _NO_LETTERS.sub("", folded)
+    if kept.isprintable():
+        return kept
+    return "".join(each for each in kept if unicodedata.category(each) not in _INVISIBLE)
 
 
 @functools.lru_cache(maxsize=1 << 18)
@@ -66,30 +64,36 @@ class Mismatch(ValueError):
         self.index = index
 
 
-def all_widths(words: Lists, pieces: Lists) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The `widths` of many sentences, end to end.
+class Ruler:
+    """Finds the `widths` of sentences, a batch at a time.
 
     Most pieces spell their words as they stand. Those are measured all at once, in bytes.
     """
-    (by_word, text), (by_piece, found) = _spelled(words, _letters), _spelled(pieces, _unmarked)
-    is_plain = text.equals(found) & (words.counts(by_word == 0) == 0) & ~_may_mark_ends(pieces)
-    others = np.flatnonzero(~is_plain)
-    for index, *sentence in zip(others.tolist(), words[others], pieces[others], strict=True):
-        try:
-            of_words, of_pieces = widths(*sentence)
-        except ValueError as error:
-            raise Mismatch(index, str(error)) from error
-        by_word[words.offsets[index] : words.offsets[index + 1]] = of_words
-        by_piece[pieces.offsets[index] : pieces.offsets[index + 1]] = of_pieces
-    return by_word, by_piece
+
+    def __init__(self) -> None:
+        self._of_words, self._of_pieces = Remembered(_letters), Remembered(_unmarked)
+
+    def widths(self, words: Lists, pieces: Lists) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        by_word, text = _spelled(self._of_words.mapped(words.values), words.offsets)
+        by_piece, found = _spelled(self._of_pieces.mapped(pieces.values), pieces.offsets)
+        is_plain = text.equals(found) & (words.counts(by_word == 0) == 0) & ~_may_mark_ends(pieces)
+        others = np.flatnonzero(~is_plain)
+        for index, *sentence in zip(others.tolist(), words[others], pieces[others], strict=True):
+            try:
+                of_words, of_pieces = widths(*sentence)
+            except ValueError as error:
+                raise Mismatch(index, str(error)) from error
+            by_word[words.offsets[index] : words.offsets[index + 1]] = of_words
+            by_piece[pieces.offsets[index] : pieces.offsets[index + 1]] = of_pieces
+        return by_word, by_piece
 
 
-def _spelled(sentences: Lists, letters: Callable[[str], str]) -> tuple[NDArray[np.int64], Column]:
+def _spelled(letters: Column, offsets: Offsets) -> tuple[NDArray[np.int64], Column]:
     """The size of each token's letters, and each sentence's letters with nothing between."""
-    tokens = sentences.values.mapped(letters).compacted()
-    sizes = (tokens.spans[:, 1] - tokens.spans[:, 0]).astype(np.int64)
-    bounds = offsets_of(sizes)[sentences.offsets].astype(np.int32)
-    return sizes, Column(tokens.data, np.column_stack([bounds[:-1], bounds[1:]]))
+    tokens = letters.compacted()
+    bounds = np.append(tokens.spans[:, 0], np.int32(len(tokens.data)))
+    spans = np.column_stack([bounds[offsets[:-1]], bounds[offsets[1:]]])
+    return np.diff(bounds).astype(np.int64), Column(tokens.data, spans)
 
 
 def _may_mark_ends(pieces: Lists) -> Mask:
