@@ -58,10 +58,11 @@ def score_heads(
     encoding: str = "utf-8",
     predicted_encoding: str | None = None,
 ) -> Scores:
-    """`uas` and `undirected`, beside `next_word_uas` and `previous_word_uas` of the two chains.
+    """`uas`, `las` and `undirected`, beside the chains' `next_word_uas` and `previous_word_uas`.
 
     Both are files or sentences with the same words and a HEAD column, such as
-    `DependencyParser.annotate` returns. Gold PUNCT counts only with `punctuation`.
+    `DependencyParser.annotate` returns. Gold PUNCT counts only with `punctuation`. `las` ignores
+    the subtypes of relations.
     """
     with _encodings(gold, predicted, encoding, predicted_encoding) as encodings:
         right, guessed = _readers(gold, predicted, from_ or "conllu", encodings)

@@ -75,7 +75,7 @@ def trees(**values: Any) -> None:
 @click.option("--punctuation", is_flag=True, help="Count punctuation too, as udeval does.")
 @shared.from_option
 def heads(**values: Any) -> None:
-    """Attachment scores, directed and not, beside those of two chains."""
+    """UAS, LAS and undirected attachment, beside the UAS of two chains."""
     _print("score_heads", values)
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, Encoder
 from unsupnlp.dependency.mismatch import watching
@@ -17,16 +18,16 @@ from unsupnlp.dependency.rules import are_universal, read_rules
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS
-from unsupnlp.formats.batch import Batch, batches_of
+from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column
+from unsupnlp.formats.heads import heads_in
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.reader import SentenceReader
-from unsupnlp.formats.sentence import BLANK, Sentence
+from unsupnlp.formats.sentence import BLANK
 from unsupnlp.formats.sources import Data
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, LengthLimit
-from unsupnlp.scoring.gold import paired
-from unsupnlp.scoring.heads import HeadCounts, heads_of, with_words
+from unsupnlp.scoring.heads import HeadCounts, batches_in_step, with_words
 from unsupnlp.tagging.options import MAX_TAGS
 from unsupnlp.tagging.word_classes import CLASSES_PART, induce_classes
 from unsupnlp.training import Measures
@@ -131,26 +132,25 @@ class _Gold:
     def __init__(self, data: Data, text_name: str, job: Job) -> None:
         reader = SentenceReader(data, encoding=job.encoding, name="<gold>")
         self._names = reader.name, text_name
-        self._trees = list(with_words(reader))
-        self._heads = [heads_of(sentence, reader.name) for sentence in self._trees]
-        self._scored: list[Sentence] = []
+        self._trees = list(with_words(reader.batches()))
+        self._scored: list[tuple[Batch, NDArray[np.int64], Batch]] = []
 
     def watching(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        lacking, first = sum(map(len, self._trees)), []
         for batch in batches:
-            if lacking := len(self._trees) - len(self._scored):
-                self._scored += batch[np.flatnonzero(batch.lengths)[:lacking]]
+            if lacking:
+                first.append(batch[np.flatnonzero(batch.lengths)[:lacking]])
+                lacking -= len(first[-1])
             yield batch
-        list(paired(self._trees, self._scored, self._names))
+        for trees, text in batches_in_step(self._trees, first, self._names):
+            self._scored.append((trees, heads_in(trees, self._names[0]), text))
 
     def scorer(self) -> Callable[[DependencyParser], Measures]:
-        batches = list(batches_of(self._scored))
-
         def score(parser: DependencyParser) -> Measures:
-            counts, found = HeadCounts(), []
-            for batch in batches:
-                found += parser.heads(batch.words, classes_of(parser, batch, self._names[1]))
-            for tree, right, guess in zip(self._trees, self._heads, found, strict=True):
-                counts.add(tree, right, guess)
+            counts = HeadCounts()
+            for trees, right, text in self._scored:
+                found = parser.heads(text.words, classes_of(parser, text, self._names[1]))
+                counts.add(trees, right, np.concatenate(found), Column.repeated("dep", text.size))
             return {"score": counts.scores()["uas"]}
 
         return score
