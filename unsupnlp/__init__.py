@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from unsupnlp.alignment.aligner import Aligner
     from unsupnlp.api.kinds import load
     from unsupnlp.api.links import subwords, symmetrize
+    from unsupnlp.api.projection import project
     from unsupnlp.api.scores import score_heads, score_links, score_tags, score_topics, score_trees
     from unsupnlp.api.sentences import convert, read, tokenize, write
     from unsupnlp.dependency.parser import DependencyParser
@@ -40,6 +41,7 @@ __all__ = [
     "TopicModel",
     "convert",
     "load",
+    "project",
     "read",
     "score_heads",
     "score_links",

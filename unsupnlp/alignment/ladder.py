@@ -12,7 +12,7 @@ from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage
 from unsupnlp.alignment.translation import back_off_for
 from unsupnlp.errors import OptionError, option
-from unsupnlp.formats.bitext import BitextReader
+from unsupnlp.formats.bitext import BitextReader, Pairs
 from unsupnlp.model import LengthLimit
 from unsupnlp.training import (
     Evaluate,
@@ -77,7 +77,18 @@ def train(
     plan(options)  # refuse a wrong schedule before a long read
     reader = pairs if isinstance(pairs, BitextReader) else BitextReader(pairs)
     batches = reader.batches() if left_out is None else left_out.counting_pairs(reader.batches())
-    bitext = Bitext(batches, options, reader.name)
+    return train_on(batches, reader.name, options, run, score)
+
+
+def train_on(
+    batches: Iterable[Pairs],
+    name: str,
+    options: Options,
+    run: Run,
+    score: Callable[[Aligner], Measures] | None = None,
+) -> Aligner:
+    """As `train`, from batches of pairs, which messages call `name`."""
+    bitext = Bitext(batches, options, name)
     stages = plan(options, bitext.cells)
     models = [model for model, _, _ in stages]
     back_off = back_off_for(bitext.vocabularies)

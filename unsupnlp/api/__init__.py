@@ -8,6 +8,7 @@ from unsupnlp.api.kinds import KINDS
 _HOMES = {
     "api.kinds": ["load"],
     "api.links": ["subwords", "symmetrize"],
+    "api.projection": ["project"],
     "api.scores": ["score_heads", "score_links", "score_tags", "score_topics", "score_trees"],
     "api.sentences": ["convert", "read", "tokenize", "write"],
     "errors": ["InputError", "OptionError"],

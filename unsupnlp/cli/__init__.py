@@ -11,6 +11,7 @@ from unsupnlp.cli.grammar import grammar
 from unsupnlp.cli.lm import lm
 from unsupnlp.cli.parse import parse
 from unsupnlp.cli.process import Program
+from unsupnlp.cli.project import project
 from unsupnlp.cli.score import score
 from unsupnlp.cli.show import show
 from unsupnlp.cli.subwords import subwords
@@ -30,6 +31,7 @@ from unsupnlp.cli.topics import topics
         grammar,
         parse,
         depparse,
+        project,
         topics,
         lm,
         score,

@@ -58,6 +58,19 @@ class BitextReader:
     def would_wait(self) -> bool:
         return any(source.would_wait() for source in self._sources if isinstance(source, _Text))
 
+    def is_split(self, side: int) -> bool:
+        """Whether the source (0) or the target (1) came as lists of words, and not as text."""
+        source = self._sources[-side]
+        if isinstance(source, _Text) or source.first is None:
+            return False
+        return len(self._sources) == 2 or not isinstance(list(source.first)[side], str)
+
+    def place_of(self, pair: int) -> str:
+        """For a message: where the source side of the pair with this number from 1 is."""
+        source = self._sources[0]
+        is_a_line = isinstance(source, _Text) and not (source.fields or os.path.isdir(source.name))
+        return f"{source.name}:{pair}" if is_a_line else f"pair {pair} of {source.name}"
+
     def __iter__(self) -> Iterator[Pair]:
         return (pair for sides in self._read() for pair in zip(*sides, strict=True))
 

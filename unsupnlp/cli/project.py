@@ -1,0 +1,36 @@
+"""`unsupnlp project`"""
+
+from typing import Any
+
+import click
+
+import unsupnlp
+from unsupnlp.cli import options as shared
+from unsupnlp.cli.calls import given
+
+
+@click.command()
+@shared.input_argument
+@click.argument("target", type=shared.READ, required=False)
+@click.option(
+    "--source",
+    type=shared.READ,
+    required=True,
+    help="A kept model that labels the source side, or that side as CoNLL-U.",
+)
+@click.option("--links", type=shared.READ, help="Each pair's i-j links.  [default: it aligns them]")
+@shared.output_option
+@shared.threads_option
+@shared.fields_option
+@shared.tokenize_option
+@shared.word_characters_option
+@shared.encoding_option
+@shared.quiet_option
+def project(**values: Any) -> None:
+    """Carry tags and trees to a translation.
+
+    Each line of INPUT is `source ||| target`, or two columns with a tab between, raw or tokenised.
+    With TARGET, INPUT holds the source side alone. The output is the target side as partly labelled
+    CoNLL-U, which `tag` and `depparse` learn from with --labelled.
+    """
+    unsupnlp.project(**given(values))

@@ -1,0 +1,1 @@
+"""Carries labels from one side of a bitext to the other, through word links."""

@@ -1,0 +1,181 @@
+"""From a user's pairs and a source of labels to the target side, partly labelled.
+
+The pairs wait on shelves between the passes, so memory grows only with the vocabularies.
+"""
+
+import itertools
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from unsupnlp.alignment import ladder
+from unsupnlp.alignment.options import Options
+from unsupnlp.errors import InputError
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.bitext import BitextReader, Pairs
+from unsupnlp.formats.columns import Lists, Mask
+from unsupnlp.formats.heads import UNKNOWN
+from unsupnlp.formats.links import LinkReader, PairLinks
+from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.model import Job, LengthLimit
+from unsupnlp.projection import links as linking
+from unsupnlp.projection.arcs import projected_arcs
+from unsupnlp.projection.links import Indices, Splits, WordLinks
+from unsupnlp.projection.order import new_order, turning_kinds
+from unsupnlp.projection.passages import Passages, SideSplitter, widths_of
+from unsupnlp.projection.source import Labeller, ModelLabels, Source
+from unsupnlp.projection.tags import Candidates, Lexicon
+from unsupnlp.projection.treebank import Treebank
+from unsupnlp.projection.writing import labelled
+from unsupnlp.spool import Shelf
+from unsupnlp.training import Workers
+
+log = logging.getLogger(__name__)
+
+_BATCH_CELLS = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """A batch of pairs."""
+
+    tokens: Pairs
+    """As the bitext has them between spaces."""
+    first_line: int
+    source: Source
+    target: Passages
+
+
+def projected(
+    reader: BitextReader,
+    origin: Labeller | SentenceReader,
+    links: LinkReader | None,
+    name: str,
+    job: Job,
+) -> Iterator[Batch]:
+    """`name` is that of the `origin` of the labels."""
+    pairs = Shelf(reader.batches(_BATCH_CELLS))
+    source, target = (SideSplitter(pairs, side, reader, job) for side in (0, 1))
+    if isinstance(origin, SentenceReader):
+        shards = Shelf(_shards(pairs, treebank := Treebank(origin, reader), target))
+        treebank.finish()
+    else:
+        shards = Shelf(_shards(pairs, ModelLabels(origin, source, name, job.threads), target))
+    if not _check_sides(shards, reader.name, name):
+        found: Iterable[WordLinks] = (WordLinks.none() for _ in shards)
+    elif links is None:
+        found = _own_links(shards, reader.name, job)
+    else:
+        found = _given_links(shards, links, source if job.tokenize else None, reader.name)
+    candidates = Shelf(
+        Candidates.of(shard.source, shard.target, own)
+        for shard, own in zip(shards, found, strict=True)
+    )
+    return _labelled(shards, candidates)
+
+
+def _shards(
+    pairs: Iterable[Pairs], labeller: ModelLabels | Treebank, splitter: SideSplitter
+) -> Iterator[Shard]:
+    line = 1
+    for source, target in pairs:
+        yield Shard(
+            (source, target), line, labeller.take(source, line), splitter.split(target, line)
+        )
+        line += len(source)
+
+
+def _check_sides(shards: Shelf[Shard], bitext_name: str, source_name: str) -> bool:
+    """Count the pairs that lack a side, and return whether any has both."""
+    pairs, has_labels = Counter[tuple[bool, bool]](), False
+    for shard in shards:
+        sides = shard.source.words, shard.target.words
+        pairs.update(zip(*((side.lengths > 0).tolist() for side in sides), strict=True))
+        has_labels |= shard.source.has_labels
+    if pairs[True, True] and not has_labels:
+        raise InputError(f"{source_name}: it gives the source side neither UPOS tags nor heads")
+    if count := pairs[False, True]:
+        log.warning("%s: pairs with no source, whose target gets no labels: %d", bitext_name, count)
+    if count := pairs[True, False] + pairs[False, False]:
+        log.warning("%s: pairs with no target, which give no sentence: %d", bitext_name, count)
+    return pairs[True, True] > 0
+
+
+def _own_links(shards: Shelf[Shard], name: str, job: Job) -> Iterable[WordLinks]:
+    """Aligns the pairs; and if some dependents change sides, again with those moved."""
+    limit = LengthLimit(Options.max_length, "pairs")
+    for shard in shards:
+        limit.add_pairs((shard.source.words, shard.target.words))
+    limit.report("aligned in pieces")
+    first = _aligned(shards, None, name, job)
+    turning = turning_kinds(zip((shard.source for shard in shards), first, strict=True))
+    return _aligned(shards, turning, name, job) if turning.any() else first
+
+
+def _aligned(shards: Shelf[Shard], turning: Mask | None, name: str, job: Job) -> Shelf[WordLinks]:
+    def in_order(shard: Shard) -> tuple[Indices, Pairs]:
+        words = shard.source.words
+        order = (
+            np.arange(words.offsets[-1]) if turning is None else new_order(shard.source, turning)
+        )
+        return order, (Lists(words.values[order], words.offsets), shard.target.words)
+
+    ordered = Shelf(map(in_order, shards))
+    aligner = ladder.train_on((pairs for _, pairs in ordered), name, Options(), job.run)
+
+    def links(index: int) -> WordLinks:
+        order, pairs = ordered[index]
+        found = linking.aligned(aligner, *pairs)
+        return WordLinks(order[found.sources], found.targets, found.weights)
+
+    with Workers(job.run.threads) as workers:
+        return Shelf(workers.map(links, range(len(ordered))))
+
+
+def _given_links(
+    shards: Shelf[Shard], reader: LinkReader, splitter: SideSplitter | None, name: str
+) -> Iterator[WordLinks]:
+    """They count the bitext's own tokens, or with a `splitter` for the source, words."""
+    coming = _for_each_pair(reader, sum(len(shard.tokens[0]) for shard in shards), name)
+    for shard in shards:
+        tokens, target = list(shard.tokens), shard.target.words
+        if splitter is not None:
+            tokens = [splitter.split(tokens[0], shard.first_line).words, target]
+        pairs = list(itertools.islice(coming, len(target)))
+        for links, *sides in zip(pairs, *tokens, strict=True):
+            links.check_within(*sides, reader.name)
+        source = Splits(tokens[0], shard.source.words, shard.source.widths)
+        yield linking.given(pairs, source, Splits(tokens[1], target, widths_of(target.values)))
+    next(coming, None)
+
+
+def _for_each_pair(reader: LinkReader, pairs: int, bitext_name: str) -> Iterator[PairLinks]:
+    """NAACL's format says nothing of the last pairs if those have no links."""
+    coming, count = iter(reader), 0
+    for links in itertools.islice(coming, pairs):
+        count += 1
+        yield links
+    count += sum(1 for _ in coming)
+    if count > pairs or (count < pairs and not reader.is_naacl):
+        raise InputError(
+            f"{reader.name} has links for {count} pairs, and {bitext_name} has {pairs}"
+        )
+    yield from (PairLinks({}, set()) for _ in range(pairs - count))
+
+
+def _labelled(shards: Shelf[Shard], candidates: Shelf[Candidates]) -> Iterator[Batch]:
+    lexicon = Lexicon()
+    for shard, own in zip(shards, candidates, strict=True):
+        lexicon.add(shard.target, own)
+    words = tags = heads = 0
+    for shard, own in zip(shards, candidates, strict=True):
+        choice = lexicon.choose(shard.target, own)
+        arcs = projected_arcs(shard.source, shard.target.sentences.words, choice)
+        words += len(choice.tags)
+        tags += np.count_nonzero(choice.tags != UNKNOWN)
+        heads += np.count_nonzero(arcs.heads != UNKNOWN)
+        yield labelled(shard.target, choice, arcs)
+    log.info("of %s words, %s have a tag and %s a head", *(f"{n:,}" for n in (words, tags, heads)))
