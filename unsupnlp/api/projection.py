@@ -38,8 +38,8 @@ def project(
 
     source           A model that gives UPOS or heads, or its file; or the source side itself with
                      its labels, as CoNLL-U or sentences.
-    links            Links for each pair, in place of our own. They count the bitext's tokens between
-                     spaces, or with `tokenize=True`, the words that those are split into.
+    links            Links for each pair, in place of our own. They count the bitext's tokens
+                     between spaces, or with `tokenize=True`, the words that they are split into.
     output           A file to write CoNLL-U to. The sentences are then not returned.
     word_characters  These count as letters in the target.
     """

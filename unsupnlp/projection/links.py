@@ -45,7 +45,7 @@ class WordLinks:
 def best_in_groups(groups: Indices, scores: Weights) -> Indices:
     """The index of each group's item with the highest score, or of the first of those."""
     order = np.lexsort((-scores, groups))
-    return order[np.diff(groups[order], prepend=-1) != 0]
+    return np.asarray(order[np.diff(groups[order], prepend=-1) != 0])
 
 
 def aligned(aligner: Aligner, source: Lists, target: Lists) -> WordLinks:
@@ -63,7 +63,7 @@ def _in_batch(links: Links, source: Lists, target: Lists) -> tuple[Indices, Indi
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """One side of some pairs, split in two ways: into the tokens that links count, and into words."""
+    """One side of some pairs, split both into the tokens that links count and into words."""
 
     tokens: Lists
     words: Lists
@@ -71,7 +71,7 @@ class Splits:
     """Of the words, in letters. One that has none shares those of the word before it."""
 
     def words_of(self, tokens: Indices) -> tuple[Indices, Indices]:
-        """For each of these tokens, the first word that overlaps it, and the number of those that do."""
+        """For each of these tokens, the first word that overlaps it, and how many do."""
         token_starts, token_ends = _spans(self.tokens, widths_of(self.tokens.values))
         starts, ends = _spans(self.words, self.widths)
         starts = np.maximum.accumulate(np.where(self.widths > 0, starts, 0))

@@ -68,7 +68,7 @@ class Passages:
 
 
 class SideSplitter:
-    """Splits the source (0) or the target (1) of the `pairs`. No sentence goes on in the next pair."""
+    """Splits the source (0) or the target (1) of the `pairs`, each pair by itself."""
 
     def __init__(self, pairs: Shelf[Pairs], side: int, reader: BitextReader, job: Job) -> None:
         self._pairs, self._side, self._reader = pairs, side, reader

@@ -41,7 +41,7 @@ class Source:
     words: Lists
     """By pair."""
     widths: NDArray[np.int64]
-    """How many of the bitext's letters a word stands for. In a multiword token, the first has all."""
+    """A word's number of letters in the bitext. In a multiword token, the first word has all."""
     tags: NDArray[np.int64]
     """Places in TAGS, or UNKNOWN."""
     heads: NDArray[np.int64]

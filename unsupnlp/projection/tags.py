@@ -18,8 +18,9 @@ from unsupnlp.projection.links import Indices, Weights, WordLinks, best_in_group
 from unsupnlp.projection.passages import Passages, each_word
 from unsupnlp.projection.source import RELATIONS, TAGS, Source, has_tag
 
-# These were tuned on Wolof, Manx, German, Finnish and Turkish, by benchmarks/projection.py.
+# These were tuned on Wolof, Manx, German, Finnish and Turkish, with the corpora of docs/project.md.
 _LEAST_WEIGHT = 0.5
+_LEAST_LEFTOVER = 0.1
 _COVERED_LOSS = 0.7
 _AGREEMENT_POWER = 0.5
 _PARTICLE_LEAST_FREQUENCY = 0.002
@@ -27,6 +28,8 @@ _PARTICLE_LEAST_COUNT = 50
 _PARTICLE_MOST_SHARE = 0.2
 _PARTICLE_BEFORE_VERBS = 0.35
 _PARTICLE_WEIGHT = 0.2
+
+_CONTENT_TAGS = "ADJ", "ADV", "NOUN", "NUM", "PROPN", "VERB"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +79,15 @@ def _translated(source: Source, words: Lists, links: WordLinks) -> tuple[Indices
     has_lost_capital = is_lower[links.targets] & ~each_word(str.islower, spellings)[sources]
     tags[has_tag(tags, "PROPN") & has_lost_capital] = TAGS.index("NOUN")
     return tags, relations
+
+
+def _are_leftovers(candidates: Candidates) -> Mask:
+    """For each link, whether it is the best that a content word has, however unlikely."""
+    links = candidates.links
+    is_best = np.zeros(len(links.weights), bool)
+    is_best[best_in_groups(links.sources, links.weights)] = True
+    is_content = has_tag(candidates.tags, *_CONTENT_TAGS)
+    return is_best & is_content & (links.weights > _LEAST_LEFTOVER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +140,8 @@ class Lexicon:
 
         is_mark = each_word(is_punctuation, spellings)
         is_particle = self._are_particles(words, most) & ~is_mark
-        best = best[(links.weights[best] > _LEAST_WEIGHT) & ~is_particle[links.targets[best]]]
+        is_taken = (links.weights[best] > _LEAST_WEIGHT) | _are_leftovers(candidates)[best]
+        best = best[is_taken & ~is_particle[links.targets[best]]]
         sources, tags, relations = np.full((3, len(words)), UNKNOWN)
         weights, chosen = np.zeros(len(words)), links.targets[best]
         sources[chosen], weights[chosen] = links.sources[best], (links.weights * agreement)[best]

@@ -1,6 +1,5 @@
 """The source side as CoNLL-U, matched with the bitext by their letters."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -40,7 +39,7 @@ class Treebank:
 
     def take(self, tokens: Lists, first_line: int) -> Source:
         """The labels for the next pairs, whose source sides have these `tokens`."""
-        sentences, widths, offsets = [], [], [0]
+        sentences, widths, offsets = [], list[int](), [0]
         for line, own in enumerate(Lists(tokens.values.mapped(letters_of), tokens.offsets)):
             for sentence, words in self._covering(own, first_line + line):
                 sentences.append(sentence)
@@ -77,10 +76,11 @@ class Treebank:
         """The first word that is not in the bitext, in the way of spelling that gets furthest."""
         text, differences = "".join(tokens), []
         for words in (spelling.tokens, spelling.words):
-            shared = len(os.path.commonprefix(["".join(words), text[done:]]))
-            starts = offsets_of(list(map(len, words)))
-            word = int(np.searchsorted(starts, shared, "right")) - 1
-            differences.append((int(starts[word]), word, words[word]))
+            starts = offsets_of(list(map(len, words))).tolist()
+            word = next(
+                n for n, own in enumerate(words) if not text.startswith(own, done + starts[n])
+            )
+            differences.append((starts[word], word, words[word]))
         start, word, letters = max(differences)
         where, other = self._bitext.place_of(line), _token_at(tokens, done + start)
         cause = f"the word is {letters[:80]!r}, but the source side of {where} has {other}"
