@@ -15,22 +15,29 @@ from unsupnlp.projection.tags import Choice
 
 # Tuned as the constants in tags.py were.
 _COVERAGE_POWER = 2.0
+_LOST_ARC_WEIGHT = 0.1
+
 _STEPS = 100
 
 
 def labelled(target: Passages, choice: Choice, arcs: Arcs) -> Batch:
-    """Labels weigh less in a pair that has few good links, since that is a loose translation."""
+    """Labels weigh less in a pair that has few good links, since that is a loose translation.
+
+    So does the tag of a word whose arc could not be carried, since its link is more often wrong.
+    """
     batch, words = converted(target.sentences, "conllu"), target.words
     owners = np.arange(len(words)).repeat(words.lengths)
     linked = np.bincount(owners, choice.weights * (choice.sources != UNKNOWN), len(words))
     trust = (linked[owners] / words.lengths[owners]) ** _COVERAGE_POWER
+    has_lost_arc = (choice.relations != UNKNOWN) & (arcs.relations == UNKNOWN)
+    tag_weights = choice.weights * np.where(has_lost_arc, _LOST_ARC_WEIGHT, 1)
 
     has_tag, has_head = choice.tags != UNKNOWN, arcs.heads != UNKNOWN
     starts = batch.offsets[:-1].repeat(batch.lengths)
     heads = np.select([arcs.heads == ROOT, has_head], [0, arcs.heads - starts + 1], UNKNOWN)
     parts = [
         batch.columns["MISC"].mapped(lambda own: "" if own == BLANK else f"|{own}"),
-        _marks("Projected", choice.weights * trust, has_tag),
+        _marks("Projected", tag_weights * trust, has_tag),
         _marks("ProjectedHead", arcs.weights * trust, has_head),
     ]
     columns = {
