@@ -20,6 +20,32 @@ def make(name, out, *variables):
         assert result.returncode == 0, result.stderr
 
 
+def test_a_new_language_is_corrected_in_rounds(tmp_path):
+    def sentences(path):
+        return {tuple(each.words): each for each in SentenceReader(str(path))}
+
+    def las():
+        return float((tmp_path / "scores.txt").read_text().split()[3])
+
+    make("new-language", tmp_path, "CORRECTED=")
+    assert las() > 80
+    suggested = sentences(tmp_path / "suggested.conllu")
+    assert len(suggested) == 5
+
+    changed = (tmp_path / "suggested.conllu").read_text().replace("\tdet\t", "\tdet:own\t")
+    files = ROOT / "corpora/verses/corrected.conllu", write(tmp_path, "round.conllu", changed)
+    make("new-language", tmp_path, f"CORRECTED={files[0]} {files[1]}")
+    corrected = sentences(files[0]) | sentences(files[1])
+    treebank = sentences(tmp_path / "treebank.conllu")
+    for words, sentence in corrected.items():
+        for name in ("UPOS", "HEAD", "DEPREL"):
+            assert treebank[words].columns[name] == sentence.columns[name]
+    assert all(each.columns["HEAD"].count("0") == 1 for each in treebank.values())
+    assert not sentences(tmp_path / "suggested.conllu").keys() & corrected.keys()
+    assert las() > 80
+    assert "mujer" in (tmp_path / "target.html").read_text()
+
+
 def test_translation_data(tmp_path):
     make("translation", tmp_path)
     clean = (tmp_path / "clean.txt").read_text().splitlines()
