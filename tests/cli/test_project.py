@@ -1,7 +1,7 @@
 """`unsupnlp project`: its inputs, and what it says of bad ones."""
 
 import pytest
-from support import BITEXT, ROOT, SAMPLE, conllu, run, write
+from support import BITEXT, ROOT, SAMPLE, SAVED, conllu, run, write
 
 import unsupnlp
 
@@ -37,7 +37,7 @@ def labels(output):
 @pytest.mark.parametrize("cafe", ["Café", "Cafe\u0301"])
 def test_verses_with_two_sentences_or_none(tmp_path, cafe):
     result = project(tmp_path, pairs=PAIRS.replace("Café", cafe))
-    expected = "Al/ADP/2 bar/NOUN/0 !/PUNCT/2 Ve/VERB/0 ./PUNCT/1 Solo/_/_ ./PUNCT/_"
+    expected = "Al/ADP/2 bar/NOUN/0 !/PUNCT/2 Ve/VERB/0 ./PUNCT/1 Solo/_/_ ./_/_"
     assert labels(result.stdout) == expected
     names = [line[12:] for line in result.stdout.splitlines() if line.startswith("# sent_id")]
     assert names == ["1", "1-2", "2"]
@@ -102,18 +102,26 @@ def test_empty_input_gives_empty_output(tmp_path):
     assert project(tmp_path, pairs="", source="", links="").stdout == ""
 
 
-def test_a_source_with_tags_alone(tmp_path):
-    result = project(tmp_path, pairs="a b ||| c d\n", source=conllu("a/DET b/NOUN"), links="0-1\n")
-    assert labels(result.stdout) == "c/_/_ d/DET/_"
+def test_a_source_with_only_tags_or_only_heads_gives_only_those(tmp_path):
+    given = {"pairs": "a b ||| c d e .\n", "links": "0-1 0-2\n"}
+    tags = conllu("a/DET b/NOUN")
+    assert (
+        labels(project(tmp_path, source=tags, **given).stdout) == "c/_/_ d/DET/_ e/DET/_ ./PUNCT/_"
+    )
+    heads = conllu("a b").replace("a\t_\t_\t_\t_\t_", "a\t_\t_\t_\t_\t0")
+    assert labels(project(tmp_path, source=heads, **given).stdout) == "c/_/_ d/_/0 e/_/2 ./_/_"
 
 
-def test_a_source_that_gives_no_labels_is_refused(tmp_path):
-    for command, data, message in [
-        ("tag", SAMPLE, "neither UPOS tags nor heads"),
-        ("align", BITEXT, "this aligner labels no words"),
-    ]:
-        run(command, data, "--iterations", 1, "--save", tmp_path / "model")
-        assert message in run("project", BITEXT, "--source", tmp_path / "model", status=1).stderr
+@pytest.mark.parametrize("name", ["tagger", "clustering", "aligner", "grammar", "topic-model"])
+def test_a_model_that_gives_no_labels_is_refused(name):
+    result = run("project", BITEXT, "--source", SAVED / f"{name}-1.npz", status=1)
+    assert "neither UPOS tags nor heads" in result.stderr
+
+
+def test_a_model_that_needs_tags_is_refused(tmp_path):
+    run("depparse", VERSES / "english.conllu", "--iterations", 1, "--save", tmp_path / "model")
+    result = run("project", BITEXT, "--source", tmp_path / "model", status=1)
+    assert "model: it cannot label bare words" in result.stderr
 
 
 def test_a_model_gives_what_its_own_output_does(tmp_path):

@@ -3,6 +3,7 @@
 import os
 import zipfile
 from collections.abc import Sequence
+from typing import cast
 
 from unsupnlp.api.kinds import load
 from unsupnlp.errors import InputError, option
@@ -15,6 +16,8 @@ from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, Model
 from unsupnlp.projection.pipeline import projected
 from unsupnlp.projection.source import Labeller
+
+_LABELLING_KINDS = "tagger", "dependency parser"
 
 
 def project(
@@ -61,10 +64,10 @@ def _origin(source: Model | Data, name: str, encoding: str) -> Labeller | Senten
         return SentenceReader(
             source, encoding=encoding, tokenize=False, plain_format="conllu", name=name
         )
-    if not isinstance(source, Labeller):
+    if source.kind not in _LABELLING_KINDS:
         remedy = f"{option('source')} needs a tagger, a dependency parser or CoNLL-U"
-        raise InputError(f"{name}: this {source.kind} labels no words; {remedy}")
-    return source
+        raise InputError(f"{name}: this {source.kind} gives neither UPOS tags nor heads; {remedy}")
+    return cast(Labeller, source)
 
 
 def _is_model_file(path: str) -> bool:

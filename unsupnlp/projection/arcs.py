@@ -36,8 +36,9 @@ def projected_arcs(source: Source, sentences: Lists, choice: Choice) -> Arcs:
     translations[choice.sources[leaders]] = leaders
 
     _attach_leaders(arcs, leaders, source, translations, choice)
-    _attach_parts(arcs, linked, translations[choice.sources[linked]], choice)
-    _attach_particles(arcs, choice)
+    in_trees = linked[source.heads[choice.sources[linked]] != UNKNOWN]
+    _attach_parts(arcs, in_trees, translations[choice.sources[in_trees]], choice)
+    _attach_particles(arcs, in_trees[has_tag(choice.tags[in_trees], "VERB")], choice)
     _keep_within_sentences(arcs, sentences)
     return arcs
 
@@ -53,14 +54,13 @@ def _attach_leaders(
 
 def _attach_parts(arcs: Arcs, words: Indices, leaders: Indices, choice: Choice) -> None:
     """The source cannot say what relation there is between two words that translate one."""
-    is_part = np.abs(words - leaders) == 1
-    parts = words[is_part & ~has_tag(choice.tags[words], "PUNCT")]
-    arcs.heads[parts] = leaders[np.searchsorted(words, parts)]
-    arcs.weights[parts] = choice.weights[parts]
+    is_part = (np.abs(words - leaders) == 1) & ~has_tag(choice.tags[words], "PUNCT")
+    parts = words[is_part]
+    arcs.heads[parts], arcs.weights[parts] = leaders[is_part], choice.weights[parts]
 
 
-def _attach_particles(arcs: Arcs, choice: Choice) -> None:
-    words = np.flatnonzero(choice.is_particle[:-1] & has_tag(choice.tags[1:], "VERB"))
+def _attach_particles(arcs: Arcs, verbs: Indices, choice: Choice) -> None:
+    words = verbs[(verbs > 0) & choice.is_particle[verbs - 1]] - 1
     arcs.heads[words], arcs.relations[words] = words + 1, RELATIONS.index("aux")
     arcs.weights[words] = _PARTICLE_WEIGHT
 

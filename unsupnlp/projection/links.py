@@ -74,7 +74,8 @@ class Splits:
         """For each of these tokens, the first word that overlaps it, and how many do."""
         token_starts, token_ends = _spans(self.tokens, widths_of(self.tokens.values))
         starts, ends = _spans(self.words, self.widths)
-        starts = np.maximum.accumulate(np.where(self.widths > 0, starts, 0))
+        has_own_start = (self.widths > 0) | (self.words.places == 0)
+        starts = np.maximum.accumulate(np.where(has_own_start, starts, 0))
         firsts = np.searchsorted(ends, token_starts[tokens], "right")
         return firsts, np.maximum(np.searchsorted(starts, token_ends[tokens]) - firsts, 0)
 

@@ -64,12 +64,14 @@ def projected(
         treebank.finish()
     else:
         shards = Shelf(_shards(pairs, ModelLabels(origin, source, name, job.threads), target))
-    if not _check_sides(shards, reader.name, name):
-        found: Iterable[WordLinks] = (WordLinks.none() for _ in shards)
-    elif links is None:
+    has_pairs = _check_sides(shards, reader.name, name)
+    found: Iterable[WordLinks]
+    if links is not None:
+        found = _given_links(shards, links, source if job.tokenize else None, reader.name)
+    elif has_pairs:
         found = _own_links(shards, reader.name, job)
     else:
-        found = _given_links(shards, links, source if job.tokenize else None, reader.name)
+        found = (WordLinks.none() for _ in shards)
     candidates = Shelf(
         Candidates.of(shard.source, shard.target, own)
         for shard, own in zip(shards, found, strict=True)
@@ -82,9 +84,8 @@ def _shards(
 ) -> Iterator[Shard]:
     line = 1
     for source, target in pairs:
-        yield Shard(
-            (source, target), line, labeller.take(source, line), splitter.split(target, line)
-        )
+        sides = labeller.take(source, line), splitter.split(target, line)
+        yield Shard((source, target), line, *sides)
         line += len(source)
 
 
@@ -118,9 +119,9 @@ def _own_links(shards: Shelf[Shard], name: str, job: Job) -> Iterable[WordLinks]
 def _aligned(shards: Shelf[Shard], turning: Mask | None, name: str, job: Job) -> Shelf[WordLinks]:
     def in_order(shard: Shard) -> tuple[Indices, Pairs]:
         words = shard.source.words
-        order = (
-            np.arange(words.offsets[-1]) if turning is None else new_order(shard.source, turning)
-        )
+        order = np.arange(len(words.values))
+        if turning is not None:
+            order = new_order(shard.source, turning)
         return order, (Lists(words.values[order], words.offsets), shard.target.words)
 
     ordered = Shelf(map(in_order, shards))
@@ -149,7 +150,7 @@ def _given_links(
             links.check_within(*sides, reader.name)
         source = Splits(tokens[0], shard.source.words, shard.source.widths)
         yield linking.given(pairs, source, Splits(tokens[1], target, widths_of(target.values)))
-    next(coming, None)
+    next(coming, None)  # which counts any links that are left over
 
 
 def _for_each_pair(reader: LinkReader, pairs: int, bitext_name: str) -> Iterator[PairLinks]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,6 @@ def has_tag(tags: NDArray[np.int64], *names: str) -> Mask:
     return np.isin(tags, list(map(TAGS.index, names)))
 
 
-@runtime_checkable
 class Labeller(Protocol):
     @property
     def splitter(self) -> Splitter: ...
@@ -121,5 +120,8 @@ class ModelLabels:
     def take(self, tokens: Lists, first_line: int) -> Source:
         """The labels for the next pairs, whose source sides have these `tokens`."""
         passages = self._side.split(tokens, first_line, self._splitter)
-        sentences = self._model.annotate(list(passages.sentences), threads=self._threads)
+        try:
+            sentences = self._model.annotate(list(passages.sentences), threads=self._threads)
+        except InputError as error:
+            raise InputError(f"{self._name}: it cannot label bare words: {error}") from error
         return Source.of(sentences, passages.offsets, self._name)

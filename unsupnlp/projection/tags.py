@@ -139,7 +139,8 @@ class Lexicon:
         best = best_in_groups(links.targets, candidates.votes * agreement)
 
         is_mark = each_word(is_punctuation, spellings)
-        is_particle = self._are_particles(words, most) & ~is_mark
+        is_tagged = target.in_passages_with(links.targets[candidates.tags != UNKNOWN])
+        is_particle = is_tagged & ~is_mark & self._are_particles(words, most)
         is_taken = (links.weights[best] > _LEAST_WEIGHT) | _are_leftovers(candidates)[best]
         best = best[is_taken & ~is_particle[links.targets[best]]]
         sources, tags, relations = np.full((3, len(words)), UNKNOWN)
@@ -147,7 +148,7 @@ class Lexicon:
         sources[chosen], weights[chosen] = links.sources[best], (links.weights * agreement)[best]
         tags[chosen], relations[chosen] = candidates.tags[best], candidates.relations[best]
 
-        is_bare_mark = is_mark & (sources == UNKNOWN)
+        is_bare_mark = is_tagged & is_mark & (sources == UNKNOWN)
         tags[is_bare_mark], weights[is_bare_mark] = TAGS.index("PUNCT"), 1
         tags[is_particle], weights[is_particle] = TAGS.index("AUX"), _PARTICLE_WEIGHT
         return Choice(sources, tags, relations, weights, is_particle)
