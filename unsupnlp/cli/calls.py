@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from unsupnlp.api.kinds import class_of
-from unsupnlp.cli.options import READ, WRITTEN
+from unsupnlp.cli.options import READ, WRITTEN, input_or_stdin
 from unsupnlp.errors import OptionError
 
 
@@ -43,6 +43,17 @@ def check_files() -> None:
 def _name_of(parameter: click.Parameter) -> str:
     is_option = isinstance(parameter, click.Option)
     return parameter.opts[0] if is_option else parameter.human_readable_name.strip("[]")
+
+
+def with_input(values: dict[str, Any]) -> dict[str, Any]:
+    """With stdin for an INPUT that is left out, unless the call only saves what labels teach."""
+    if values["data"] is not None:
+        return values
+    context = click.get_current_context()
+    writes = context.get_parameter_source("output") is ParameterSource.COMMANDLINE
+    if values["labelled"] and values["save"] and not writes:
+        return values | {"output": None}
+    return values | {"data": input_or_stdin(context, None, None)}
 
 
 def train_or_apply(kind: str, values: dict[str, Any], **training: Any) -> None:

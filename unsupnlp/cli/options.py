@@ -29,7 +29,7 @@ def at_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty())
 
 
-def input_or_stdin(context: click.Context, _: click.Parameter, path: str | None) -> str:
+def input_or_stdin(context: click.Context, _: object, path: str | None) -> str:
     if path is None and not context.resilient_parsing and at_terminal():
         raise click.UsageError("give an INPUT file, or pipe text in", context)
     return "-" if path is None else path
@@ -50,6 +50,26 @@ def _hush(_: click.Context, __: click.Parameter, quiet: bool) -> None:
 
 input_argument = click.argument(
     "data", metavar="[INPUT]", type=READ, required=False, callback=input_or_stdin
+)
+input_beside_labels = click.argument("data", metavar="[INPUT]", type=READ, required=False)
+labelled_options = together(
+    click.option(
+        "--labelled",
+        type=READ,
+        multiple=True,
+        callback=lambda _, __, paths: paths or None,
+        help="Learn from CoNLL-U in which any label may be _. May be repeated.",
+    ),
+    click.option(
+        "--dictionary", type=READ, help="Learn from lines of word, tab and that word's tags."
+    ),
+    click.option("--unlabelled", type=READ, help="More text to learn from, not to be written."),
+    click.option(
+        "--suggest",
+        type=(int, WRITTEN),
+        metavar="N FILE",
+        help="Write the N sentences that are most worth correcting next.",
+    ),
 )
 output_option = click.option(
     "-o",

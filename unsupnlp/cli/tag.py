@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from unsupnlp.cli import options as shared
-from unsupnlp.cli.calls import train_or_apply
+from unsupnlp.cli.calls import train_or_apply, with_input
 from unsupnlp.formats import TAGGED_FORMATS
 from unsupnlp.tagging.options import (
     AUTO,
@@ -29,17 +29,15 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> object:
 
 
 @click.command()
-@shared.input_argument
+@shared.input_beside_labels
 @shared.output_option
+@shared.labelled_options
 @click.option(
     "--tags",
     metavar="K",
     callback=_sizes,
     help=f"How many, up to {MAX_TAGS}; or auto, to infer it; or several, as 10,17,30, to choose "
     f"by held-out likelihood.  [default: {DEFAULT_TAGS}]",
-)
-@click.option(
-    "--dictionary", type=shared.READ, help="Lines of word, tab and tag. The output has these tags."
 )
 @click.option(
     "--sampler",
@@ -55,7 +53,6 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> object:
 @shared.max_length_option("sentences", "tagged", Options.max_length)
 @shared.training_options
 @shared.gold_column_option
-@click.option("--unlabelled", type=shared.READ, help="More text to learn from, not to be written.")
 @click.option("--confidence", is_flag=True, help="Put each tag's posterior in MISC.")
 @shared.load_option
 @shared.reading_options
@@ -67,13 +64,13 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> object:
 @click.option(
     "--column",
     metavar="NAME",
-    help="Where tags go, by name or number from 1.  "
-    "[default: XPOS, or UPOS for a dictionary's UPOS tags]",
+    help="Where tags go, and what --labelled teaches, by name or number from 1.  "
+    "[default: UPOS for universal tags, and else XPOS]",
 )
 @shared.quiet_option
 def tag(**values: Any) -> None:
-    """Induce part-of-speech tags from raw text.
+    """Induce part-of-speech tags from raw text, or learn them from a few labels.
 
-    INPUT is a file, nltk:NAME, or stdin.
+    INPUT is a file, nltk:NAME, or stdin. With --labelled and --save, it may be left out.
     """
-    train_or_apply("tagger", values)
+    train_or_apply("tagger", with_input(values))

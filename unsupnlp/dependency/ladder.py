@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from unsupnlp.dependency.model import Model, Preferences
 from unsupnlp.dependency.options import MAX_CLASSES, STAGES, Options
-from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.preferences import distributional_preferences
 from unsupnlp.dependency.rules import (
     Rule,
@@ -23,10 +22,11 @@ from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.stages import Model1Stage, ValenceStage
 from unsupnlp.dependency.tables import Tables
 from unsupnlp.dependency.units import COMMON_WORDS, Tagged, Units
+from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.spool import Shelf
-from unsupnlp.tagging.tagger import Tagger
+from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.training import (
     Measures,
     Plan,
@@ -64,9 +64,9 @@ def train(
     run: Run | None = None,
     *,
     rules: Sequence[Rule] | None = None,
-    tagger: Tagger | None = None,
-    score: Callable[[DependencyParser], Measures] | None = None,
-) -> DependencyParser:
+    tagger: InducedTagger | None = None,
+    score: Callable[[ValenceParser], Measures] | None = None,
+) -> ValenceParser:
     """Learn a parser from words and their classes.
 
     With no `rules`, UPOS gets the universal ones, and other classes get preferences from their
@@ -84,8 +84,8 @@ def train(
     ladder = _ladder(text, options, model)
     saved = saved_options(options, run.seed)
 
-    def parser(counts: Tables) -> DependencyParser:
-        return DependencyParser(model.units, model.weights(counts), model.bias, saved, tagger)
+    def parser(counts: Tables) -> ValenceParser:
+        return ValenceParser(model.units, model.weights(counts), model.bias, saved, tagger)
 
     def evaluate(counts: Tables, step: Step) -> Measures:
         assert score is not None

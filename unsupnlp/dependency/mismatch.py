@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from unsupnlp.corpus import lower_case, normal_form
-from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.dependency.units import Units
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.batch import Batch
@@ -13,7 +13,7 @@ from unsupnlp.model.mismatch import SAMPLE_TOKENS, WordCheck, check_tags, first_
 _LEAST_COMMON_TOKENS_TO_JUDGE = 20
 
 
-def watching(parser: DependencyParser, batches: Iterable[Batch], name: str) -> Iterator[Batch]:
+def watching(parser: ValenceParser, batches: Iterable[Batch], name: str) -> Iterator[Batch]:
     """The same batches, unless their first tags are of another tag set than the parser's."""
     if parser.tagger is not None:
         known = WordCheck(parser.tagger.knows)
@@ -27,13 +27,13 @@ def watching(parser: DependencyParser, batches: Iterable[Batch], name: str) -> I
     return sampled(batches, first_tokens, lambda tokens: check(parser, tokens, name))
 
 
-def check_columns(parser: DependencyParser, words: Column, tags: Column, name: str) -> None:
+def check_columns(parser: ValenceParser, words: Column, tags: Column, name: str) -> None:
     """As `watching`, for words and tags that are all at hand."""
     tokens = zip(first_values(words, SAMPLE_TOKENS), first_values(tags, SAMPLE_TOKENS), strict=True)
     check(parser, list(tokens), name)
 
 
-def check(parser: DependencyParser, tokens: list[tuple[str, str]], name: str) -> None:
+def check(parser: ValenceParser, tokens: list[tuple[str, str]], name: str) -> None:
     """Refuse these words and tags if the tags are not the parser's."""
     remedy = f"tag the text as the model's was, or train one with {option('use', 'words')}"
     classes = parser.units.classes[1:]

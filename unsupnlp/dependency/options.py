@@ -11,6 +11,7 @@ METHODS = ("em", "vb")
 MAX_LENGTH = 500
 MAX_CLASSES = 500
 INDUCED_CLASSES = 30
+LABELLED_VERSION = 2  # of the file of a parser that learned from labels
 
 
 @dataclass(frozen=True)

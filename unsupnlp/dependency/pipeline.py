@@ -12,9 +12,9 @@ from unsupnlp.corpus import Corpus, Encoder
 from unsupnlp.dependency.mismatch import watching
 from unsupnlp.dependency.options import INDUCED_CLASSES, MAX_CLASSES, Options
 from unsupnlp.dependency.output import with_heads
-from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.rules import are_universal, read_rules
 from unsupnlp.dependency.units import Tagged
+from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS
 from unsupnlp.formats.batch import Batch, batches_of
@@ -48,7 +48,7 @@ class Evidence:
         OptionError.check_range("tags", self.tags, 1, MAX_TAGS)
 
 
-def train(data: Data, options: Options, evidence: Evidence, to: str, job: Job) -> DependencyParser:
+def train(data: Data, options: Options, evidence: Evidence, to: str, job: Job) -> ValenceParser:
     from unsupnlp.dependency import ladder
 
     OptionError.check_choice("to", to, DEPENDENCY_FORMATS)
@@ -142,10 +142,10 @@ class _Gold:
             yield batch
         list(paired(self._trees, self._scored, self._names))
 
-    def scorer(self) -> Callable[[DependencyParser], Measures]:
+    def scorer(self) -> Callable[[ValenceParser], Measures]:
         batches = list(batches_of(self._scored))
 
-        def score(parser: DependencyParser) -> Measures:
+        def score(parser: ValenceParser) -> Measures:
             counts, found = HeadCounts(), []
             for batch in batches:
                 found += parser.heads(batch.words, classes_of(parser, batch, self._names[1]))
@@ -156,7 +156,7 @@ class _Gold:
         return score
 
 
-def classes_of(parser: DependencyParser, batch: Batch, name: str) -> Column:
+def classes_of(parser: ValenceParser, batch: Batch, name: str) -> Column:
     """Each word's class: from the parser's own tagger, or else from the column that it learned."""
     if parser.tagger is not None:
         return parser.tagger.best_tags(batch.words)[0]
@@ -168,19 +168,14 @@ def classes_of(parser: DependencyParser, batch: Batch, name: str) -> Column:
     return batch.column_or_blanks(column)
 
 
-def apply(parser: DependencyParser, data: Data, to: str, job: Job) -> None:
-    job.check({"data": data})
-    _write(parser, job.sentences(data), to, job)
-
-
-def _write(parser: DependencyParser, reader: SentenceReader, to: str, job: Job) -> None:
+def _write(parser: ValenceParser, reader: SentenceReader, to: str, job: Job) -> None:
     with annotated(parser, reader, to, job) as batches:
         write_batches(batches, job.output)
 
 
 @contextmanager
 def annotated(
-    parser: DependencyParser, reader: SentenceReader, to: str, job: Job
+    parser: ValenceParser, reader: SentenceReader, to: str, job: Job
 ) -> Iterator[Iterator[Batch]]:
     OptionError.check_choice("to", to, DEPENDENCY_FORMATS)
 

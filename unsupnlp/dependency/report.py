@@ -5,9 +5,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.pipeline import classes_of
 from unsupnlp.dependency.summary import first_children
+from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.formats.batch import batches_of
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.report import trees
@@ -17,7 +17,7 @@ from unsupnlp.report.sample import first_sentences
 from unsupnlp.tagging.report import tagger_sections
 
 
-def sections(parser: DependencyParser, reader: SentenceReader | None) -> Iterator[Element]:
+def sections(parser: ValenceParser, reader: SentenceReader | None) -> Iterator[Element]:
     if drawings := reader and list(_drawings(parser, reader)):
         yield section("Trees", "", drawings)
     classes = parser.units.classes
@@ -33,7 +33,7 @@ def sections(parser: DependencyParser, reader: SentenceReader | None) -> Iterato
         yield from tagger_sections(parser.tagger, None)
 
 
-def _drawings(parser: DependencyParser, reader: SentenceReader) -> Iterator[Element]:
+def _drawings(parser: ValenceParser, reader: SentenceReader) -> Iterator[Element]:
     for batch in batches_of(first_sentences(reader)):
         classes = classes_of(parser, batch, reader.name)
         heads = parser.heads(batch.words, classes)

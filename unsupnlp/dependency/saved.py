@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from unsupnlp.dependency.options import MAX_LENGTH, USES
+from unsupnlp.dependency.options import LABELLED_VERSION, MAX_LENGTH, USES
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.tables import Bias, Table, Tables
 from unsupnlp.dependency.units import Units
+from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.tagging.tagger import Tagger
+from unsupnlp.tagging.induced import InducedTagger
 
 _VERSION = 1
 _TAGGER = "classifier"  # the tagger's field in the header, and the prefix of its arrays
 
 
-def save(parser: DependencyParser, path: str | os.PathLike[str]) -> None:
+def save(parser: ValenceParser, path: str | os.PathLike[str]) -> None:
     units = parser.units
     header = {"options": parser.options, "classes": units.classes, "words": units.words}
     arrays: dict[str, Any] = {
@@ -31,11 +32,19 @@ def save(parser: DependencyParser, path: str | os.PathLike[str]) -> None:
         header[_TAGGER] = tagger.header
         arrays |= {f"{_TAGGER} {name}": array for name, array in tagger.arrays.items()}
     arrays["word classes"] = units.word_classes
-    write_model_file(path, DependencyParser.kind, _VERSION, header, arrays)
+    write_model_file(path, ValenceParser.kind, _VERSION, header, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> DependencyParser:
-    file = ModelFile.read(path, DependencyParser.kind, _VERSION)
+    file = ModelFile.read(path, DependencyParser.kind, LABELLED_VERSION)
+    if file.header["version"] < LABELLED_VERSION:
+        return _from_file(file)
+    from unsupnlp.dependency.labelled import saved
+
+    return saved.from_file(file)
+
+
+def _from_file(file: ModelFile) -> ValenceParser:
     options = file.field("options", dict)
     classes = file.strings("classes")
     words = file.field("words", list)
@@ -53,11 +62,11 @@ def load(path: str | os.PathLike[str]) -> DependencyParser:
         table("arcs", 2, 2, count, count), table("stops", 2, 2, count), table("roots", count)
     )
     bias = Bias(table("lengths", MAX_LENGTH), float(table("crossing", 1)[0]))
-    return DependencyParser(units, weights, bias, options, _tagger(file))
+    return ValenceParser(units, weights, bias, options, _tagger(file))
 
 
-def _tagger(file: ModelFile) -> Tagger | None:
+def _tagger(file: ModelFile) -> InducedTagger | None:
     if _TAGGER not in file.header:
         return None
     arrays = file.part(f"{_TAGGER} ").arrays
-    return Tagger.from_file(ModelFile(file.name, file.field(_TAGGER, dict), arrays))
+    return InducedTagger.from_file(ModelFile(file.name, file.field(_TAGGER, dict), arrays))

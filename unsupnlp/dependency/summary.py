@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.tables import Table
 from unsupnlp.dependency.units import Units
+from unsupnlp.dependency.valence import ValenceParser
 
 _SHOWN = 5
 _MIN_SIDE_PROBABILITY = 0.02
@@ -31,8 +31,8 @@ class _Head:
     sides: list[_Side]
 
 
-def summary(parser: DependencyParser) -> list[dict[str, Any]]:
-    """The rows of `DependencyParser.summary`."""
+def summary(parser: ValenceParser) -> list[dict[str, Any]]:
+    """The rows of `ValenceParser.summary`."""
     root = _Head("ROOT", [], [_Side("root", 1.0, _likeliest(parser.units, parser.weights.roots))])
     return [
         {
@@ -49,7 +49,7 @@ def summary(parser: DependencyParser) -> list[dict[str, Any]]:
     ]
 
 
-def describe(parser: DependencyParser) -> Iterator[str]:
+def describe(parser: ValenceParser) -> Iterator[str]:
     """For each class: how often it takes a child on each side, and the likeliest first ones."""
     units = parser.units
     yield f"A dependency parser: {len(units.classes) - 1} classes, {len(units.words)} words"
@@ -62,7 +62,7 @@ def describe(parser: DependencyParser) -> Iterator[str]:
             yield f"  {side.name:5} {side.probability:4.0%}  {_listed(side.dependents)}"
 
 
-def first_children(parser: DependencyParser, side: int) -> Table:
+def first_children(parser: ValenceParser, side: int) -> Table:
     """By the classes of a head and a child, the chance that it is the nearest on that side."""
     count = len(parser.units.classes)
     arcs = parser.weights.arcs[side, 0, :count]
@@ -71,7 +71,7 @@ def first_children(parser: DependencyParser, side: int) -> Table:
     return np.asarray(shares * (has_child / shares.sum(axis=1))[:, None])
 
 
-def _heads(parser: DependencyParser) -> Iterator[_Head]:
+def _heads(parser: ValenceParser) -> Iterator[_Head]:
     """Each class, but for the first, which stands for unseen ones."""
     units, weights = parser.units, parser.weights
     for number, name in enumerate(units.classes[1:], 1):

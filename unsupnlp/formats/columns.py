@@ -142,6 +142,12 @@ class Column:
         spans[chosen] = new.spans + len(self.data)
         return Column(self.data + new.data, spans)
 
+    def where(self, chosen: Mask, other: "Column") -> "Column":
+        """With the values of `other` in the chosen places."""
+        if not chosen.any():
+            return self
+        return Column.concatenated([self, other])[np.arange(len(self)) + len(self) * chosen]
+
     def replaced(self, old: str, new: str) -> "Column":
         """With `new` in place of the ASCII character `old`."""
         return self.changed(self.contains(old), lambda value: value.replace(old, new))
@@ -168,6 +174,11 @@ class Lists:
     @classmethod
     def of_columns(cls, columns: Sequence[Column]) -> "Lists":
         return cls(Column.concatenated(columns), offsets_of(list(map(len, columns))))
+
+    @classmethod
+    def concatenated(cls, parts: Sequence["Lists"]) -> "Lists":
+        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+        return cls(Column.concatenated([part.values for part in parts]), offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -199,6 +210,14 @@ class Lists:
     def filtered(self, kept: Mask) -> "Lists":
         """Every list, with only the values that are kept."""
         return Lists(self.values[kept], offsets_of(kept)[self.offsets])
+
+    def in_pieces(self, longest: int) -> "Lists":
+        """With each list cut into as few even pieces as `longest` allows. Empty ones are dropped."""
+        counts = -(-self.lengths // longest)
+        numbers = np.arange(counts.sum()) - offsets_of(counts)[:-1].repeat(counts)
+        starts = numbers * self.lengths.repeat(counts) // counts.repeat(counts)
+        starts += self.offsets[:-1].repeat(counts)
+        return Lists(self.values, np.append(starts, len(self.values)))
 
     def joined(self) -> Column:
         """Each list as one value, with spaces between its own."""

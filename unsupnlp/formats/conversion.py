@@ -132,13 +132,9 @@ class TagPlace:
         if not batch.size:
             return batch
         column = self._column_in(batch)
-        columns = {column: tags}
         if self.confidence and confidences is not None:
-            if "MISC" not in batch.columns or column == "MISC":
-                cause = "needs the MISC column of CoNLL-U to itself"
-                raise OptionError(f"{option('confidence')} {cause}")
-            columns["MISC"] = _with_confidences(batch.columns["MISC"], confidences)
-        return batch.with_columns(columns)
+            batch = with_confidences(batch, confidences, is_free=column != "MISC")
+        return batch.with_columns({column: tags})
 
     def _column_in(self, batch: Batch) -> str:
         if list(batch.columns) == ["FORM"] and batch.format == "conll":
@@ -154,8 +150,10 @@ class TagPlace:
         return column
 
 
-def _with_confidences(misc: Column, confidences: NDArray[np.float32]) -> Column:
+def with_confidences(batch: Batch, confidences: NDArray[np.float32], is_free: bool = True) -> Batch:
     """With each word's confidence at the end of its MISC, in place of any that it had."""
+    if "MISC" not in batch.columns or not is_free:
+        raise OptionError(f"{option('confidence')} needs the MISC column of CoNLL-U to itself")
 
     def others(value: str) -> str:
         parts = value.split("|")
@@ -163,4 +161,5 @@ def _with_confidences(misc: Column, confidences: NDArray[np.float32]) -> Column:
         return "|".join([*kept, ""])
 
     thousandths = np.rint(confidences.astype(np.float64).clip(0, 1) * 1000).astype(np.intp)
-    return Column.joined([misc.mapped(others), _CONFIDENCES[thousandths]], "")
+    parts = [batch.columns["MISC"].mapped(others), _CONFIDENCES[thousandths]]
+    return batch.with_columns({"MISC": Column.joined(parts, "")})

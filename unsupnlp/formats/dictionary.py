@@ -1,10 +1,14 @@
 """A tag dictionary: lines of `word<TAB>TAG`."""
 
 import re
+from collections.abc import Collection, Mapping
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.sources import Path
 from unsupnlp.formats.text import split_tokens, unquoted
+
+Entries = Mapping[str, Collection[str] | str]
 
 UPOS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
@@ -15,10 +19,25 @@ _HEADING = re.compile(
 )
 
 
-def read_dictionary(lines: Lines) -> dict[str, list[str]]:
+def read_entries(
+    dictionary: Path | Entries | None, encoding: str, allowed: Collection[str] | None = None
+) -> dict[str, list[str]] | None:
+    """Of a file, or of a mapping from words to their tags."""
+    if dictionary is None:
+        return None
+    if not isinstance(dictionary, Mapping):
+        return read_dictionary(Lines.of(dictionary, encoding), allowed)
+    lines = (
+        f"{word}\t{tags if isinstance(tags, str) else ' '.join(tags)}"
+        for word, tags in dictionary.items()
+    )
+    return read_dictionary(Lines.of(lines, name="<dictionary>"), allowed)
+
+
+def read_dictionary(lines: Lines, allowed: Collection[str] | None = None) -> dict[str, list[str]]:
     """Each word's tags. A word may have several lines, and a line several tags."""
     rows: list[tuple[str, list[str]]] = []
-    name = lines.name
+    name, numbers = lines.name, []
     for number, line in enumerate(lines, 1):
         word, _, rest = line.partition("\t")
         word, tags = unquoted(word.strip(" ")), split_tokens(unquoted(rest.strip(" \t")))
@@ -34,9 +53,14 @@ def read_dictionary(lines: Lines) -> dict[str, list[str]]:
         if len(tags) > 1 and tags[-1].replace(".", "", 1).isdecimal() > tags[0].isdecimal():
             cause = f"{tags[-1][:80]!r} looks like a count; a line has a word and its tags alone"
             raise InputError.at(name, number, cause)
+        numbers.append(number)
         rows.append((word, tags))
     entries: dict[str, list[str]] = {}
-    for word, tags in rows[1:] if _has_header(rows) else rows:
+    first = int(_has_header(rows))
+    for number, (word, tags) in zip(numbers[first:], rows[first:], strict=True):
+        if allowed and (unknown := [tag for tag in tags if tag not in allowed]):
+            cause = f"{unknown[0][:80]!r} is none of {' '.join(sorted(allowed))}"
+            raise InputError.at(name, number, cause)
         entries.setdefault(word, []).extend(tags)
     if not entries:
         raise InputError(f"{name}: the dictionary has no words")

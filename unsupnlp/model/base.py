@@ -86,8 +86,13 @@ class Model(ABC):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "splitter"}
 
+    @property
+    def _class_name(self) -> str:
+        """That of the public class, which a kind of model may have several subclasses of."""
+        return next(each.__name__ for each in type(self).__mro__ if "kind" in vars(each))
+
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {next(self.describe()).partition(': ')[2]}>"
+        return f"<{self._class_name}: {next(self.describe()).partition(': ')[2]}>"
 
     def report(
         self,
@@ -113,7 +118,7 @@ class Model(ABC):
 
         sections = [] if trace is None else [training(read_trace(os.fspath(trace)))]
         sections += self._sections(data, job)
-        return page(title or type(self).__name__, next(self.describe()), sections)
+        return page(title or self._class_name, next(self.describe()), sections)
 
     def _repr_html_(self) -> str:
         """The report, for a notebook."""

@@ -47,22 +47,32 @@ def phrases(words: Sequence[str], tags: Sequence[str], brackets: Sequence[Bracke
     return drawing(width, rise + 24, tag("g", parts, transform=f"translate(0 {rise:.0f})"))
 
 
-def dependencies(words: Sequence[str], classes: Sequence[str], heads: Sequence[int]) -> Element:
+def dependencies(
+    words: Sequence[str],
+    classes: Sequence[str],
+    heads: Sequence[int],
+    relations: Sequence[str] | None = None,
+) -> Element:
     """Heads count from 1. Each arc passes over those inside it, and points at its dependent."""
-    middles, width = _middles(words, classes)
+    middles, width = _middles(words, classes, relations or classes)
     parts: list[Content] = [_labels(words, middles, 15, ""), _labels(classes, middles, 31, "soft")]
     over = [0] * len(words)  # by gap after a word, the height of the arcs so far
     lengths = [abs(head - 1 - word) if head else len(words) for word, head in enumerate(heads)]
     for word in sorted(range(len(words)), key=lengths.__getitem__):
         x, head = middles[word], heads[word] - 1
         if head < 0:
-            parts.append(polyline((x, -_ARC_LEVEL * (max(over) + 1)), (x, 0)))
+            source, y = x, -_ARC_LEVEL * (max(over) + 1)
+            parts.append(polyline((x, y), (x, 0)))
         else:
             first, last = sorted((word, head))
             level = max(over[first:last]) + 1
             over[first:last] = [level] * (last - first)
             source, y = middles[head] + (5 if word > head else -5), -_ARC_LEVEL * level
             parts.append(polyline((source, 0), (source, y), (x, y), (x, 0)))
+        if relations:
+            parts.append(
+                tag("text", relations[word], x=(x + source) / 2, y=y - 3, kind="middle mark")
+            )
         parts.append(tag("path", d=f"M{x:.0f} 1l-4 -8h8z", kind="mark"))
-    rise = _ARC_LEVEL * (max(over) + 1) + 2
+    rise = _ARC_LEVEL * (max(over) + 1) + (_ARC_LEVEL if relations else 2)
     return drawing(width, rise + 37, tag("g", parts, transform=f"translate(0 {rise})"))

@@ -35,7 +35,7 @@ def consensus(text: Text, taggings: Sequence[Flat], best: Flat) -> Labels:
     """Each word's commonest tag over all chains, as `best` numbers them. That one breaks ties."""
     votes = np.zeros((len(text.corpus.words), text.tags), np.int64)
     for labels in taggings:
-        numbers = np.arange(text.tags) if text.listed is not None else matching(labels, best)[0]
+        numbers = matching(labels, best)[0]
         weight = 2 * len(taggings)
         if labels is best:
             weight += 1

@@ -44,7 +44,7 @@ class Counts:
     @classmethod
     def from_tables(cls, text: Text, tables: CountTables) -> "Counts":
         """The counts that a state holds. They may have another number of tags than `text`."""
-        text = text.with_tags(len(tables.beta), text.listed)
+        text = text.with_tags(len(tables.beta))
         return cls(
             text, tables.transitions, tables.emissions, tables.base, tables.alpha, tables.beta
         )

@@ -14,7 +14,7 @@ from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, Speller
 from unsupnlp.tagging.text import Shard, Weights
 
 if TYPE_CHECKING:
-    from unsupnlp.tagging.tagger import Tagger
+    from unsupnlp.tagging.induced import InducedTagger
 
 Table = NDArray[np.float32]
 
@@ -29,7 +29,7 @@ _TOKENS_PER_CALL = 1 << 16
 class Decoder:
     """It keeps the emissions of the words that it has met lately. Any thread may use it."""
 
-    def __init__(self, tagger: "Tagger") -> None:
+    def __init__(self, tagger: "InducedTagger") -> None:
         self._tagger, self._tags = tagger, len(tagger.tags)
         self._width = padded_width(self._tags + 1)
         self._rows = {word: row for row, word in enumerate(tagger.words)}

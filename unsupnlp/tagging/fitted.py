@@ -8,7 +8,7 @@ import numpy as np
 
 from unsupnlp.spool import Spool
 from unsupnlp.tagging.counts import Counts
-from unsupnlp.tagging.dictionary import Dictionary
+from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.infinite import without_transient_tags
 from unsupnlp.tagging.states import (
     BeamState,
@@ -16,7 +16,6 @@ from unsupnlp.tagging.states import (
     TaggerState,
     WordClasses,
 )
-from unsupnlp.tagging.tagger import Tagger
 from unsupnlp.tagging.text import Text, Weights
 from unsupnlp.tagging.token_start import count_labels, flat_counts, labels_from
 from unsupnlp.training import Step
@@ -43,10 +42,8 @@ def decoded(text: Text, state: TaggerState, step: Step) -> Spool:
     return text.best_tags(weights, step)
 
 
-def fitted_tagger(
-    counts: Counts, weights: Weights, options: Mapping[str, Any], names: Dictionary | None
-) -> Tagger:
-    """The tagger with these weights. Tags with no names are numbered from 0, the commonest."""
+def fitted_tagger(counts: Counts, weights: Weights, options: Mapping[str, Any]) -> InducedTagger:
+    """The tagger with these weights. Tags are numbered from 0, the commonest."""
     text = counts.text
     sizes = counts.emissions[:, : text.tags].sum(axis=0, dtype=np.float64)
     order = np.argsort(-sizes, kind="stable")
@@ -56,8 +53,8 @@ def fitted_tagger(
     # By Bayes's rule, P(word | tag) goes as P(tag | word) / P(tag). An unused tag stays so.
     is_used = sizes[order] >= 0.5
     new_word = np.where(is_used, new_word - np.log1p(sizes[order]), _UNUSED_LOG_ODDS)
-    return Tagger(
-        [names.names[tag] for tag in order] if names else list(map(str, range(text.tags))),
+    return InducedTagger(
+        list(map(str, range(text.tags))),
         text.corpus.words,
         weights.transitions[np.ix_(states, states)],
         np.ascontiguousarray(weights.emissions[:, order] * weights.scale[order]),
@@ -68,5 +65,5 @@ def fitted_tagger(
         (new_word.max() - new_word).astype(np.float32),
         options["max_length"],
         options,
-        names.entries if names else {},
+        {},
     )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, Part
 from unsupnlp.errors import InputError, option
-from unsupnlp.tagging.tagger import Tagger
+from unsupnlp.tagging.induced import InducedTagger
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,9 @@ def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
     return corpus.filtered(lambda part: ~is_held(part)), corpus.filtered(is_held)
 
 
-def best_size(corpus: Corpus, sizes: Sequence[int], train: Callable[[Corpus, int], Tagger]) -> int:
+def best_size(
+    corpus: Corpus, sizes: Sequence[int], train: Callable[[Corpus, int], InducedTagger]
+) -> int:
     """Train a tagger of each size, log how each fits the held-out text, and return the best."""
     kept, held = split(corpus)
     scores = {size: train(kept, size).log_likelihood(held) / held.size for size in sizes}

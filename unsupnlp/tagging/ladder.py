@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError, option
 from unsupnlp.tagging import expectation, samplers, word_stages
-from unsupnlp.tagging.dictionary import Dictionary, NamesStage
 from unsupnlp.tagging.fitted import decoded, final_counts, fitted_tagger
 from unsupnlp.tagging.held_out import best_size
+from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.infinite import BeamStage, first_size
 from unsupnlp.tagging.options import (
     AUTO,
     DEFAULT_TAGS,
     MAX_CELLS,
-    MAX_TRIGRAM_TAGS,
     TOKEN_STAGES,
     WORD_STAGES,
     Options,
@@ -30,7 +29,6 @@ from unsupnlp.tagging.spelling import fold_case
 from unsupnlp.tagging.states import (
     TaggerState,
 )
-from unsupnlp.tagging.tagger import Tagger
 from unsupnlp.tagging.text import Text, TextStage
 from unsupnlp.tagging.type_stage import TypeStage
 from unsupnlp.training import (
@@ -56,7 +54,6 @@ _STAGES: dict[str, Callable[[Text, Options], TextStage[Any, Any]]] = {
         word_stages.ClassStage,
         word_stages.LexiconStage,
         TypeStage,
-        NamesStage,
         samplers.CollapsedStage,
         samplers.UncollapsedStage,
         samplers.BlockedStage,
@@ -75,35 +72,29 @@ def train(
     run: Run | None = None,
     *,
     score: Score | None = None,
-    dictionary: Mapping[str, Collection[str]] | None = None,
-) -> Tagger:
+) -> InducedTagger:
     """Learn a tagger from `corpus`, whose sentences are no longer than `options.max_length`.
 
     After each iteration, `score` gets a tag for each token, and what it returns goes in the trace.
-    A `dictionary` has words with the tags that each may have, and gives the tagger those names.
     """
     options, run = options or Options(), run or Run()
-    stages = plan(options, named=dictionary is not None)
+    stages = plan(options)
     corpus.check_for_training(options.max_length)
     if len(set(options.sizes)) > 1:
         options, run = _with_best_size(corpus, options, run)
-    names = None if dictionary is None else Dictionary.of(dictionary)
-    identity = identity_of(options, text=corpus.digest(), dictionary=names)
+    identity = identity_of(options, text=corpus.digest())
     if stages[0][0] in WORD_STAGES:
-        corpus = fold_case(corpus, names.entries if names else ())
-    classes, tags = _texts(corpus, options, names)
+        corpus = fold_case(corpus)
+    text = _text(corpus, options)
     del corpus
-    ladder = [
-        Rung(_STAGES[name](classes if name in WORD_STAGES else tags, options), count, exact)
-        for name, count, exact in stages
-    ]
+    ladder = [Rung(_STAGES[name](text, options), count, exact) for name, count, exact in stages]
     ends = _climbed(ladder, run, identity, score)
     with run.step(len(ladder)) as step:
         if len(ends) > 1:
             ends += _consensus(ladder, ends, run, identity, score, step)
-        counts = final_counts(tags, likeliest(ends).state, step)
+        counts = final_counts(text, likeliest(ends).state, step)
         weights, _ = counts.smoothed(step)
-        return fitted_tagger(counts, weights, saved_options(options, run.seed), names)
+        return fitted_tagger(counts, weights, saved_options(options, run.seed))
 
 
 def _with_best_size(corpus: Corpus, options: Options, run: Run) -> tuple[Options, Run]:
@@ -112,37 +103,28 @@ def _with_best_size(corpus: Corpus, options: Options, run: Run) -> tuple[Options
     *trials, final = run.in_parts(*map(str, sizes))
     runs = dict(zip(sizes, trials, strict=True))
 
-    def trained(text: Corpus, size: int) -> Tagger:
+    def trained(text: Corpus, size: int) -> InducedTagger:
         return train(text, dataclasses.replace(options, tags=size), runs[size])
 
     return dataclasses.replace(options, tags=best_size(corpus, sizes, trained)), final
 
 
-def _class_count(corpus: Corpus, options: Options, names: Dictionary | None) -> int:
-    """How many classes the word stages learn."""
+def _tag_count(corpus: Corpus, options: Options) -> int:
     if options.sizes:
         return options.sizes[0]
     if options.tags == AUTO:
         return first_size(corpus.size, len(corpus.words))
-    if names is None:
-        return DEFAULT_TAGS
-    return min(2 * max(DEFAULT_TAGS, len(names.names)), MAX_TRIGRAM_TAGS)
+    return DEFAULT_TAGS
 
 
-def _texts(corpus: Corpus, options: Options, names: Dictionary | None) -> tuple[Text, Text]:
-    """The text as the word stages see it, and as those above them do."""
-    words = len(corpus.words)
-    size = _class_count(corpus, options, names)
-    most = size if names is None else max(size, len(names.names))
-    if words * most > MAX_CELLS:
+def _text(corpus: Corpus, options: Options) -> Text:
+    words, size = len(corpus.words), _tag_count(corpus, options)
+    if words * size > MAX_CELLS:
         raise InputError(
-            f"{words:,} distinct words times {most} tags "
+            f"{words:,} distinct words times {size} tags "
             f"pass the limit of {MAX_CELLS:,}; ask for fewer {option('tags')}"
         )
-    text = Text(corpus, size)
-    if names is None:
-        return text, text
-    return text, text.with_tags(len(names.names), names.listed(corpus.words))
+    return Text(corpus, size)
 
 
 def _climbed(
@@ -183,5 +165,6 @@ def _consensus(
         return []
     best = taggings[int(np.argmax([end.log_likelihood for end in ends]))]
     start = ConsensusStage(text, consensus(text, taggings, best))
-    sweeps = _CONSENSUS_SWEEPS if text.listed is None else 0
-    return _climbed([Rung(start, sweeps), ladder[-1]], run.sequel("consensus"), identity, score)
+    return _climbed(
+        [Rung(start, _CONSENSUS_SWEEPS), ladder[-1]], run.sequel("consensus"), identity, score
+    )

@@ -12,6 +12,8 @@ DEFAULT_SAMPLER = "collapsed"
 DEFAULT_TAGS = 17
 AUTO = "auto"
 
+LABELLED_VERSION = 3  # of the file of a tagger that learned from labels
+
 MAX_TAGS = 500
 MAX_TRIGRAM_TAGS = 150
 MAX_CELLS = 100_000_000

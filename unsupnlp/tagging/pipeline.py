@@ -2,17 +2,16 @@
 
 import itertools
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from unsupnlp.corpus import Corpus
+from unsupnlp.errors import OptionError, argument, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.conversion import TagPlace
-from unsupnlp.formats.dictionary import UPOS, read_dictionary
-from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.reader import SentenceReader
-from unsupnlp.formats.sources import Data, Path
+from unsupnlp.formats.sources import Data
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, LengthLimit
 from unsupnlp.model.mismatch import WordCheck
@@ -20,8 +19,6 @@ from unsupnlp.tagging.options import Options
 from unsupnlp.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
-
-Entries = Mapping[str, Collection[str] | str]
 
 _BATCH_TOKENS = 1 << 16
 
@@ -34,8 +31,7 @@ class Placing:
     column: int | str | None = None
     confidence: bool = False
 
-    def place(self, tags: Collection[str], name: str) -> TagPlace:
-        usual = ["UPOS", "XPOS"] if tags and UPOS.issuperset(tags) else ["XPOS"]
+    def place(self, usual: Sequence[str], name: str) -> TagPlace:
         columns = [str(self.column)] if self.column else usual
         return TagPlace(name, self.to, columns, self.confidence)
 
@@ -45,16 +41,18 @@ def train(keywords: Keywords) -> Tagger:
     from unsupnlp.tagging.gold import GoldOptions, TrainingGold
     from unsupnlp.tagging.plan import plan
 
+    if keywords["data"] is None:
+        raise OptionError(f"give {argument('data')}, or {option('labelled')}")
+    keywords.refuse(["suggest"], f"needs {option('labelled')}")
     keywords.refuse_without_output("to", "column", "confidence")
     options, gold_options = keywords.pick(Options), keywords.pick(GoldOptions)
     job = keywords.pick(Job, trains=True)
-    inputs = {name: keywords[name] for name in ("data", "gold", "unlabelled", "dictionary")}
+    inputs = {name: keywords[name] for name in ("data", "gold", "unlabelled")}
     job.check(inputs, parts=options.sizes if len(options.sizes) > 1 else ())
-    entries = _entries(keywords["dictionary"], job.encoding)
-    plan(options, named=entries is not None)
+    plan(options)
 
     reader, limit = job.sentences(keywords["data"]), LengthLimit(options.max_length)
-    place = keywords.pick(Placing).place(set().union(*(entries or {}).values()), reader.name)
+    place = keywords.pick(Placing).place(["XPOS"], reader.name)
     gold = TrainingGold(gold_options, job.encoding)
     batches = reader.batches() if job.output is None else _checked(reader.batches(), place)
     batches = gold.watching(limit.counting(batches), reader.name, options.max_length)
@@ -63,22 +61,12 @@ def train(keywords: Keywords) -> Tagger:
     learnable = LengthLimit(options.max_length).learnable(batches, reader.name)
     corpus = Corpus.of_batches(batch.words for batch in learnable)
     score = gold.scorer(reader.name)
-    tagger = ladder.train(corpus, options, job.run, score=score, dictionary=entries)
+    tagger = ladder.train(corpus, options, job.run, score=score)
     tagger = job.keep(tagger, reader, limit)
     if job.output is not None:
         with annotated(tagger, reader, place, job) as tagged:
             write_batches(tagged, job.output)
     return tagger
-
-
-def _entries(dictionary: Path | Entries | None, encoding: str) -> dict[str, list[str]] | None:
-    if not isinstance(dictionary, Mapping):
-        return None if dictionary is None else read_dictionary(Lines.of(dictionary, encoding))
-    lines = (
-        f"{word}\t{tags if isinstance(tags, str) else ' '.join(tags)}"
-        for word, tags in dictionary.items()
-    )
-    return read_dictionary(Lines.of(lines, name="<dictionary>"))
 
 
 def _checked(batches: Iterable[Batch], place: TagPlace) -> Iterator[Batch]:

@@ -26,8 +26,8 @@ _COLD_ITERATIONS = {"type": 100, "em": 200, "vb": 200}
 _COLD_SWEEPS = 1000
 
 
-def plan(options: Options, named: bool = False) -> Plan:
-    """The stages that these options ask for. `named` adds the one that applies a dictionary."""
+def plan(options: Options) -> Plan:
+    """The stages that these options ask for."""
     stages = plan_of(options, _usual(options), (*WORD_STAGES, *TOKEN_STAGES, "beam"))
     _check_order([name for name, *_ in stages], options)
     if any(name == "type" for name, *_ in stages):
@@ -40,13 +40,6 @@ def plan(options: Options, named: bool = False) -> Plan:
             "the type sampler infers its own priors; "
             f"leave out {option('alpha')} and {option('beta')}"
         )
-    if named and (options.tags == AUTO or len(options.sizes) > 1):
-        raise OptionError(
-            f"{option('dictionary')} gives the tags; "
-            f"with it, {option('tags')} is one number of classes"
-        )
-    if named and (below := sum(name in WORD_STAGES for name, *_ in stages)):
-        stages.insert(below, ("names", 1, True))
     return stages
 
 

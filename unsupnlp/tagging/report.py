@@ -14,7 +14,7 @@ from unsupnlp.tagging.tagger import Tagger
 
 
 def tagger_sections(tagger: Tagger, reader: SentenceReader | None) -> Iterator[Element]:
-    tags = tagger.summary()
+    tags, usage = tagger.summary(), tagger.usage()
     largest = max(tag["share"] for tag in tags)
     rows = (
         [
@@ -27,9 +27,9 @@ def tagger_sections(tagger: Tagger, reader: SentenceReader | None) -> Iterator[E
         for tag in tags
     )
     yield section("Classes", "", table(["Tag", "Tokens", "Words", "Commonest", "Suffixes"], rows))
-    names = tagger.tags[:MOST_IN_A_GRID]
+    names = usage.tags[:MOST_IN_A_GRID]
     states = [*range(len(names)), -1]
-    steps = tagger.transitions[np.ix_(states, states)]
+    steps = usage.transitions[np.ix_(states, states)]
     note = f"From the row's tag to the column's. {ROOT_SHADE}"
     if len(names) < len(tags):
         note += f" These are the {len(names)} commonest tags."

@@ -6,30 +6,36 @@ import os
 import numpy as np
 
 from unsupnlp.formats.model_file import ModelFile, write_model_file
-from unsupnlp.tagging.options import MAX_LENGTH, MAX_TAGS
+from unsupnlp.tagging.induced import InducedTagger
+from unsupnlp.tagging.options import LABELLED_VERSION, MAX_LENGTH, MAX_TAGS
 from unsupnlp.tagging.tagger import Tagger
 
 _VERSION = 2  # 1 has no dictionary
 
 
-def save(tagger: Tagger, path: str | os.PathLike[str]) -> None:
+def save(tagger: InducedTagger, path: str | os.PathLike[str]) -> None:
     file = as_file(tagger)
-    write_model_file(path, Tagger.kind, _VERSION, file.header, file.arrays)
+    write_model_file(path, InducedTagger.kind, _VERSION, file.header, file.arrays)
 
 
 def load(path: str | os.PathLike[str]) -> Tagger:
-    return from_file(ModelFile.read(path, Tagger.kind, _VERSION))
+    file = ModelFile.read(path, Tagger.kind, LABELLED_VERSION)
+    if file.header["version"] < LABELLED_VERSION:
+        return from_file(file)
+    from unsupnlp.tagging.labelled import saved
+
+    return saved.from_file(file)
 
 
-def as_file(tagger: Tagger) -> ModelFile:
+def as_file(tagger: InducedTagger) -> ModelFile:
     """The tagger's fields under their own names: arrays as arrays, and the rest in the header."""
     fields = {field.name: getattr(tagger, field.name) for field in dataclasses.fields(tagger)}
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in fields.items() if name not in arrays}
-    return ModelFile(Tagger.kind, {"version": _VERSION, **header}, arrays)
+    return ModelFile(InducedTagger.kind, {"version": _VERSION, **header}, arrays)
 
 
-def from_file(file: ModelFile) -> Tagger:
+def from_file(file: ModelFile) -> InducedTagger:
     tags, words, spellings = (file.strings(name) for name in ("tags", "words", "spellings"))
     endings = file.field("endings", dict)
     max_length = file.field("max_length", int)
@@ -44,7 +50,7 @@ def from_file(file: ModelFile) -> Tagger:
     )
     file.require(known, "its dictionary has other tags")
     count = len(tags)
-    return Tagger(
+    return InducedTagger(
         tags,
         words,
         file.probabilities("transitions", (count + 1, count + 1)),

@@ -39,11 +39,10 @@ _LEAST_STEMS_OF_ENDING = 5
 _LEAST_STEMS_OF_TAKEN_ENDING = 20
 
 
-def fold_case(corpus: Corpus, kept: Container[str] = ()) -> Corpus:
+def fold_case(corpus: Corpus) -> Corpus:
     """The corpus with each word in lower case where that is its commoner spelling.
 
     A capital that starts a sentence or follows punctuation says nothing, and is not counted.
-    The words of `kept` stay as they are.
     """
     is_word = np.array([any(map(str.isalnum, word)) for word in corpus.words], bool)
     inside = np.zeros(len(corpus.words), np.int64)
@@ -54,7 +53,7 @@ def fold_case(corpus: Corpus, kept: Container[str] = ()) -> Corpus:
     counts = dict(zip(corpus.words, corpus.frequencies.tolist(), strict=True))
     return corpus.respelled(
         [
-            lower if counts.get(lower := lower_case(word), 0) > count and word not in kept else word
+            lower if counts.get(lower := lower_case(word), 0) > count else word
             for word, count in zip(corpus.words, inside.tolist(), strict=True)
         ]
     )

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-
-from unsupnlp.tagging.tagger import Tagger
+from numpy.typing import NDArray
 
 _WORDS = 12
 _SUFFIXES = 6
@@ -15,6 +14,19 @@ _NEXT = 4
 _LEAST_TYPES_FOR_SUFFIX = 3
 _LEAST_SUFFIX_LIFT = 1.5  # how many times commoner in a tag than chance would make it
 _LEAST_NEXT_PROBABILITY = 0.005
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How a tagger tagged its training text. Tags and words have the commonest first."""
+
+    tags: list[str]
+    words: list[str]
+    counts: NDArray[np.float32]
+    """By word and tag."""
+    sizes: NDArray[np.float32]
+    transitions: NDArray[np.float32]
+    """From row to column. The last row starts a sentence; its column ends one."""
 
 
 @dataclass(frozen=True)
@@ -30,26 +42,26 @@ class TagSummary:
     """The tags that are likeliest to come next, with their probabilities."""
 
 
-def summarize(tagger: Tagger) -> Iterator[TagSummary]:
-    counts = tagger.emissions * tagger.sizes
+def summarize(usage: Usage) -> Iterator[TagSummary]:
+    counts = usage.counts
     own_tags = counts.argmax(axis=1)
-    suffixes: list[Counter[str]] = [Counter() for _ in tagger.tags]
-    for word, tag in zip(tagger.words, own_tags.tolist(), strict=True):
+    suffixes: list[Counter[str]] = [Counter() for _ in usage.tags]
+    for word, tag in zip(usage.words, own_tags.tolist(), strict=True):
         suffixes[tag].update(word[-size:] for size in (1, 2, 3) if len(word) > size + 1)
     everywhere = sum(suffixes, Counter[str]())
-    names = [*tagger.tags, "end"]
-    for tag, name in enumerate(tagger.tags):
+    names = [*usage.tags, "end"]
+    for tag, name in enumerate(usage.tags):
         commonest = np.argsort(-counts[:, tag], kind="stable")[:_WORDS]
         present = (counts[commonest, tag] >= 0.5) | (own_tags[commonest] == tag)
-        following = np.argsort(-tagger.transitions[tag], kind="stable")[:_NEXT]
-        successors = [(names[other], float(tagger.transitions[tag, other])) for other in following]
+        following = np.argsort(-usage.transitions[tag], kind="stable")[:_NEXT]
+        successors = [(names[other], float(usage.transitions[tag, other])) for other in following]
         types = int((own_tags == tag).sum())
         yield TagSummary(
             name,
-            float(tagger.sizes[tag] / max(1, tagger.sizes.sum())),
+            float(usage.sizes[tag] / max(1, usage.sizes.sum())),
             types,
-            [tagger.words[word] for word in commonest[present]],
-            _distinctive(suffixes[tag], everywhere, types / len(tagger.words)),
+            [usage.words[word] for word in commonest[present]],
+            _distinctive(suffixes[tag], everywhere, types / len(usage.words)),
             [(other, share) for other, share in successors if share >= _LEAST_NEXT_PROBABILITY],
         )
 
@@ -68,7 +80,7 @@ def _distinctive(suffixes: Counter[str], everywhere: Counter[str], share: float)
     return kept[:_SUFFIXES]
 
 
-def summary(tagger: Tagger) -> list[dict[str, Any]]:
+def summary(usage: Usage) -> list[dict[str, Any]]:
     """A row for each tag, commonest first."""
     return [
         {
@@ -79,13 +91,13 @@ def summary(tagger: Tagger) -> list[dict[str, Any]]:
             "suffixes": tag.suffixes,
             "next": [name for name, _ in tag.following],
         }
-        for tag in summarize(tagger)
+        for tag in summarize(usage)
     ]
 
 
-def describe(tagger: Tagger) -> Iterator[str]:
-    yield f"A tagger: {len(tagger.tags)} tags, {len(tagger.words):,} words"
-    for tag in summarize(tagger):
+def describe(usage: Usage) -> Iterator[str]:
+    yield f"A tagger: {len(usage.tags)} tags, {len(usage.words):,} words"
+    for tag in summarize(usage):
         yield ""
         yield f"Tag {tag.name}: {tag.share:.1%} of tokens, {tag.types:,} words"
         if tag.words:

@@ -1,59 +1,43 @@
 """A trained tagger: gives tags to any text."""
 
+from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists
-from unsupnlp.formats.model_file import ModelFile
+from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, Model
-from unsupnlp.spool import Spool
-from unsupnlp.tagging.decoding import Decoder
 from unsupnlp.tagging.options import Options
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
+    from unsupnlp.tagging.summary import Usage
 
-@dataclass(frozen=True, eq=False, repr=False)
+
 class Tagger(Model):
-    """An HMM over K tags, with a model of spelling for words that it has not seen."""
+    """Gives each word a tag: a numbered class that it induced, or a name that it learned."""
 
     kind = "tagger"
 
     tags: list[str]
-    words: list[str]
-    transitions: NDArray[np.float32]
-    """(K + 1, K + 1), from row to column. The last row starts a sentence; its column ends one."""
-    emissions: NDArray[np.float32]
-    """P(word | tag), by word and tag."""
-    sizes: NDArray[np.float32]
-    """Each tag's number of tokens in training."""
-    endings: Mapping[str, int]
-    spellings: list[str]
-    spelling_costs: NDArray[np.float32]
-    """By tag, what each of `spellings` takes from the log-weight of an unseen word."""
-    unseen_costs: NDArray[np.float32]
     max_length: int
-    options: Mapping[str, Any]
-    dictionary: Mapping[str, Sequence[str]]
-    """Words that can have only some of the tags."""
 
     @classmethod
     def train(
         cls,
-        data: Data,
+        data: Data | None = None,
         *,
+        labelled: Data | Sequence[Data] | None = None,
+        suggest: tuple[int, Path] | None = None,
         tags: int | Sequence[int] | str | None = None,
         dictionary: Path | Mapping[str, Collection[str] | str] | None = None,
         unlabelled: Data | None = None,
@@ -85,8 +69,12 @@ class Tagger(Model):
         column: int | str | None = None,
         confidence: bool = False,
     ) -> "Tagger":
-        """Induce part-of-speech tags from text. They are numbered, unless a dictionary names them.
+        """Learn part-of-speech tags. From text alone they are numbered; labels give them names.
 
+        labelled     Tagged sentences in which any tag may be `_`, or a list of several such.
+                     With them, `data` is more text, and may be left out.
+        column       Of `labelled`: by default UPOS, or else XPOS. The tags are written there too.
+        suggest      (N, path): write there the N sentences that are most worth correcting next.
         tags         How many, by default 17; a list to choose among; or "auto", to infer it.
         dictionary   Some words' tags, as {"the": "DET", "run": ["NOUN", "VERB"]} or a file.
         unlabelled   More text to learn from.
@@ -101,9 +89,12 @@ class Tagger(Model):
         With `output`, `data` is then tagged as by `apply`. `unsupnlp.Model` describes the rest.
         """
         keywords = Keywords(locals())
-        from unsupnlp.tagging import pipeline
+        if labelled is not None or dictionary is not None:
+            from unsupnlp.tagging.labelled.pipeline import train
+        else:
+            from unsupnlp.tagging.pipeline import train
 
-        return pipeline.train(keywords)
+        return train(keywords)
 
     def tag(
         self,
@@ -139,8 +130,8 @@ class Tagger(Model):
     def _tagged(self, data: Data, job: Job) -> tuple[list[list[str]], list[list[float]]]:
         tags, posteriors = [], []
         for batch in job.one_by_one(data).batches():
-            labels, shares = self._decoder.best_tags(words := batch.words)
-            tags += words.split([self.tags[label] for label in labels.tolist()])
+            labels, shares = self.best_tags(words := batch.words)
+            tags += words.split(labels.strings())
             posteriors += words.split(shares.tolist())
         return tags, posteriors
 
@@ -161,7 +152,7 @@ class Tagger(Model):
     ) -> list[Sentence]:
         """The sentences of `data` with their tags, and with all else that they had.
 
-        column      Where tags go: by default XPOS, or UPOS for a dictionary's UPOS tags.
+        column      Where tags go: by default the column that was learned, or else XPOS.
         confidence  Whether each tag's posterior goes in MISC.
         to          The sentences' format: by default "conllu" for text, and else their own.
         """
@@ -194,42 +185,26 @@ class Tagger(Model):
         job, data = keywords.pick(Job), keywords["data"]
         job.check({"data": data})
         reader = job.sentences(data)
-        place = keywords.pick(pipeline.Placing).place(self.tags, reader.name)
+        place = keywords.pick(pipeline.Placing).place(self.columns, reader.name)
         return pipeline.annotated(self, reader, place, job)
-
-    def vocabulary(self) -> Sequence[str]:
-        """The words that the model knows, commonest first."""
-        return self.words
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.tagging.report import tagger_sections
 
         return tagger_sections(self, None if sample is None else job.sentences(sample))
 
+    @abstractmethod
     def best_tags(self, sentences: Lists) -> tuple[Column, NDArray[np.float32]]:
         """For words that are in columns: each one's likeliest tag, and its posterior."""
-        labels, posteriors = self._decoder.best_tags(sentences)
-        return Column.of(self.tags)[labels], posteriors
 
-    def label(self, corpus: Corpus) -> Spool:
-        """For a training corpus: each token's likeliest tag, by its place in `tags`."""
-        return Spool(np.uint16, self._decoder.labels(corpus))
+    @abstractmethod
+    def usage(self) -> "Usage":
+        """How it tagged its training text."""
 
-    def log_likelihood(self, corpus: Corpus) -> float:
-        """ln P(text), in which all unseen words are one word."""
-        return self._decoder.log_likelihood(corpus)
-
-    def knows(self, word: str) -> bool:
-        """Whether the training text had this word, as the model spells it."""
-        return word in self._vocabulary
-
-    @cached_property
-    def _vocabulary(self) -> frozenset[str]:
-        return frozenset(self.words)
-
-    @cached_property
-    def _decoder(self) -> Decoder:
-        return Decoder(self)
+    @property
+    def columns(self) -> list[str]:
+        """Its tags go in the first of these that a sentence has."""
+        return usual_columns(self.tags)
 
     def summary(self) -> list[dict[str, Any]]:
         """A row for each tag, commonest first.
@@ -239,19 +214,13 @@ class Tagger(Model):
         """
         from unsupnlp.tagging.summary import summary
 
-        return summary(self)
+        return summary(self.usage())
 
     def describe(self) -> Iterator[str]:
         """The lines that `unsupnlp show` prints."""
         from unsupnlp.tagging.summary import describe
 
-        return describe(self)
-
-    def save(self, path: Path) -> None:
-        """Write the tagger to a file that `load` reads."""
-        from unsupnlp.tagging import saved
-
-        saved.save(self, path)
+        return describe(self.usage())
 
     @classmethod
     def load(cls, path: Path) -> "Tagger":
@@ -260,15 +229,6 @@ class Tagger(Model):
 
         return saved.load(path)
 
-    def as_file(self) -> ModelFile:
-        """The content of the tagger's file, for another model to keep inside its own."""
-        from unsupnlp.tagging import saved
 
-        return saved.as_file(self)
-
-    @classmethod
-    def from_file(cls, file: ModelFile) -> "Tagger":
-        """The tagger that `as_file` gave this content for."""
-        from unsupnlp.tagging import saved
-
-        return saved.from_file(file)
+def usual_columns(tags: Collection[str]) -> list[str]:
+    return ["UPOS", "XPOS"] if UPOS.issuperset(tags) else ["XPOS"]

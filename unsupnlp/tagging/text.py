@@ -107,28 +107,16 @@ class _Forms:
 
 
 class Text:
-    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros.
-
-    If there is a dictionary, `listed` says which tags it gives each word.
-    """
+    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros."""
 
     def __init__(self, corpus: Corpus, tags: int) -> None:
         self.corpus, self.tags = corpus, tags
-        self.listed: NDArray[np.bool_] | None = None
         self._forms = _Forms(corpus)
 
-    def with_tags(self, tags: int, listed: NDArray[np.bool_] | None = None) -> "Text":
+    def with_tags(self, tags: int) -> "Text":
         text = copy.copy(self)
-        text.tags, text.listed = tags, listed
+        text.tags = tags
         return text
-
-    @property
-    def allowed(self) -> NDArray[np.bool_]:
-        """Whether each word may have each tag. An unlisted word may have any that is in use."""
-        assert self.listed is not None
-        return np.where(
-            self.listed.any(axis=1, keepdims=True), self.listed, self.listed.any(axis=0)
-        )
 
     @property
     def width(self) -> int:

@@ -22,9 +22,6 @@ _COLD_BETA = 0.01
 # The log-odds that a word's own class gains in its prior. With less, more tokens move, and on
 # small corpora more of them go wrong than right.
 _OWN_CLASS_BONUS = 6.0
-# Where a dictionary gives a word several tags, it has them all, so little should hold it to one.
-_LISTED_OWN_CLASS_BONUS = 1.0
-_LISTED_SPELLING = 0.5
 _LEAST_BELIEF = 1e-12
 
 
@@ -40,8 +37,6 @@ def count_labels(text: Text, labels: Flat) -> tuple[NDArray[Any], NDArray[Any]]:
 def flat_counts(text: Text, transitions: NDArray[Any], emissions: NDArray[Any]) -> Counts:
     """Counts under the textbook's prior, which treats all words alike."""
     base = np.ones(emissions.shape, np.float32)
-    if text.listed is not None:
-        base[:, : text.tags] = as_base(text.allowed + np.float32(_LEAST_BELIEF))
     return Counts(text, transitions, emissions, base, _COLD_ALPHA, np.full(text.tags, _COLD_BETA))
 
 
@@ -50,8 +45,6 @@ def random_expectations(text: Text, step: Step) -> Counts:
     random, tags, corpus = step.random(), text.tags, text.corpus
     emissions = np.zeros((len(corpus.words), text.width), np.float32)
     shares = 1 + random.random((len(corpus.words), tags), np.float32)
-    if text.listed is not None:
-        shares *= text.allowed
     emissions[:, :tags] = shares * (corpus.frequencies / shares.sum(axis=1))[:, None]
     sizes = np.append(emissions[:, :tags].sum(axis=0, dtype=np.float64), len(corpus))
     steps = 1 + random.random((tags + 1, tags + 1))
@@ -64,7 +57,10 @@ def labels_from(text: Text, below: TaggerState | None, step: Step) -> Flat:
     """A tag for each token: the one that the stage below gives it, or else a random one."""
     if below is None:
         random = step.random()
-        parts = (_random_labels(text, tokens, random) for tokens in chunks(text.corpus.spool))
+        parts = (
+            random.integers(text.tags, size=len(tokens), dtype=np.uint16)
+            for tokens in chunks(text.corpus.spool)
+        )
         return Spool(np.uint16, parts)
     if isinstance(below, WordClasses):
         return Spool(np.uint16, map(below.classes.__getitem__, chunks(text.corpus.spool)))
@@ -72,14 +68,6 @@ def labels_from(text: Text, below: TaggerState | None, step: Step) -> Flat:
         weights, _ = Counts.from_tables(text, below.counts).smoothed(step)
         return text.best_tags(weights, step)
     return below.labels
-
-
-def _random_labels(text: Text, tokens: NDArray[np.int32], random: np.random.Generator) -> Flat:
-    if text.listed is None:
-        return random.integers(text.tags, size=len(tokens), dtype=np.uint16)
-    allowed = text.allowed
-    choices = random.integers(allowed.sum(axis=1)[tokens])
-    return np.asarray(np.argsort(~allowed, axis=1, kind="stable")[tokens, choices])
 
 
 def counts_from(text: Text, below: TaggerState | None, labels: Flat) -> Counts:
@@ -106,10 +94,6 @@ def lexicon_beliefs(text: Text, classes: NDArray[np.uint16]) -> NDArray[np.float
     shares[np.arange(len(classes)), classes] = 1
     size, spelling = text.spelling.held_out_log_odds(shares)
     odds = size + text.emphasis[:, None] * spelling + _OWN_CLASS_BONUS * shares
-    if text.listed is not None:
-        own = _LISTED_OWN_CLASS_BONUS * shares + _LISTED_SPELLING * (size + spelling)
-        odds = np.where(text.listed.any(axis=1, keepdims=True), own, odds)
-        odds[~text.allowed] = -np.inf
     return _beliefs(text, odds)
 
 

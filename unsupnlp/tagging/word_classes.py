@@ -1,15 +1,15 @@
 """The tagger that a parser learns first, when it is given only words."""
 
 from unsupnlp.corpus import Corpus
+from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.options import MAX_LENGTH, Options
-from unsupnlp.tagging.tagger import Tagger
 from unsupnlp.training import Run
 
 CLASSES_PART = "classes"
 """What is added to the name of a checkpoint, for that of this tagger."""
 
 
-def induce_classes(corpus: Corpus, count: int, run: Run) -> tuple[Tagger, Run]:
+def induce_classes(corpus: Corpus, count: int, run: Run) -> tuple[InducedTagger, Run]:
     """A tagger with `count` tags, and the run with which training goes on."""
     from unsupnlp.tagging.ladder import train
 

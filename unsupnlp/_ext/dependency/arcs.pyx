@@ -1,0 +1,426 @@
+"""A conditional random field over projective trees, which learns from partial, weighted heads.
+
+An arc's score is a fixed prior on its tags and length, and the sum of some hashed `weights`. Each
+template has a key for a word as a head and one for it as a dependent. The two keys together give a
+place in `weights`, and the slots from there on are for the arc's side, its length, and for the
+first few templates, the tags between its ends. `siblings.pxd` has the other factors and the sums.
+
+A known head multiplies the word's other arcs by its `doubt`. So arcs that cross, or that contradict
+each other, cost a factor and are never impossible. The gradient is the difference between the
+features' expectations with those factors and without, and a word's share is times its strength.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, fabs, log
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdlib cimport labs
+from libc.string cimport memset
+
+from unsupnlp._ext.dependency.siblings cimport (
+    NONE, STATES, Chart, inside, outside, place_spans,
+)
+from unsupnlp._ext.shared.checks cimport require
+from unsupnlp._ext.shared.simd cimport (
+    flush_denormals, larger, load, restore_denormals, splat, store, vec_exp,
+)
+from unsupnlp._ext.tagging.adagrad cimport ascend, kept
+
+import numpy as np
+
+cdef enum:
+    # Slots, each kind of which has one run for the left and one for the right.
+    SIDE = 0
+    LENGTH = 2
+    LIKE_HEAD = 18
+    LIKE_DEPENDENT = 24
+    BETWEEN = 30
+    ROOT = 98
+    # How many of the first templates have the slots for rivals, and for all tags between.
+    WITH_RIVALS = 4
+    WITH_BETWEEN = 1
+    PAIRS = STATES * STATES
+    SIBLINGS = 2 * STATES * PAIRS
+    NO_HEAD = -1
+    ANY_WORD = -2
+
+SLOTS = ROOT + 1
+TAGS = NONE
+UNKNOWN, NOT_ROOT = NO_HEAD, ANY_WORD
+
+cdef float FLOOR = -20
+cdef double LEAST_GRADIENT = 0.004
+cdef int[16] LENGTH_BINS = [0, 0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 7]
+
+
+cdef struct Between:
+    int counts[STATES]
+    int tags[STATES]
+    int distinct
+
+
+@cython.final
+cdef class Arcs:
+    cdef float[::1] weights, weight_squares, siblings, sibling_squares
+    cdef const float[:, :, ::1] prior
+    cdef const float[::1] length_prior, doubts, strengths
+    cdef const uint32_t[:, ::1] head_keys, dependent_keys
+    cdef const int32_t[::1] tags, heads
+    cdef const int64_t[::1] offsets
+    cdef uint32_t mask
+    cdef int templates
+    # Of one sentence.
+    cdef Chart chart
+    cdef Py_ssize_t first, size
+    cdef float[:, ::1] values
+    cdef float[::1] scores, factors, sibling_gradients
+    cdef double[::1] memory, arcs, marginals, informed
+    cdef int32_t[::1] splits
+
+    def __init__(self, weights, siblings, examples):
+        self.weights, self.siblings = weights, siblings.reshape(-1)
+        self.prior, self.length_prior = examples.prior, examples.length_prior
+        self.head_keys, self.dependent_keys = examples.head_keys, examples.dependent_keys
+        self.tags, self.offsets = examples.tags, examples.offsets
+        self.heads, self.doubts = examples.heads, examples.doubts
+        self.strengths = examples.strengths
+        self.mask, self.templates = len(weights) - SLOTS - 1, self.head_keys.shape[1]
+        longest = np.diff(examples.offsets).max(initial=1)
+        tokens = examples.offsets[len(examples.offsets) - 1]
+        require(len(weights) > SLOTS and self.mask & (self.mask + 1) == 0)
+        require(len(self.siblings) == SIBLINGS and examples.prior.shape == (2, STATES, NONE))
+        require(examples.head_keys.shape == examples.dependent_keys.shape)
+        require(self.templates >= WITH_RIVALS and len(self.length_prior) >= longest)
+        require(tokens == len(self.head_keys) == len(self.tags) == len(self.heads))
+        require(tokens == len(self.doubts) == len(self.strengths))
+        self.values = np.ones((longest, self.templates), np.float32)
+        self.scores = np.zeros(longest + 8, np.float32)
+        self.factors, self.sibling_gradients = np.zeros((2, SIBLINGS + 8), np.float32)
+        self.memory = np.empty(8 * longest * longest)
+        self.arcs, self.marginals, self.informed = np.empty((3, longest * longest))
+        self.splits = np.empty(2 * longest * longest, np.int32)
+
+    def best_heads(self):
+        """Each word's head from 1, or 0, in the tree of least expected error; and its posterior."""
+        heads = np.empty(self.tags.shape[0], np.int32)
+        posteriors = np.empty(self.tags.shape[0], np.float32)
+        cdef int32_t[::1] head_view = heads
+        cdef float[::1] posterior_view = posteriors
+        with nogil:
+            decode(self, head_view, posterior_view)
+        return heads, posteriors
+
+    def learn(self, const int64_t[::1] order, squares, float rate, float dropout, uint64_t seed):
+        """A step for each sentence in `order`, in place. Return the heads' log-likelihood."""
+        self.weight_squares, self.sibling_squares = squares[0], squares[1].reshape(-1)
+        require(len(self.weight_squares) == len(self.weights))
+        require(len(self.sibling_squares) == SIBLINGS)
+        cdef double likelihood
+        with nogil:
+            likelihood = learn_all(self, order, rate, dropout, seed)
+        return likelihood
+
+    cdef inline void decode(self, int32_t[::1] heads, float[::1] posteriors) noexcept nogil:
+        cdef Py_ssize_t sentence, word, head
+        self.exponentiate_siblings()
+        for sentence in range(self.offsets.shape[0] - 1):
+            if not self.turn_to(sentence):
+                continue
+            self.weigh_arcs(False)
+            self.apply_evidence()
+            self.expect(&self.marginals[0], NULL, 0)
+            self.best_tree(&heads[self.first])
+            for word in range(self.size):
+                head = heads[self.first + word] - 1
+                head = word if head < 0 else head
+                posteriors[self.first + word] = self.marginals[head * self.size + word]
+
+    cdef inline double learn_all(
+        self, const int64_t[::1] order, float rate, float dropout, uint64_t stream
+    ) noexcept nogil:
+        cdef Py_ssize_t index, word, template
+        cdef double likelihood = 0, strength
+        cdef float *counts = &self.sibling_gradients[0]
+        for index in range(order.shape[0]):
+            if not self.turn_to(order[index]):
+                continue
+            strength = 0
+            for word in range(self.size):
+                strength += self.strengths[self.first + word] / self.size
+                for template in range(self.templates):
+                    self.values[word, template] = kept(&stream, dropout)
+            self.exponentiate_siblings()
+            memset(counts, 0, SIBLINGS * sizeof(float))
+            self.weigh_arcs(True)
+            likelihood -= self.expect(&self.marginals[0], counts, -strength)
+            likelihood += self.apply_evidence()
+            likelihood += self.expect(&self.informed[0], counts, strength)
+            for word in range(self.size):
+                self.update_arcs(word, rate)
+            self.update_siblings(rate)
+        return likelihood
+
+    cdef inline bint turn_to(self, Py_ssize_t sentence) noexcept nogil:
+        """Return whether it has any words."""
+        self.first = self.offsets[sentence]
+        self.size = self.chart.size = self.offsets[sentence + 1] - self.first
+        if self.size:
+            self.chart.tags, self.chart.arcs = &self.tags[self.first], &self.arcs[0]
+            self.chart.siblings = &self.factors[0]
+            place_spans(&self.chart.inside, &self.memory[0], self.size)
+            place_spans(&self.chart.outside, &self.memory[4 * self.size * self.size], self.size)
+        return self.size > 0
+
+    cdef inline void exponentiate_siblings(self) noexcept nogil:
+        """The weights of the head NONE are shared by all heads."""
+        cdef Py_ssize_t table, cell, shared
+        for table in range(2 * STATES):
+            shared = (table // STATES * STATES + NONE) * PAIRS
+            for cell in range(PAIRS):
+                self.factors[table * PAIRS + cell] = (
+                    self.siblings[table * PAIRS + cell] + self.siblings[shared + cell]
+                )
+        for cell in range(0, SIBLINGS, 8):
+            store(&self.factors[cell], vec_exp(load(&self.factors[cell])))
+
+    cdef inline void update_siblings(self, float rate) noexcept nogil:
+        cdef Py_ssize_t side, head, cell
+        cdef float *gradients = &self.sibling_gradients[0]
+        cdef float *weights = &self.siblings[0]
+        cdef float *squares = &self.sibling_squares[0]
+        for side in range(2):
+            for head in range(side * STATES, side * STATES + NONE):
+                for cell in range(PAIRS):
+                    gradients[(side * STATES + NONE) * PAIRS + cell] += gradients[head * PAIRS + cell]
+        for cell in range(SIBLINGS):
+            ascend(weights + cell, squares + cell, gradients[cell], rate)
+
+    cdef inline float touch(
+        self, Py_ssize_t place, float gradient, float rate, bint updates
+    ) noexcept nogil:
+        if updates:
+            ascend(&self.weights[place], &self.weight_squares[place], gradient, rate)
+        return self.weights[place]
+
+    cdef inline float visit(
+        self, Py_ssize_t head, Py_ssize_t word, const Between *between,
+        bint drops, bint updates, float gradient, float rate,
+    ) noexcept nogil:
+        """The sum of an arc's weights, each of which takes a step if this `updates`."""
+        cdef const uint32_t *head_keys = &self.head_keys[self.first + head, 0]
+        cdef const uint32_t *keys = &self.dependent_keys[self.first + word, 0]
+        cdef const float *values = &self.values[word, 0]
+        cdef Py_ssize_t template, place, index, slot, side = word > head
+        cdef Py_ssize_t length = LENGTH + 8 * side + LENGTH_BINS[min(labs(word - head), 15)]
+        cdef Py_ssize_t like_head = min(between.counts[self.chart.tags[head]], 2)
+        cdef Py_ssize_t like_dependent = min(between.counts[self.chart.tags[word]], 2)
+        cdef float total = 0, own, value, step
+        for template in range(self.templates):
+            value = values[template] if drops else 1
+            step = gradient * value
+            if updates and value == 0:
+                continue
+            place = (head_keys[template] ^ keys[template]) & self.mask
+            own = self.touch(place + SIDE + side, step, rate, updates)
+            total += value * (own + self.touch(place + length, step, rate, updates))
+        for template in range(WITH_RIVALS):
+            value = values[template] if drops else 1
+            step = gradient * value
+            place = (head_keys[template] ^ keys[template]) & self.mask
+            own = self.touch(place + LIKE_HEAD + 3 * side + like_head, step, rate, updates)
+            slot = LIKE_DEPENDENT + 3 * side + like_dependent
+            own += self.touch(place + slot, step, rate, updates)
+            for index in range(between.distinct if template < WITH_BETWEEN else 0):
+                slot = 2 * between.tags[index] + (between.counts[between.tags[index]] > 1)
+                own += self.touch(place + BETWEEN + 2 * NONE * side + slot, step, rate, updates)
+            total += value * own
+        return total
+
+    cdef inline float visit_root(
+        self, Py_ssize_t word, bint updates, float gradient, float rate
+    ) noexcept nogil:
+        """As `visit`. A word's key as a head says more of it than its key as a dependent does."""
+        cdef Py_ssize_t template, place
+        cdef float total = 0, value
+        for template in range(self.templates):
+            value = self.values[word, template]
+            place = (self.head_keys[self.first + word, template] & self.mask) + ROOT
+            total += value * self.touch(place, gradient * value, rate, updates)
+        return total
+
+    cdef inline void pass_over(self, Between *between, Py_ssize_t word) noexcept nogil:
+        cdef int tag = self.chart.tags[word]
+        between.tags[between.distinct] = tag
+        between.distinct += between.counts[tag] == 0
+        between.counts[tag] += 1
+
+    cdef inline void weigh_arcs(self, bint drops) noexcept nogil:
+        """Each word has one head, so its factors can be scaled to sum to one."""
+        cdef Py_ssize_t n = self.size, word, head, side
+        cdef const int32_t *tags = self.chart.tags
+        cdef float *scores = &self.scores[0]
+        cdef float top, total
+        cdef Between between
+        for word in range(n):
+            top = scores[word] = self.prior[0, NONE, tags[word]] + self.visit_root(word, False, 0, 0)
+            for side in range(2):
+                memset(&between, 0, sizeof(Between))
+                head = word + 1 - 2 * side
+                while 0 <= head < n:
+                    scores[head] = self.visit(head, word, &between, drops, False, 0, 0)
+                    scores[head] += self.prior[side, tags[head], tags[word]]
+                    scores[head] += self.length_prior[labs(head - word)]
+                    top = max(top, scores[head])
+                    self.pass_over(&between, head)
+                    head += 1 - 2 * side
+            for head in range(0, n, 8):
+                store(scores + head, vec_exp(larger(load(scores + head) - splat(top), splat(FLOOR))))
+            total = 0
+            for head in range(n):
+                total += scores[head]
+            for head in range(n):
+                self.arcs[head * n + word] = scores[head] / total
+
+    cdef inline void update_arcs(self, Py_ssize_t word, float rate) noexcept nogil:
+        cdef Py_ssize_t n = self.size, head, side
+        cdef float strength = self.strengths[self.first + word]
+        cdef double gradient = self.informed[word * n + word] - self.marginals[word * n + word]
+        cdef Between between
+        if strength == 0:
+            return
+        if fabs(gradient) > LEAST_GRADIENT:
+            self.visit_root(word, True, strength * gradient, rate)
+        for side in range(2):
+            memset(&between, 0, sizeof(Between))
+            head = word + 1 - 2 * side
+            while 0 <= head < n:
+                gradient = self.informed[head * n + word] - self.marginals[head * n + word]
+                if fabs(gradient) > LEAST_GRADIENT:
+                    self.visit(head, word, &between, True, True, strength * gradient, rate)
+                self.pass_over(&between, head)
+                head += 1 - 2 * side
+
+    cdef inline double apply_evidence(self) noexcept nogil:
+        """Scale the factors again, and return the logarithm of what they were divided by."""
+        cdef Py_ssize_t n = self.size, word, head, known
+        cdef double total, log_scale = 0
+        for word in range(n):
+            known = self.heads[self.first + word]
+            if known == NO_HEAD:
+                continue
+            total = 0
+            for head in range(n):
+                if head == word if known == ANY_WORD else head != (known - 1 if known else word):
+                    self.arcs[head * n + word] *= self.doubts[self.first + word]
+                total += self.arcs[head * n + word]
+            for head in range(n):
+                self.arcs[head * n + word] /= total
+            log_scale += log(total)
+        return log_scale
+
+    cdef inline double expect(self, double *marginals, float *counts, double scale) noexcept nogil:
+        """Return ln Z. If a double cannot hold Z, each word chooses its head by itself."""
+        cdef double total = inside(&self.chart)
+        cdef Py_ssize_t cell
+        if 1e-290 < total < 1e290:
+            outside(&self.chart, total, marginals, counts, scale)
+            return log(total)
+        for cell in range(self.size * self.size):
+            marginals[cell] = self.arcs[cell]
+        return 0
+
+    cdef inline bint likeliest_heads(self, int32_t *heads) noexcept nogil:
+        """Give each word its likeliest head. Return whether that is a projective tree."""
+        cdef Py_ssize_t n = self.size, word, head, best, depth = 0
+        cdef int32_t *stack = &self.splits[0]
+        cdef int32_t *waiting = &self.splits[n]  # each word's dependents that are not yet reduced
+        memset(waiting, 0, n * sizeof(int32_t))
+        for word in range(n):
+            best = 0
+            for head in range(1, n):
+                if self.marginals[head * n + word] > self.marginals[best * n + word]:
+                    best = head
+            heads[word] = 0 if best == word else best + 1
+            waiting[best] += best != word
+        for word in range(n):
+            stack[depth] = word
+            depth += 1
+            while depth > 1:
+                head, best = stack[depth - 2], stack[depth - 1]
+                if heads[head] == best + 1:
+                    head, best = best, head
+                if heads[best] != head + 1 or waiting[best]:
+                    break
+                waiting[head] -= 1
+                depth -= 1
+                stack[depth - 1] = head
+        return depth == 1 and heads[stack[0]] == 0
+
+    cdef inline void best_tree(self, int32_t *heads) noexcept nogil:
+        """Eisner's algorithm on the posteriors. `complete[h, e]` serves for both sides."""
+        if self.likeliest_heads(heads):
+            return
+        cdef Py_ssize_t n = self.size, width, first, last, split, best = 0
+        cdef double *attached = &self.memory[0]
+        cdef double *complete = &self.memory[n * n]
+        cdef double top, score
+        for first in range(n):
+            complete[first * n + first] = 0
+        for width in range(1, n):
+            for first in range(n - width):
+                last, top = first + width, -INFINITY
+                for split in range(first, last):
+                    top = max(top, complete[first * n + split] + complete[last * n + split + 1])
+                attached[first * n + last] = top + self.marginals[first * n + last]
+                attached[last * n + first] = top + self.marginals[last * n + first]
+                top = score = -INFINITY
+                for split in range(first, last):
+                    top = max(top, attached[first * n + split + 1] + complete[(split + 1) * n + last])
+                    score = max(score, attached[last * n + split] + complete[split * n + first])
+                complete[first * n + last], complete[last * n + first] = top, score
+        top = -INFINITY
+        for split in range(n):
+            score = self.marginals[split * n + split]
+            score += complete[split * n] + complete[split * n + n - 1]
+            if score > top:
+                top, best = score, split
+        heads[best] = 0
+        trace(attached, complete, n, best, 0, heads)
+        trace(attached, complete, n, best, n - 1, heads)
+
+
+cdef void trace(
+    const double *attached, const double *complete, Py_ssize_t n,
+    Py_ssize_t head, Py_ssize_t end, int32_t *heads,
+) noexcept nogil:
+    """Write the heads in the best complete span from `head` to `end`."""
+    if head == end:
+        return
+    cdef Py_ssize_t step = 1 if end > head else -1, word = end, split = head, place
+    cdef double score, top = -INFINITY
+    for place in range(min(head + step, end), max(head + step, end) + 1):
+        score = attached[head * n + place] + complete[place * n + end]
+        if score > top:
+            top, word = score, place
+    heads[word], top = head + 1, -INFINITY
+    for place in range(min(head, word - step), max(head, word - step) + 1):
+        score = complete[head * n + place] + complete[word * n + place + step]
+        if score > top:
+            top, split = score, place
+    trace(attached, complete, n, head, split, heads)
+    trace(attached, complete, n, word, split + step, heads)
+    trace(attached, complete, n, word, end, heads)
+
+
+cdef void __fastcall decode(Arcs arcs, int32_t[::1] heads, float[::1] posteriors) noexcept nogil:
+    cdef unsigned mode = flush_denormals()
+    arcs.decode(heads, posteriors)
+    restore_denormals(mode)
+
+
+cdef double __fastcall learn_all(
+    Arcs arcs, const int64_t[::1] order, float rate, float dropout, uint64_t seed
+) noexcept nogil:
+    cdef unsigned mode = flush_denormals()
+    cdef double likelihood = arcs.learn_all(order, rate, dropout, seed)
+    restore_denormals(mode)
+    return likelihood

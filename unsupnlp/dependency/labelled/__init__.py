@@ -1,0 +1,1 @@
+"""A parser that learns tags, heads and relations from partial, weighted labels."""

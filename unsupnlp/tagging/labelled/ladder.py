@@ -1,0 +1,176 @@
+"""Training a tagger from labels: word classes, the labels, and then its own tags of the text.
+
+The tags that it gives the text are averaged over each word's tokens before it learns from them. So
+what a word's contexts show in one place, or its spelling shares with others, is known everywhere.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from unsupnlp.errors import InputError
+from unsupnlp.formats.columns import Lists, Mask
+from unsupnlp.tagging.labelled import unlisted
+from unsupnlp.tagging.labelled.classes import induce_lexicon
+from unsupnlp.tagging.labelled.classifier import Classifier, Table, exact_factors, numbers_in
+from unsupnlp.tagging.labelled.dictionary import Dictionary, allowed
+from unsupnlp.tagging.labelled.fitting import Evidence, Fitter, labelled_evidence
+from unsupnlp.tagging.labelled.labels import PERSON, Labels
+from unsupnlp.tagging.labelled.learning import Course, Settings
+from unsupnlp.tagging.labelled.lexicon import Lexicon
+from unsupnlp.tagging.labelled.material import Material
+from unsupnlp.tagging.labelled.model import TEMPLATES, TagModel
+from unsupnlp.tagging.options import MAX_TAGS
+from unsupnlp.training import Measures, Plan, Run
+
+log = logging.getLogger(__name__)
+
+# These were tuned on the corpora of docs/labelled.md.
+_PROJECTED = Settings(rate=0.1, dropout=0.3, first_square=1, passes=12)
+_PERSON = Settings(rate=0.15, dropout=0.55, first_square=0.5, passes=30)
+_DICTIONARY = Settings(rate=0.1, dropout=0.5, first_square=0.5, passes=8)
+_OWN = Settings(rate=0.1, dropout=0.6, first_square=1, passes=6)
+_MOST_TOKENS_OF_LISTED_WORD = 10
+_SHARPENING = 2
+_MOST_LABELS_FOR_SELF_TRAINING = 30_000
+_UNKNOWN_TAG = "X"
+
+PARTS = ("classes", "first-tags", "second-tags")
+"""The ladders before the last, whose checkpoints go beside its own."""
+
+
+def train_tags(
+    material: Material, plan: Plan, passes: int | None, run: Run, identity: Mapping[str, Any]
+) -> TagModel:
+    labels = material.labels[material.labels.words.counts(material.labels.has_tag) > 0]
+    names = _names(labels, material.dictionary)
+    by_person = labels.has_tag & (labels.tag_weights == PERSON)
+    dictionary = material.dictionary
+    if dictionary.entries:
+        pairs = labels.words.values[by_person].strings(), labels.tags[by_person].strings()
+        dictionary = dictionary.widened(*pairs)
+    classes_run, *runs = run.in_parts(*PARTS)
+    lexicon = induce_lexicon(material.corpus, plan, classes_run, identity)
+    courses = [Course(each, identity, passes) for each in runs]
+    teaches_itself = np.count_nonzero(by_person) <= _MOST_LABELS_FOR_SELF_TRAINING
+    sample = material.sample() if teaches_itself else Lists.of([])
+    trainer = _Trainer(lexicon, names, dictionary, labels, sample, material.gold)
+    return TagModel(lexicon, trainer.trained(courses).pruned(), dictionary)
+
+
+def _names(labels: Labels, dictionary: Dictionary) -> list[str]:
+    names = sorted(dictionary.names.union(labels.tags[labels.has_tag].distinct()[0]))
+    if len(names) > MAX_TAGS:
+        raise InputError(f"there are {len(names):,} tags to learn; the limit is {MAX_TAGS}")
+    if not names:
+        log.warning("no labelled word has a UPOS, so each word gets %s", _UNKNOWN_TAG)
+    return names or [_UNKNOWN_TAG]
+
+
+@dataclass
+class _Trainer:
+    """Its tokens are those of the labelled sentences, and then those of the sample of text."""
+
+    lexicon: Lexicon
+    names: list[str]
+    dictionary: Dictionary
+    labels: Labels
+    sample: Lists
+    gold: Labels | None
+
+    def __post_init__(self) -> None:
+        labels = Labels.concatenated([self.labels, Labels.none(self.sample)])
+        self._words, self._types = labels.words.values.distinct()
+        self._tokens = self.lexicon.of_numbered(self._words, self._types, labels.words.offsets)
+        self._in_sample = np.arange(len(self._tokens)) >= len(self.labels.tags)
+        self._listed = self.dictionary.listed(self._words, self.names, self.lexicon)
+        self._given = numbers_in(self.names, labels.tags)
+        self._projected, self._person = labelled_evidence(
+            "tags", self._given, labels.tag_weights, len(self.names), (_PROJECTED, _PERSON)
+        )
+        keys, by_person = TEMPLATES.keys(self._tokens), self._person.strengths > 0
+        self._fitter = Fitter(self.names, self._tokens, keys, by_person, self._score)
+
+    def trained(self, courses: Sequence[Course]) -> Classifier:
+        if not len(self.labels.tags) and self.dictionary.entries:
+            return self._from_dictionary(courses)
+        evidence = [self._projected, self._person]
+        if self.dictionary.entries:
+            evidence.insert(1, self._of_dictionary())
+        if not len(self.sample):
+            return self._fitter.fit(evidence, courses[-1])
+        classifier = self._fitter.fit(evidence, courses[0])
+        return self._fitter.fit([self._of_own_tags(classifier), self._person], courses[-1])
+
+    def _score(self, classifier: Classifier) -> Measures:
+        if self.gold is None:
+            return {}
+        _, tags, _ = TagModel(self.lexicon, classifier, self.dictionary).best(self.gold.words)
+        is_right = (tags == numbers_in(self.names, self.gold.tags))[self.gold.has_tag]
+        return {"score": 100 * float(is_right.sum()) / max(len(is_right), 1)}
+
+    def _frequencies(self) -> NDArray[np.int64]:
+        """For each token, its word's tokens in the sample."""
+        counts = np.bincount(self._types[self._in_sample], minlength=len(self._words))
+        return np.asarray(counts[self._types].clip(1))
+
+    def _is_listed(self) -> Mask:
+        return np.asarray(self._listed.any(axis=1)[self._types])
+
+    def _of_dictionary(self) -> Evidence:
+        shares = np.minimum(1, _MOST_TOKENS_OF_LISTED_WORD / self._frequencies())
+        strengths = (shares * self._is_listed() * self._in_sample).astype(np.float32)
+        return Evidence("dictionary", self._types, allowed(self._listed), strengths, _DICTIONARY)
+
+    def _word_means(self, posteriors: Table) -> tuple[NDArray[np.int32], Table]:
+        """Each token's word, and the mean of each word's posteriors."""
+        tokens = self._tokens
+        _, words = np.unique(tokens["word"] + tokens["shape"], return_inverse=True)
+        members = sparse.csr_array(
+            (np.ones(len(words), np.float32), (words, np.arange(len(words))))
+        )
+        return words.astype(np.int32), members @ posteriors / members.sum(axis=1)[:, None]
+
+    def _posteriors(self, classifier: Classifier) -> Table:
+        """Given the dictionary and a person's tags."""
+        factors = np.vstack([exact_factors(len(self.names)), allowed(self._listed)])
+        by_word = np.int32(len(self.names) + 1) + self._types
+        labels = np.where(self._person.strengths > 0, self._given, by_word)
+        return self._fitter.posteriors(classifier, labels, factors)
+
+    def _of_own_tags(self, classifier: Classifier) -> Evidence:
+        words, means = self._word_means(self._posteriors(classifier))
+        factors = (means / means.max(axis=1, keepdims=True)) ** _SHARPENING
+        return Evidence("own tags", words, factors, self._in_sample.astype(np.float32), _OWN)
+
+    def _from_dictionary(self, courses: Sequence[Course]) -> Classifier:
+        """Unlisted words have tags that are drawn from a prior, and later from the model."""
+        listed, is_listed = self._of_dictionary(), self._is_listed()
+        if not is_listed.any():
+            raise InputError("none of the dictionary's words is in the text")
+        prior = unlisted.prior(self.names, self._tokens, self._listed)
+        weights = (~is_listed / self._frequencies() ** unlisted.POWER).astype(np.float32)
+        random = np.random.default_rng(courses[0].run.seed)
+        drawn = len(listed.factors) + unlisted.drawn(np.tile(prior, (len(weights), 1)), random)
+        first = replace(
+            listed,
+            labels=np.where(is_listed, listed.labels, drawn),
+            factors=np.vstack([listed.factors, exact_factors(len(self.names))]),
+            strengths=listed.strengths + np.float32(unlisted.PRIOR_STRENGTH) * weights,
+        )
+        classifier = self._fitter.fit([first], courses[0])
+        for course in courses[1:]:
+            posteriors = self._posteriors(classifier)
+            words, means = self._word_means(posteriors)
+            odds = posteriors * means[words]
+            odds[~is_listed] *= unlisted.balance(odds[~is_listed], weights[~is_listed], prior)
+            strengths = listed.strengths + np.float32(unlisted.OWN_STRENGTH) * ~is_listed
+            factors = exact_factors(len(self.names))
+            own = Evidence("own tags", unlisted.drawn(odds, random), factors, strengths, _OWN)
+            classifier = self._fitter.fit([own], course)
+        return classifier

@@ -1,0 +1,56 @@
+"""What gives tokens their tags: a lexicon, a classifier over it, and any dictionary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.tagging.labelled.classifier import Classifier, Table, exact_factors, numbers_in
+from unsupnlp.tagging.labelled.dictionary import Dictionary, allowed
+from unsupnlp.tagging.labelled.features import Templates, Tokens
+from unsupnlp.tagging.labelled.lexicon import CLASSES, Lexicon
+
+TEMPLATES = Templates(
+    "tags",
+    [
+        *("", "word", "shape", "length", "word shape", "shape shape@-1", "shape shape@1"),
+        *("suffix1", "suffix2", "suffix3", "suffix4", "suffix5"),
+        *("prefix1", "prefix2", "prefix3", "prefix4", "prefix5"),
+        *CLASSES,
+        *("class2 suffix1", "class2 suffix2", "class2 shape", "class1 class3"),
+        *("case shape", "ending", "takes", "stem", "stem_class", "tail_class"),
+        *("word@-1", "word@1", "word@-2", "word@2", "word word@-1", "word word@1"),
+        *("suffix2@-1", "suffix2@1", "class2@-1", "class2@1", "class5@-1", "class5@1"),
+        *("class3@-2", "class3@2", "class3 class3@-1", "class3 class3@1"),
+        *("word class4@-1", "word class4@1", "class2@-1 class2@1"),
+    ],
+)
+
+
+@dataclass(frozen=True, eq=False)
+class TagModel:
+    lexicon: Lexicon
+    classifier: Classifier
+    dictionary: Dictionary
+
+    @property
+    def names(self) -> list[str]:
+        return self.classifier.names
+
+    def best(
+        self, sentences: Lists, known: Column | None = None
+    ) -> tuple[Tokens, NDArray[np.intp], Table]:
+        """The tokens, each one's likeliest tag, and its posterior, given any `known` tags."""
+        words, numbers = sentences.values.distinct()
+        tokens = self.lexicon.of_numbered(words, numbers, sentences.offsets)
+        count = len(self.names)
+        labels, factors = np.full(len(tokens), count, np.int32), exact_factors(count)
+        if self.dictionary.entries:
+            labels = np.int32(len(factors)) + numbers
+            listed = self.dictionary.listed(words, self.names, self.lexicon)
+            factors = np.vstack([factors, allowed(listed)])
+        if known is not None:
+            given = numbers_in(self.names, known)
+            labels = np.where(given >= 0, given, labels)
+        return tokens, *self.classifier.best(tokens, TEMPLATES.keys(tokens), labels, factors)
