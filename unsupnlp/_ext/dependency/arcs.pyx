@@ -12,7 +12,7 @@ features' expectations with those factors and without, and a word's share is tim
 
 cimport cython
 from libc.math cimport INFINITY, fabs, log
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport labs
 from libc.string cimport memset
 
@@ -38,6 +38,9 @@ cdef enum:
     # How many of the first templates have the slots for rivals, and for all tags between.
     WITH_RIVALS = 4
     WITH_BETWEEN = 1
+    # A longer arc has only those, if its head is seldom one or has more words of its tag between.
+    NEAR = 2
+    MOST_RIVALS = 3
     PAIRS = STATES * STATES
     SIBLINGS = 2 * STATES * PAIRS
     NO_HEAD = -1
@@ -66,6 +69,7 @@ cdef class Arcs:
     cdef const uint32_t[:, ::1] head_keys, dependent_keys
     cdef const int32_t[::1] tags, heads
     cdef const int64_t[::1] offsets
+    cdef const uint8_t[::1] is_leaf
     cdef uint32_t mask
     cdef int templates
     # Of one sentence.
@@ -74,30 +78,32 @@ cdef class Arcs:
     cdef float[:, ::1] values
     cdef float[::1] scores, factors, sibling_gradients
     cdef double[::1] memory, arcs, marginals, informed
-    cdef int32_t[::1] splits
+    cdef int32_t[::1] places
 
-    def __init__(self, weights, siblings, examples):
+    def __init__(self, weights, siblings, examples, double least_arc=0):
         self.weights, self.siblings = weights, siblings.reshape(-1)
         self.prior, self.length_prior = examples.prior, examples.length_prior
         self.head_keys, self.dependent_keys = examples.head_keys, examples.dependent_keys
         self.tags, self.offsets = examples.tags, examples.offsets
         self.heads, self.doubts = examples.heads, examples.doubts
-        self.strengths = examples.strengths
+        self.strengths, self.is_leaf = examples.strengths, examples.is_leaf
         self.mask, self.templates = len(weights) - SLOTS - 1, self.head_keys.shape[1]
         longest = np.diff(examples.offsets).max(initial=1)
         tokens = examples.offsets[len(examples.offsets) - 1]
         require(len(weights) > SLOTS and self.mask & (self.mask + 1) == 0)
         require(len(self.siblings) == SIBLINGS and examples.prior.shape == (2, STATES, NONE))
         require(examples.head_keys.shape == examples.dependent_keys.shape)
+        require(len(self.is_leaf) == NONE)
         require(self.templates >= WITH_RIVALS and len(self.length_prior) >= longest)
         require(tokens == len(self.head_keys) == len(self.tags) == len(self.heads))
         require(tokens == len(self.doubts) == len(self.strengths))
+        self.chart.least_arc = least_arc
         self.values = np.ones((longest, self.templates), np.float32)
         self.scores = np.zeros(longest + 8, np.float32)
         self.factors, self.sibling_gradients = np.zeros((2, SIBLINGS + 8), np.float32)
         self.memory = np.empty(8 * longest * longest)
         self.arcs, self.marginals, self.informed = np.empty((3, longest * longest))
-        self.splits = np.empty(2 * longest * longest, np.int32)
+        self.places = np.empty(2 * longest * longest, np.int32)
 
     def best_heads(self):
         """Each word's head from 1, or 0, in the tree of least expected error; and its posterior."""
@@ -165,6 +171,7 @@ cdef class Arcs:
         self.size = self.chart.size = self.offsets[sentence + 1] - self.first
         if self.size:
             self.chart.tags, self.chart.arcs = &self.tags[self.first], &self.arcs[0]
+            self.chart.children = &self.places[0]
             self.chart.siblings = &self.factors[0]
             place_spans(&self.chart.inside, &self.memory[0], self.size)
             place_spans(&self.chart.outside, &self.memory[4 * self.size * self.size], self.size)
@@ -195,11 +202,11 @@ cdef class Arcs:
             ascend(weights + cell, squares + cell, gradients[cell], rate)
 
     cdef inline float touch(
-        self, Py_ssize_t place, float gradient, float rate, bint updates
+        self, float *weights, Py_ssize_t place, float gradient, float rate, bint updates
     ) noexcept nogil:
         if updates:
-            ascend(&self.weights[place], &self.weight_squares[place], gradient, rate)
-        return self.weights[place]
+            ascend(weights + place, &self.weight_squares[place], gradient, rate)
+        return weights[place]
 
     cdef inline float visit(
         self, Py_ssize_t head, Py_ssize_t word, const Between *between,
@@ -209,30 +216,38 @@ cdef class Arcs:
         cdef const uint32_t *head_keys = &self.head_keys[self.first + head, 0]
         cdef const uint32_t *keys = &self.dependent_keys[self.first + word, 0]
         cdef const float *values = &self.values[word, 0]
+        cdef float *weights = &self.weights[0]
+        cdef uint32_t mask = self.mask
         cdef Py_ssize_t template, place, index, slot, side = word > head
         cdef Py_ssize_t length = LENGTH + 8 * side + LENGTH_BINS[min(labs(word - head), 15)]
-        cdef Py_ssize_t like_head = min(between.counts[self.chart.tags[head]], 2)
+        cdef Py_ssize_t rivals = between.counts[self.chart.tags[head]]
+        cdef Py_ssize_t like_head = LIKE_HEAD + 3 * side + min(rivals, 2)
         cdef Py_ssize_t like_dependent = min(between.counts[self.chart.tags[word]], 2)
         cdef float total = 0, own, value, step
-        for template in range(self.templates):
+        like_dependent += LIKE_DEPENDENT + 3 * side
+        for template in range(WITH_RIVALS):
+            value = values[template] if drops else 1
+            step = gradient * value
+            place = (head_keys[template] ^ keys[template]) & mask
+            own = self.touch(weights, place + SIDE + side, step, rate, updates)
+            own += self.touch(weights, place + length, step, rate, updates)
+            own += self.touch(weights, place + like_head, step, rate, updates)
+            own += self.touch(weights, place + like_dependent, step, rate, updates)
+            for index in range(between.distinct if template < WITH_BETWEEN else 0):
+                slot = 2 * between.tags[index] + (between.counts[between.tags[index]] > 1)
+                slot += BETWEEN + 2 * NONE * side
+                own += self.touch(weights, place + slot, step, rate, updates)
+            total += value * own
+        if labs(word - head) > NEAR and (rivals > MOST_RIVALS or self.is_leaf[self.chart.tags[head]]):
+            return total
+        for template in range(WITH_RIVALS, self.templates):
             value = values[template] if drops else 1
             step = gradient * value
             if updates and value == 0:
                 continue
-            place = (head_keys[template] ^ keys[template]) & self.mask
-            own = self.touch(place + SIDE + side, step, rate, updates)
-            total += value * (own + self.touch(place + length, step, rate, updates))
-        for template in range(WITH_RIVALS):
-            value = values[template] if drops else 1
-            step = gradient * value
-            place = (head_keys[template] ^ keys[template]) & self.mask
-            own = self.touch(place + LIKE_HEAD + 3 * side + like_head, step, rate, updates)
-            slot = LIKE_DEPENDENT + 3 * side + like_dependent
-            own += self.touch(place + slot, step, rate, updates)
-            for index in range(between.distinct if template < WITH_BETWEEN else 0):
-                slot = 2 * between.tags[index] + (between.counts[between.tags[index]] > 1)
-                own += self.touch(place + BETWEEN + 2 * NONE * side + slot, step, rate, updates)
-            total += value * own
+            place = (head_keys[template] ^ keys[template]) & mask
+            own = self.touch(weights, place + SIDE + side, step, rate, updates)
+            total += value * (own + self.touch(weights, place + length, step, rate, updates))
         return total
 
     cdef inline float visit_root(
@@ -244,7 +259,7 @@ cdef class Arcs:
         for template in range(self.templates):
             value = self.values[word, template]
             place = (self.head_keys[self.first + word, template] & self.mask) + ROOT
-            total += value * self.touch(place, gradient * value, rate, updates)
+            total += value * self.touch(&self.weights[0], place, gradient * value, rate, updates)
         return total
 
     cdef inline void pass_over(self, Between *between, Py_ssize_t word) noexcept nogil:
@@ -331,8 +346,8 @@ cdef class Arcs:
     cdef inline bint likeliest_heads(self, int32_t *heads) noexcept nogil:
         """Give each word its likeliest head. Return whether that is a projective tree."""
         cdef Py_ssize_t n = self.size, word, head, best, depth = 0
-        cdef int32_t *stack = &self.splits[0]
-        cdef int32_t *waiting = &self.splits[n]  # each word's dependents that are not yet reduced
+        cdef int32_t *stack = &self.places[0]
+        cdef int32_t *waiting = &self.places[n]  # each word's dependents that are not yet reduced
         memset(waiting, 0, n * sizeof(int32_t))
         for word in range(n):
             best = 0

@@ -5,7 +5,7 @@
 # root. `siblings[side, head, inner, outer]` is by tags, where NONE stands before a head's nearest
 # dependent on that side, and after its farthest.
 
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 cdef enum:
@@ -26,6 +26,8 @@ cdef struct Chart:
     const int32_t *tags
     const double *arcs
     const float *siblings
+    double least_arc  # a weaker one is left out, unless its words are neighbours
+    int32_t *children  # [h, side]: how many of h's arcs are kept so far, and then their ends
     Spans inside
     Spans outside
 
@@ -52,13 +54,17 @@ cdef inline void extend(Chart *chart, int side, Py_ssize_t head, Py_ssize_t end)
     cdef const double *facing = chart.inside.facing + end * n
     cdef double taken = before[NONE * STATES] * chart.inside.complete[1 - side][end * n + inner]
     cdef double closed = 0
-    cdef Py_ssize_t tag
-    while inner != end:
+    cdef Py_ssize_t tag, index
+    cdef int32_t *children = chart.children + (2 * head + side) * n
+    cdef bint is_kept = inner == end or chart.arcs[head * n + end] >= chart.least_arc
+    for index in range(1, children[0] + 1):
+        inner = children[index]
         tag = chart.tags[inner] * STATES
         taken += attached[inner] * facing[inner] * before[tag]
         closed += attached[inner] * complete[inner * n + end] * pairs[tag + NONE]
-        inner += step
-    attached[end] = taken * chart.arcs[head * n + end]
+    attached[end] = taken * chart.arcs[head * n + end] * is_kept
+    children[children[0] + 1] = end
+    children[0] += is_kept
     tag = chart.tags[end] * STATES
     complete[head * n + end] = closed + attached[end] * complete[end * n + end] * pairs[tag + NONE]
 
@@ -74,6 +80,7 @@ cdef inline double inside(Chart *chart) noexcept nogil:
         for side in range(2):
             split = pairs_of(chart, side, first) + NONE * STATES + NONE
             chart.inside.complete[side][first * n + first] = chart.siblings[split]
+            chart.children[(2 * first + side) * n] = 0
     for width in range(1, n):
         for first in range(n - width):
             last, total = first + width, 0
@@ -92,7 +99,8 @@ cdef inline void retract(
     Chart *chart, int side, Py_ssize_t head, Py_ssize_t end, float *counts, double scale
 ) noexcept nogil:
     """The derivative of `extend`."""
-    cdef Py_ssize_t n = chart.size, step = 2 * side - 1, inner = head + step, cell
+    cdef Py_ssize_t n = chart.size, step = 2 * side - 1, inner, cell, index
+    cdef const int32_t *children = chart.children + (2 * head + side) * n
     cdef Py_ssize_t table = pairs_of(chart, side, head), outer = table + chart.tags[end]
     cdef const float *siblings = chart.siblings
     cdef const double *attached = chart.inside.attached + head * n
@@ -103,14 +111,16 @@ cdef inline void retract(
     cdef double *by_facing = chart.outside.facing + end * n
     cdef double share, closed = by_complete[head * n + end], taken
     if closed * complete[head * n + end] > 1e-7:
-        while inner != end + step:
+        for index in range(1, children[0] + 1):
+            inner = children[index]
+            if step * (inner - end) > 0:
+                break
             cell = table + chart.tags[inner] * STATES + NONE
             share = closed * siblings[cell]
             by_attached[inner] += share * complete[inner * n + end]
             by_complete[inner * n + end] += share * attached[inner]
             if counts:
                 counts[cell] += scale * share * attached[inner] * complete[inner * n + end]
-            inner += step
     if by_attached[end] * attached[end] <= 1e-7:
         return
     taken, inner = by_attached[end] * chart.arcs[head * n + end], head + step
@@ -119,14 +129,16 @@ cdef inline void retract(
     chart.outside.complete[1 - side][end * n + inner] += share
     if counts:
         counts[cell] += scale * share * chart.inside.complete[1 - side][end * n + inner]
-    while inner != end:
+    for index in range(1, children[0] + 1):
+        inner = children[index]
+        if inner == end:
+            break
         cell = outer + chart.tags[inner] * STATES
         share = taken * siblings[cell]
         by_attached[inner] += share * facing[inner]
         by_facing[inner] += share * attached[inner]
         if counts:
             counts[cell] += scale * share * attached[inner] * facing[inner]
-        inner += step
 
 
 cdef inline void outside(

@@ -14,7 +14,7 @@ its `rows` among the rest, in which -1 is no feature.
 cimport cython
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from unsupnlp._ext.shared.checks cimport require
 from unsupnlp._ext.shared.simd cimport (
@@ -59,6 +59,7 @@ cdef inline float normalised(
 cdef class Chain:
     cdef int tags, width, dimensions, templates
     cdef float[:, ::1] weights, transitions, weight_squares, transition_squares
+    cdef float[:, ::1] by_word
     cdef const int32_t[:, ::1] rows
     cdef const float[:, ::1] vectors, evidence
     cdef const int32_t[::1] words, labels
@@ -79,7 +80,7 @@ cdef class Chain:
         require(self.width % 8 == 0 and self.width == weights.shape[1] == self.evidence.shape[1])
         tokens = examples.offsets[len(examples.offsets) - 1]
         require(tokens == len(self.rows) == len(self.words) == len(self.labels))
-        require(tokens == len(self.strengths) and len(weights) >= self.dimensions)
+        require(tokens == len(self.strengths) and len(weights) > self.dimensions)
         longest = np.diff(examples.offsets).max(initial=1)
         self.values = np.ones((longest, self.dimensions + self.templates), np.float32)
         self.emissions = np.empty((longest, self.width), np.float32)
@@ -93,6 +94,7 @@ cdef class Chain:
         """By token and tag, given the evidence."""
         result = np.empty((self.rows.shape[0], self.width), np.float32)
         cdef float[:, ::1] posteriors = result
+        self.by_word = np.empty((len(self.vectors) + 1, self.width), np.float32)
         with nogil:
             decode(self, posteriors)
         return result
@@ -110,11 +112,13 @@ cdef class Chain:
     cdef inline void decode(self, float[:, ::1] posteriors) noexcept nogil:
         cdef Py_ssize_t sentence, first, size, place
         cdef int k
+        for place in range(self.vectors.shape[0]):
+            self.weigh_vector(&self.by_word[place, 0], place, &self.values[0, 0])
         self.exponentiate_transitions()
         for sentence in range(self.offsets.shape[0] - 1):
             first = self.offsets[sentence]
             size = self.offsets[sentence + 1] - first
-            self.emit(first, size)
+            self.emit(first, size, &self.by_word[0, 0])
             self.forward_backward(first, size, 1)
             for place in range(size):
                 for k in range(0, self.width, 8):
@@ -133,7 +137,7 @@ cdef class Chain:
                     self.values[place, feature] = kept(&stream, dropout)
             if size > 1:
                 self.exponentiate_transitions()
-            self.emit(first, size)
+            self.emit(first, size, NULL)
             likelihood += self.forward_backward(first, size, 1)
             likelihood -= self.forward_backward(first, size, 0)
             for place in range(size):
@@ -164,31 +168,42 @@ cdef class Chain:
         for tag in range(self.tags):
             self.exponentiate(&self.steps[tag, 0], &self.transitions[tag, 0], top)
 
-    cdef inline void emit(self, Py_ssize_t first, Py_ssize_t size) noexcept nogil:
-        cdef Py_ssize_t place, token, feature, row
-        cdef int k, width = self.width, dimensions = self.dimensions
-        cdef const float *weights = &self.weights[0, 0]
-        cdef const float *values
+    cdef inline void weigh_vector(
+        self, float *scores, Py_ssize_t word, const float *values
+    ) noexcept nogil:
+        cdef Py_ssize_t feature
         cdef float value
-        cdef vec total
+        memset(scores, 0, self.width * sizeof(float))
+        for feature in range(self.dimensions):
+            value = values[feature] * self.vectors[word, feature]
+            add_scaled(scores, &self.weights[feature, 0], value, self.width)
+
+    cdef inline void emit(
+        self, Py_ssize_t first, Py_ssize_t size, const float *by_word
+    ) noexcept nogil:
+        """Any `by_word` has what `weigh_vector` gives for each word."""
+        cdef Py_ssize_t place, token, feature, row
+        cdef int width = self.width, templates = self.templates
+        cdef const float *weights = &self.weights[self.dimensions, 0]
+        cdef const float *values
+        cdef const int32_t *rows
+        cdef float *scores = &self.row[0]
         for place in range(size):
             token, values = first + place, &self.values[place, 0]
-            if token + 1 < self.rows.shape[0]:
-                for feature in range(self.templates):
-                    row = dimensions + max(self.rows[token + 1, feature], 0)
-                    prefetch_row(weights + row * width, width)
-            for k in range(0, width, 8):
-                total = splat(0)
-                for feature in range(dimensions):
-                    value = values[feature] * self.vectors[self.words[token], feature]
-                    total += load(weights + feature * width + k) * splat(value)
-                for feature in range(self.templates):
-                    row = self.rows[token, feature]
-                    if row >= 0:
-                        value = values[dimensions + feature]
-                        total += load(weights + (dimensions + row) * width + k) * splat(value)
-                store(&self.row[k], total)
-            self.exponentiate(&self.emissions[place, 0], &self.row[0], self.largest(&self.row[0]))
+            rows = &self.rows[token, 0]
+            for feature in range(templates if token + 1 < self.rows.shape[0] else 0):
+                prefetch_row(weights + max(rows[templates + feature], 0) * width, width)
+            if by_word:
+                memcpy(scores, by_word + self.words[token] * width, width * sizeof(float))
+            else:
+                self.weigh_vector(scores, self.words[token], values)
+            for feature in range(templates):
+                row = rows[feature]  # one that is unseen adds nothing, and costs no branch
+                add_scaled(
+                    scores, weights + max(row, 0) * width,
+                    values[self.dimensions + feature] * (row >= 0), width,
+                )
+            self.exponentiate(&self.emissions[place, 0], scores, self.largest(scores))
 
     cdef inline double forward_backward(
         self, Py_ssize_t first, Py_ssize_t size, int informed

@@ -4,6 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t
 
 from unsupnlp._ext.shared.checks cimport require
+from unsupnlp._ext.shared.simd cimport LANES  # no-cython-lint
 
 import numpy as np
 
@@ -84,23 +85,42 @@ def conjoin(
     Template t has the `parts` up to `ends[t]`. A part is a row of `links`, which gives each token's
     related token or -1, and a column of `attributes`.
     """
-    cdef Py_ssize_t token, template, part, count = links.shape[1]
+    cdef Py_ssize_t first, count = links.shape[1]
     require(attributes.shape[0] == count and parts.shape[1] == 2)
     result = np.empty((count, ends.shape[0]), np.uint32)
     cdef uint32_t[:, ::1] keys = result
-    cdef uint32_t key
-    cdef int32_t other
     with nogil:
-        for token in range(count):
-            part = 0
-            for template in range(ends.shape[0]):
-                key = (seed + <uint32_t> template) * <uint32_t> 0x2545F491U
-                while part < ends[template]:
-                    other = links[parts[part, 0], token]
-                    key = mixed(key, 0xFFFFFFFFU if other < 0 else attributes[other, parts[part, 1]])
-                    part += 1
-                keys[token, template] = key
+        for first in range(0, count, 128):
+            conjoin_block(attributes, links, parts, ends, seed, keys, first, min(128, count - first))
     return result
+
+
+cdef void __fastcall conjoin_block(
+    const uint32_t[:, ::1] attributes,
+    const int32_t[:, ::1] links,
+    const int32_t[:, ::1] parts,
+    const int32_t[::1] ends,
+    uint32_t seed,
+    uint32_t[:, ::1] keys,
+    Py_ssize_t first,
+    Py_ssize_t count,
+) noexcept nogil:
+    cdef uint32_t[128] own, values
+    cdef Py_ssize_t token, template, part = 0, width = attributes.shape[1]
+    cdef const int32_t *others
+    cdef const uint32_t *column
+    for template in range(ends.shape[0]):
+        for token in range(count):
+            own[token] = (seed + <uint32_t> template) * <uint32_t> 0x2545F491U
+        while part < ends[template]:
+            others, column = &links[parts[part, 0], first], &attributes[0, parts[part, 1]]
+            for token in range(count):  # all bits are set where there is no other token
+                values[token] = column[max(others[token], 0) * width] | (others[token] >> 31)
+            for token in range(count):
+                own[token] = mixed(own[token], values[token])
+            part += 1
+        for token in range(count):
+            keys[first + token, template] = own[token]
 
 
 cdef extern from *:

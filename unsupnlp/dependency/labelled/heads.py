@@ -69,16 +69,19 @@ _PAIRS = [
 _HEAD_TEMPLATES = Templates("heads", [head for head, _ in _PAIRS])
 _DEPENDENT_TEMPLATES = Templates("dependents", [dependent for _, dependent in _PAIRS])
 _MARKERS = np.isin(UNIVERSAL_TAGS, ["ADP", "SCONJ", "CCONJ", "PART", "PUNCT", "VERB"])
+_LEAVES = np.isin(UNIVERSAL_TAGS, ["ADP", "AUX", "CCONJ", "DET", "PART", "PUNCT", "SCONJ"])
 _VERB = UNIVERSAL_TAGS.index("VERB")
 _LEAST_DOUBT = 1e-12
 
 # These were tuned on the corpora of docs/labelled.md.
-_RULES_POWER = 0.7
+_RULES_POWER = 0.5
 _LENGTH_POWER = 0.7
 _PROJECTED = Settings(rate=0.05, dropout=0.2, first_square=1, passes=12)
-_PERSON = Settings(rate=0.05, dropout=0.4, first_square=1, passes=20)
+_PERSON = Settings(rate=0.03, dropout=0.4, first_square=1, passes=20)
 _PROJECTED_DOUBT = 0.02
 _PERSON_DOUBT = 1e-5
+_LEAST_ARC = 1e-3
+_LEAST_ARC_IN_TRAINING = 1e-4
 _SPARE_BITS = 8  # of the table of weights, beyond the number of known heads
 MOST_BITS = 21
 
@@ -118,6 +121,7 @@ class ArcExamples:
     strengths: Table
     prior: Table
     length_prior: Table
+    is_leaf: NDArray[np.uint8]
 
     @classmethod
     def of(cls, tokens: Tokens, heads: NDArray[np.int32]) -> "ArcExamples":
@@ -132,6 +136,7 @@ class ArcExamples:
             np.ones(len(tokens), np.float32),
             _prior(),
             -_LENGTH_POWER * np.log(np.arange(MAX_LENGTH, dtype=np.float32).clip(1)),
+            _LEAVES.astype(np.uint8),
         )
 
 
@@ -143,7 +148,7 @@ class HeadModel:
     def best(self, tokens: Tokens, known: NDArray[np.int32]) -> tuple[NDArray[np.int32], Table]:
         """Each word's head in a projective tree that has as many `known` heads as it can, and
         that head's posterior. No sentence may pass MAX_LENGTH."""
-        return Arcs(self.weights, self.siblings, ArcExamples.of(tokens, known)).best_heads()
+        return Arcs(self.weights, self.siblings, ArcExamples.of(tokens, known), _LEAST_ARC).best_heads()
 
 
 def fit_heads(
@@ -163,7 +168,7 @@ def fit_heads(
             doubts=np.full(len(heads), doubt, np.float32),
             strengths=np.where(chosen, np.minimum(weights, 1), np.float32(0)),
         )
-        return Source(name, partial(Arcs, examples=own), tokens.offsets, chosen, settings)
+        return Source(name, partial(Arcs, examples=own, least_arc=_LEAST_ARC_IN_TRAINING), tokens.offsets, chosen, settings)
 
     def scored(tables: Tables) -> Measures:
         return score(HeadModel(*tables))
