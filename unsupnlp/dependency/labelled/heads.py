@@ -66,6 +66,10 @@ _PAIRS = [
     ("tag after", "tag"),
     ("word", "before"),
 ]
+# For each of these, all arcs whose ends agree in it share a weight for their pair of tags.
+_AGREEMENTS = ["suffix1", "suffix2", "class3", "shape"]
+_AGREEING = Templates("agreements", _AGREEMENTS)
+_PAIRS += [("tag", "tag")] * len(_AGREEMENTS)
 _HEAD_TEMPLATES = Templates("heads", [head for head, _ in _PAIRS])
 _DEPENDENT_TEMPLATES = Templates("dependents", [dependent for _, dependent in _PAIRS])
 _MARKERS = np.isin(UNIVERSAL_TAGS, ["ADP", "SCONJ", "CCONJ", "PART", "PUNCT", "VERB"])
@@ -77,7 +81,7 @@ _LEAST_DOUBT = 1e-12
 _RULES_POWER = 0.5
 _LENGTH_POWER = 0.7
 _PROJECTED = Settings(rate=0.05, dropout=0.2, first_square=1, passes=12)
-_PERSON = Settings(rate=0.03, dropout=0.4, first_square=1, passes=20)
+_PERSON = Settings(rate=0.03, dropout=0.4, first_square=1, passes=16)
 _PROJECTED_DOUBT = 0.02
 _PERSON_DOUBT = 1e-5
 _LEAST_ARC = 1e-3
@@ -87,8 +91,8 @@ MOST_BITS = 21
 
 
 def tagged(tokens: Tokens, tags: NDArray[np.integer]) -> Tokens:
-    """With the attribute `tag`, a place in UNIVERSAL_TAGS; and with `before` and `after`, the nearest
-    word on each side that may mark the start or the end of a phrase."""
+    """With the attribute `tag`, a place in UNIVERSAL_TAGS; and with `before` and `after`, the
+    nearest word on each side that may mark the start or the end of a phrase."""
     places, is_marker = np.arange(len(tokens)), _MARKERS[tags]
     ends = tokens.offsets[1:].repeat(tokens.lengths)
     markers = np.append(np.where(tags == _VERB, 1, tokens["word"]), 0)
@@ -126,9 +130,13 @@ class ArcExamples:
     @classmethod
     def of(cls, tokens: Tokens, heads: NDArray[np.int32]) -> "ArcExamples":
         """Of `tagged` tokens, whose known heads are certain."""
+        head_keys, dependent_keys = _HEAD_TEMPLATES.keys(tokens), _DEPENDENT_TEMPLATES.keys(tokens)
+        agreeing = _AGREEING.keys(tokens)  # the kernel joins keys by xor, so equal ones cancel
+        head_keys[:, -len(_AGREEMENTS) :] ^= agreeing
+        dependent_keys[:, -len(_AGREEMENTS) :] ^= agreeing
         return cls(
-            _HEAD_TEMPLATES.keys(tokens),
-            _DEPENDENT_TEMPLATES.keys(tokens),
+            head_keys,
+            dependent_keys,
             tokens["tag"].astype(np.int32),
             tokens.offsets,
             heads,

@@ -17,7 +17,7 @@ from unsupnlp.dependency.units import Tagged
 from unsupnlp.formats.columns import Column, Lists, Mask
 from unsupnlp.tagging.labelled import ladder as tag_ladder
 from unsupnlp.tagging.labelled.classifier import Classifier
-from unsupnlp.tagging.labelled.labels import Labels
+from unsupnlp.tagging.labelled.labels import PERSON, Labels
 from unsupnlp.tagging.labelled.learning import Course
 from unsupnlp.tagging.labelled.material import Material
 from unsupnlp.tagging.labelled.model import TagModel
@@ -33,6 +33,8 @@ PARTS = (*_OWN_PARTS, *(f"tags.{part}" for part in tag_ladder.PARTS))
 """The ladders before the last, whose checkpoints go beside its own."""
 
 _SUMMARY_TOKENS = 20_000
+# With fewer, too many held-out tags are wrong; with more, too few to be worth the time.
+_TAGS_FOR_ERRORS = range(300, 30_000)
 
 
 def train(material: Material, options: LabelledOptions, run: Run) -> LabelledParser:
@@ -46,6 +48,8 @@ def train(material: Material, options: LabelledOptions, run: Run) -> LabelledPar
         induced = _induced(tag_model, material.sample(), options, valence_run)
         labels = Labels.concatenated([labels, induced])
     labels = labels[labels.words.counts(labels.has_head) > 0]
+    if not (labels.tag_weights < PERSON).any():
+        labels = _with_errors(labels, tag_model, run)
     tokens, _ = with_tags(tag_model, labels.words, labels.by_people().tags)
     gold = _Gold(material.gold, tag_model, options.max_length)
 
@@ -64,6 +68,14 @@ def train(material: Material, options: LabelledOptions, run: Run) -> LabelledPar
     parser = LabelledParser(tagger, head_model, relation_model, np.zeros(0, np.int32), saved)
     trees, _ = parser.completed(Labels.none(material.sample(_SUMMARY_TOKENS)))
     return replace(parser, arcs=counted_arcs(trees, relation_model.names))
+
+
+def _with_errors(labels: Labels, model: TagModel, run: Run) -> Labels:
+    """The sentences, and the same again with such wrong tags as the parser will be given."""
+    if np.count_nonzero(labels.has_tag) not in _TAGS_FOR_ERRORS:
+        return labels
+    tags = Column.of(model.names)[tag_ladder.held_out_tags(model, labels, run)]
+    return Labels.concatenated([labels, replace(labels, tags=tags)])
 
 
 def _induced(model: TagModel, sample: Lists, options: LabelledOptions, run: Run) -> Labels:

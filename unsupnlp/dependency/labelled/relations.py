@@ -28,7 +28,8 @@ _TEMPLATES = Templates(
         *("tag tag@head side tag@marker", "tag@marker", "word@marker", "word@marker tag@head"),
         *("tag tag@first side", "word@first tag", "tag tag@last side", "tag side children"),
         *("tag side children@head", "tag tag@head side tag@inner", "tag tag@head side tag@outer"),
-        "tag tag@head tag@grandparent",
+        *("tag tag@head tag@grandparent", "class3 side tag", "ending side", "suffix2 side"),
+        *("class2 class2@head", "class4@marker"),
     ],
 )
 _USUAL = {
@@ -126,6 +127,6 @@ def _siblings(
     order = np.argsort(groups, kind="stable")
     is_pair = (groups[order[1:]] == groups[order[:-1]]) & (parents[order[1:]] >= 0)
     left, right = order[:-1][is_pair], order[1:][is_pair]
-    before, after = np.full((2, len(parents)), -1)
+    before, after = np.full(len(parents), -1), np.full(len(parents), -1)
     before[right], after[left] = left, right
     return {"inner": np.where(is_after, before, after), "outer": np.where(is_after, after, before)}

@@ -64,7 +64,8 @@ def packed(weights: Table) -> NDArray[np.uint16]:
 
 def unpacked(numbers: NDArray[np.uint16]) -> Table:
     every = np.arange(LARGEST_PACKED + 1)
-    return ((every >> 1) * (1 - 2 * (every & 1)) / _STEPS).astype(np.float32)[numbers]
+    values = (every >> 1) * (1 - 2 * (every & 1)) / _STEPS
+    return np.asarray(values.astype(np.float32)[numbers])
 
 
 def rounded(weights: Table) -> Table:

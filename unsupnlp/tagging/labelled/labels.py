@@ -208,7 +208,7 @@ def _is_relation(value: str) -> bool:
 
 def _weight(misc: str, key: str) -> float:
     """0 if MISC has no such key, and -1 if its value is no weight."""
-    for part in misc.split("|"):
+    for part in misc.split("|") if key in misc else ():
         name, _, value = part.partition("=")
         if name == key:
             try:

@@ -32,12 +32,14 @@ log = logging.getLogger(__name__)
 
 # These were tuned on the corpora of docs/labelled.md.
 _PROJECTED = Settings(rate=0.1, dropout=0.3, first_square=1, passes=12)
-_PERSON = Settings(rate=0.15, dropout=0.55, first_square=0.5, passes=30)
+_PERSON = Settings(rate=0.2, dropout=0.55, first_square=0.5, passes=30)
 _DICTIONARY = Settings(rate=0.1, dropout=0.5, first_square=0.5, passes=8)
 _OWN = Settings(rate=0.1, dropout=0.6, first_square=1, passes=6)
 _MOST_TOKENS_OF_LISTED_WORD = 10
 _SHARPENING = 2
 _MOST_LABELS_FOR_SELF_TRAINING = 30_000
+_FOLDS = 4
+_PASSES_OF_A_FOLD = 8
 _UNKNOWN_TAG = "X"
 
 PARTS = ("classes", "first-tags", "second-tags")
@@ -61,6 +63,22 @@ def train_tags(
     sample = material.sample() if teaches_itself else Lists.of([])
     trainer = _Trainer(lexicon, names, dictionary, labels, sample, material.gold)
     return TagModel(lexicon, trainer.trained(courses).pruned(), dictionary)
+
+
+def held_out_tags(model: TagModel, labels: Labels, run: Run) -> NDArray[np.intp]:
+    """Each word's tag by a tagger that has not seen its sentence, and so errs as on new text."""
+    tokens, count = model.lexicon.tokens(labels.words), len(model.names)
+    given, found = numbers_in(model.names, labels.tags), np.zeros(len(tokens), np.intp)
+    fitter = Fitter(model.names, tokens, TEMPLATES.keys(tokens), given >= 0, lambda _: {})
+    folds = (np.arange(len(labels.words)) % _FOLDS).repeat(labels.words.lengths)
+    course = Course(Run(run.seed, run.threads), {}, _PASSES_OF_A_FOLD)
+    for fold in range(_FOLDS):
+        seen = np.where(folds == fold, np.int32(-1), given)
+        evidence = labelled_evidence("held-out tags", seen, labels.tag_weights, count, [_PERSON] * 2)
+        unknown = np.full(len(tokens), count, np.int32)
+        posteriors = fitter.posteriors(fitter.fit(evidence, course), unknown, exact_factors(count))
+        found[folds == fold] = posteriors[folds == fold].argmax(axis=1)
+    return found
 
 
 def _names(labels: Labels, dictionary: Dictionary) -> list[str]:
@@ -111,7 +129,7 @@ class _Trainer:
         if self.gold is None:
             return {}
         _, tags, _ = TagModel(self.lexicon, classifier, self.dictionary).best(self.gold.words)
-        is_right = (tags == numbers_in(self.names, self.gold.tags))[self.gold.has_tag]
+        is_right = np.equal(tags, numbers_in(self.names, self.gold.tags))[self.gold.has_tag]
         return {"score": 100 * float(is_right.sum()) / max(len(is_right), 1)}
 
     def _frequencies(self) -> NDArray[np.int64]:
@@ -154,7 +172,7 @@ class _Trainer:
         if not is_listed.any():
             raise InputError("none of the dictionary's words is in the text")
         prior = unlisted.prior(self.names, self._tokens, self._listed)
-        weights = (~is_listed / self._frequencies() ** unlisted.POWER).astype(np.float32)
+        weights = (~is_listed / self._frequencies()).astype(np.float32)
         random = np.random.default_rng(courses[0].run.seed)
         drawn = len(listed.factors) + unlisted.drawn(np.tile(prior, (len(weights), 1)), random)
         first = replace(
@@ -169,7 +187,7 @@ class _Trainer:
             words, means = self._word_means(posteriors)
             odds = posteriors * means[words]
             odds[~is_listed] *= unlisted.balance(odds[~is_listed], weights[~is_listed], prior)
-            strengths = listed.strengths + np.float32(unlisted.OWN_STRENGTH) * ~is_listed
+            strengths = np.where(is_listed, listed.strengths, np.float32(unlisted.OWN_STRENGTH))
             factors = exact_factors(len(self.names))
             own = Evidence("own tags", unlisted.drawn(odds, random), factors, strengths, _OWN)
             classifier = self._fitter.fit([own], course)

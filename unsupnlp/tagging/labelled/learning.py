@@ -4,6 +4,7 @@ It learns first from weak labels, which were projected or come from a dictionary
 from a person's alone. So those have the last word wherever they say anything.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -56,8 +57,8 @@ class Source:
 
     @property
     def passes(self) -> int:
-        thousands = max(np.count_nonzero(self.is_labelled), 1000) / 1000
-        return max(1, round(self.settings.passes * thousands**-_PASSES_POWER))
+        thousands = max(int(self.is_labelled.sum()), 1000) / 1000
+        return max(1, round(self.settings.passes / math.pow(thousands, _PASSES_POWER)))
 
 
 class Ascent(Stage[Weights, Weights]):

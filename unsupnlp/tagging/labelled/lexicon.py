@@ -70,4 +70,4 @@ class Lexicon:
 
     def _entries(self, types: Tokens) -> NDArray[np.int32]:
         places = self._index.places(LOOK_UPS.keys(types))
-        return self.entries[places[np.arange(len(types)), (places >= 0).argmax(axis=1)]]
+        return self.entries.take(places[np.arange(len(types)), (places >= 0).argmax(axis=1)])

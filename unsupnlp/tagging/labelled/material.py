@@ -1,4 +1,4 @@
-"""All that a call of `train` has to learn from: its texts, its labelled files and its dictionary."""
+"""What a call of `train` learns from: its texts, its labelled files and its dictionary."""
 
 import hashlib
 import itertools
@@ -157,7 +157,7 @@ def _check_files(
     each_source: list[Data | None] = [*sources] or [None]
     for source in each_source:
         job.check(
-            {**inputs, "labelled": source}, {"suggest": suggest and suggest.path}, parts=parts
+            {**inputs, "labelled": source}, {"suggest": None if suggest is None else suggest.path}, parts=parts
         )
 
 

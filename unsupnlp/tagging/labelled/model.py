@@ -20,6 +20,8 @@ TEMPLATES = Templates(
         *CLASSES,
         *("class2 suffix1", "class2 suffix2", "class2 shape", "class1 class3"),
         *("case shape", "ending", "takes", "stem", "stem_class", "tail_class"),
+        *("prefix1 length", "suffix1 length", "suffix3 shape", "stem_class ending", "ending class1"),
+        *("suffix1 suffix1@-1", "suffix1 suffix1@1", "suffix1@-1", "prefix1@1"),
         *("word@-1", "word@1", "word@-2", "word@2", "word word@-1", "word word@1"),
         *("suffix2@-1", "suffix2@1", "class2@-1", "class2@1", "class5@-1", "class5@1"),
         *("class3@-2", "class3@2", "class3 class3@-1", "class3 class3@1"),

@@ -13,10 +13,9 @@ from unsupnlp.tagging.labelled.features import Tokens
 from unsupnlp.tagging.labelled.lexicon import CLASSES
 
 # These were tuned on the dictionaries of docs/labelled.md.
-PRIOR_STRENGTH = 0.01
-OWN_STRENGTH = 0.3
-POWER = 1.0
-_BALANCE = 0.5
+PRIOR_STRENGTH = 0.003
+OWN_STRENGTH = 0.15
+_BALANCE = 0.7
 _SHARES = {"NOUN": 0.42, "VERB": 0.2, "PROPN": 0.14, "ADJ": 0.12, "ADV": 0.04, "NUM": 0.03}
 _OTHER_SHARE = 0.004
 _ROUNDS = 10
@@ -47,9 +46,9 @@ def _normalised(odds: NDArray[Any]) -> NDArray[np.float64]:
 def drawn(odds: NDArray[Any], random: np.random.Generator) -> NDArray[np.int32]:
     """A column for each row."""
     sums = odds.cumsum(axis=1)
-    return np.sum(
+    return np.asarray(np.sum(
         sums[:, :-1] < sums[:, -1:] * random.random((len(odds), 1)), axis=1, dtype=np.int32
-    )
+    ))
 
 
 def balance(odds: NDArray[Any], weights: NDArray[Any], shares: NDArray[Any]) -> NDArray[np.float64]:
