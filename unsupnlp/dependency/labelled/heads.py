@@ -88,6 +88,7 @@ _LEAST_ARC = 1e-3
 _LEAST_ARC_IN_TRAINING = 1e-4
 _SPARE_BITS = 8  # of the table of weights, beyond the number of known heads
 MOST_BITS = 21
+_POW = 0.5
 
 
 def tagged(tokens: Tokens, tags: NDArray[np.integer]) -> Tokens:
@@ -168,22 +169,18 @@ def fit_heads(
 ) -> HeadModel:
     examples, by_person = ArcExamples.of(tokens, heads), weights == PERSON
 
-    def source(name: str, chosen: NDArray[np.bool_], doubt: float, settings: Settings) -> Source:
+    def source(name: str, chosen: NDArray[np.bool_], doubts: Table, settings: Settings) -> Source:
         chosen = chosen & (heads != UNKNOWN)
-        own = replace(
-            examples,
-            heads=np.where(chosen, heads, np.int32(UNKNOWN)),
-            doubts=np.full(len(heads), doubt, np.float32),
-            strengths=np.where(chosen, np.minimum(weights, 1), np.float32(0)),
-        )
-        return Source(name, partial(Arcs, examples=own, least_arc=_LEAST_ARC_IN_TRAINING), tokens.offsets, chosen, settings)
+        own = replace(examples, heads=np.where(chosen, heads, np.int32(UNKNOWN)), doubts=doubts)
+        kernel = partial(Arcs, examples=own, least_arc=_LEAST_ARC_IN_TRAINING)
+        return Source(name, kernel, tokens.offsets, chosen, settings)
 
     def scored(tables: Tables) -> Measures:
         return score(HeadModel(*tables))
 
     sources = [
-        source("projected heads", ~by_person, _PROJECTED_DOUBT, _PROJECTED),
-        source("heads", by_person, _PERSON_DOUBT, _PERSON),
+        source("projected heads", ~by_person, _PROJECTED_DOUBT ** weights.clip(max=1) ** _POW, _PROJECTED),
+        source("heads", by_person, np.full(len(heads), _PERSON_DOUBT, np.float32), _PERSON),
     ]
     bits = np.clip(int(np.count_nonzero(heads != UNKNOWN)).bit_length() + _SPARE_BITS, 0, MOST_BITS)
     return HeadModel(*course.learn(sources, [((1 << bits) + SLOTS,), SIBLINGS_SHAPE], scored))
