@@ -7,7 +7,7 @@ first few templates, the tags between its ends. `siblings.pxd` has the other fac
 
 A known head multiplies the word's other arcs by its `doubt`. So arcs that cross, or that contradict
 each other, cost a factor and are never impossible. The gradient is the difference between the
-features' expectations with those factors and without, and a word's share is times its strength.
+features' expectations with those factors and without.
 """
 
 cimport cython
@@ -21,7 +21,7 @@ from unsupnlp._ext.dependency.siblings cimport (
 )
 from unsupnlp._ext.shared.checks cimport require
 from unsupnlp._ext.shared.simd cimport (
-    flush_denormals, larger, load, restore_denormals, splat, store, vec_exp,
+    flush_denormals, larger, load, restore_denormals, splat, store, vec, vec_exp,
 )
 from unsupnlp._ext.tagging.adagrad cimport ascend, kept
 
@@ -65,7 +65,7 @@ cdef struct Between:
 cdef class Arcs:
     cdef float[::1] weights, weight_squares, siblings, sibling_squares
     cdef const float[:, :, ::1] prior
-    cdef const float[::1] length_prior, doubts, strengths
+    cdef const float[::1] length_prior, doubts
     cdef const uint32_t[:, ::1] head_keys, dependent_keys
     cdef const int32_t[::1] tags, heads
     cdef const int64_t[::1] offsets
@@ -86,7 +86,7 @@ cdef class Arcs:
         self.head_keys, self.dependent_keys = examples.head_keys, examples.dependent_keys
         self.tags, self.offsets = examples.tags, examples.offsets
         self.heads, self.doubts = examples.heads, examples.doubts
-        self.strengths, self.is_leaf = examples.strengths, examples.is_leaf
+        self.is_leaf = examples.is_leaf
         self.mask, self.templates = len(weights) - SLOTS - 1, self.head_keys.shape[1]
         longest = np.diff(examples.offsets).max(initial=1)
         tokens = examples.offsets[len(examples.offsets) - 1]
@@ -96,7 +96,7 @@ cdef class Arcs:
         require(len(self.is_leaf) == NONE)
         require(self.templates >= WITH_RIVALS and len(self.length_prior) >= longest)
         require(tokens == len(self.head_keys) == len(self.tags) == len(self.heads))
-        require(tokens == len(self.doubts) == len(self.strengths))
+        require(tokens == len(self.doubts))
         self.chart.least_arc = least_arc
         self.values = np.ones((longest, self.templates), np.float32)
         self.scores = np.zeros(longest + 8, np.float32)
@@ -144,22 +144,20 @@ cdef class Arcs:
         self, const int64_t[::1] order, float rate, float dropout, uint64_t stream
     ) noexcept nogil:
         cdef Py_ssize_t index, word, template
-        cdef double likelihood = 0, strength
+        cdef double likelihood = 0
         cdef float *counts = &self.sibling_gradients[0]
         for index in range(order.shape[0]):
             if not self.turn_to(order[index]):
                 continue
-            strength = 0
             for word in range(self.size):
-                strength += self.strengths[self.first + word] / self.size
                 for template in range(self.templates):
                     self.values[word, template] = kept(&stream, dropout)
             self.exponentiate_siblings()
             memset(counts, 0, SIBLINGS * sizeof(float))
             self.weigh_arcs(True)
-            likelihood -= self.expect(&self.marginals[0], counts, -strength)
+            likelihood -= self.expect(&self.marginals[0], counts, -1)
             likelihood += self.apply_evidence()
-            likelihood += self.expect(&self.informed[0], counts, strength)
+            likelihood += self.expect(&self.informed[0], counts, 1)
             for word in range(self.size):
                 self.update_arcs(word, rate)
             self.update_siblings(rate)
@@ -194,10 +192,12 @@ cdef class Arcs:
         cdef float *gradients = &self.sibling_gradients[0]
         cdef float *weights = &self.siblings[0]
         cdef float *squares = &self.sibling_squares[0]
+        cdef float *shared
         for side in range(2):
+            shared = gradients + (side * STATES + NONE) * PAIRS
             for head in range(side * STATES, side * STATES + NONE):
                 for cell in range(PAIRS):
-                    gradients[(side * STATES + NONE) * PAIRS + cell] += gradients[head * PAIRS + cell]
+                    shared[cell] += gradients[head * PAIRS + cell]
         for cell in range(SIBLINGS):
             ascend(weights + cell, squares + cell, gradients[cell], rate)
 
@@ -238,7 +238,8 @@ cdef class Arcs:
                 slot += BETWEEN + 2 * NONE * side
                 own += self.touch(weights, place + slot, step, rate, updates)
             total += value * own
-        if labs(word - head) > NEAR and (rivals > MOST_RIVALS or self.is_leaf[self.chart.tags[head]]):
+        cdef bint is_unlikely = rivals > MOST_RIVALS or self.is_leaf[self.chart.tags[head]]
+        if is_unlikely and labs(word - head) > NEAR:
             return total
         for template in range(WITH_RIVALS, self.templates):
             value = values[template] if drops else 1
@@ -274,9 +275,11 @@ cdef class Arcs:
         cdef const int32_t *tags = self.chart.tags
         cdef float *scores = &self.scores[0]
         cdef float top, total
+        cdef vec relative
         cdef Between between
         for word in range(n):
-            top = scores[word] = self.prior[0, NONE, tags[word]] + self.visit_root(word, False, 0, 0)
+            top = self.prior[0, NONE, tags[word]] + self.visit_root(word, False, 0, 0)
+            scores[word] = top
             for side in range(2):
                 memset(&between, 0, sizeof(Between))
                 head = word + 1 - 2 * side
@@ -288,7 +291,8 @@ cdef class Arcs:
                     self.pass_over(&between, head)
                     head += 1 - 2 * side
             for head in range(0, n, 8):
-                store(scores + head, vec_exp(larger(load(scores + head) - splat(top), splat(FLOOR))))
+                relative = larger(load(scores + head) - splat(top), splat(FLOOR))
+                store(scores + head, vec_exp(relative))
             total = 0
             for head in range(n):
                 total += scores[head]
@@ -297,20 +301,17 @@ cdef class Arcs:
 
     cdef inline void update_arcs(self, Py_ssize_t word, float rate) noexcept nogil:
         cdef Py_ssize_t n = self.size, head, side
-        cdef float strength = self.strengths[self.first + word]
         cdef double gradient = self.informed[word * n + word] - self.marginals[word * n + word]
         cdef Between between
-        if strength == 0:
-            return
         if fabs(gradient) > LEAST_GRADIENT:
-            self.visit_root(word, True, strength * gradient, rate)
+            self.visit_root(word, True, gradient, rate)
         for side in range(2):
             memset(&between, 0, sizeof(Between))
             head = word + 1 - 2 * side
             while 0 <= head < n:
                 gradient = self.informed[head * n + word] - self.marginals[head * n + word]
                 if fabs(gradient) > LEAST_GRADIENT:
-                    self.visit(head, word, &between, True, True, strength * gradient, rate)
+                    self.visit(head, word, &between, True, True, gradient, rate)
                 self.pass_over(&between, head)
                 head += 1 - 2 * side
 
@@ -388,8 +389,9 @@ cdef class Arcs:
                 attached[first * n + last] = top + self.marginals[first * n + last]
                 attached[last * n + first] = top + self.marginals[last * n + first]
                 top = score = -INFINITY
+                for split in range(first + 1, last + 1):
+                    top = max(top, attached[first * n + split] + complete[split * n + last])
                 for split in range(first, last):
-                    top = max(top, attached[first * n + split + 1] + complete[(split + 1) * n + last])
                     score = max(score, attached[last * n + split] + complete[split * n + first])
                 complete[first * n + last], complete[last * n + first] = top, score
         top = -INFINITY

@@ -146,7 +146,9 @@ cdef class Chain:
                 self.update_transitions(first, size, rate)
         return likelihood
 
-    cdef inline void exponentiate(self, float *target, const float *scores, float top) noexcept nogil:
+    cdef inline void exponentiate(
+        self, float *target, const float *scores, float top
+    ) noexcept nogil:
         cdef int k
         cdef vec relative
         for k in range(0, self.width, 8):

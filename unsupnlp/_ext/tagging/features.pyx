@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t
 
 from unsupnlp._ext.shared.checks cimport require
-from unsupnlp._ext.shared.simd cimport LANES  # no-cython-lint
+from unsupnlp._ext.shared.simd cimport LANES  # no-cython-lint (it brings __fastcall)
 
 import numpy as np
 
@@ -85,13 +85,14 @@ def conjoin(
     Template t has the `parts` up to `ends[t]`. A part is a row of `links`, which gives each token's
     related token or -1, and a column of `attributes`.
     """
-    cdef Py_ssize_t first, count = links.shape[1]
+    cdef Py_ssize_t first, size, count = links.shape[1]
     require(attributes.shape[0] == count and parts.shape[1] == 2)
     result = np.empty((count, ends.shape[0]), np.uint32)
     cdef uint32_t[:, ::1] keys = result
     with nogil:
         for first in range(0, count, 128):
-            conjoin_block(attributes, links, parts, ends, seed, keys, first, min(128, count - first))
+            size = min(128, count - first)
+            conjoin_block(attributes, links, parts, ends, seed, keys, first, size)
     return result
 
 

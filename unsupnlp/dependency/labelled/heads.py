@@ -80,15 +80,14 @@ _LEAST_DOUBT = 1e-12
 # These were tuned on the corpora of docs/labelled.md.
 _RULES_POWER = 0.5
 _LENGTH_POWER = 0.7
-_PROJECTED = Settings(rate=0.05, dropout=0.2, first_square=1, passes=12)
+_PROJECTED = Settings(rate=0.035, dropout=0.4, first_square=1, passes=12)
 _PERSON = Settings(rate=0.03, dropout=0.4, first_square=1, passes=16)
-_PROJECTED_DOUBT = 0.02
+_PROJECTED_DOUBT = 0.22  # to the power of a head's weight
 _PERSON_DOUBT = 1e-5
 _LEAST_ARC = 1e-3
 _LEAST_ARC_IN_TRAINING = 1e-4
 _SPARE_BITS = 8  # of the table of weights, beyond the number of known heads
 MOST_BITS = 21
-_POW = 0.5
 
 
 def tagged(tokens: Tokens, tags: NDArray[np.integer]) -> Tokens:
@@ -123,7 +122,6 @@ class ArcExamples:
     offsets: Offsets
     heads: NDArray[np.int32]
     doubts: Table
-    strengths: Table
     prior: Table
     length_prior: Table
     is_leaf: NDArray[np.uint8]
@@ -142,7 +140,6 @@ class ArcExamples:
             tokens.offsets,
             heads,
             np.full(len(tokens), _LEAST_DOUBT, np.float32),
-            np.ones(len(tokens), np.float32),
             _prior(),
             -_LENGTH_POWER * np.log(np.arange(MAX_LENGTH, dtype=np.float32).clip(1)),
             _LEAVES.astype(np.uint8),
@@ -179,7 +176,7 @@ def fit_heads(
         return score(HeadModel(*tables))
 
     sources = [
-        source("projected heads", ~by_person, _PROJECTED_DOUBT ** weights.clip(max=1) ** _POW, _PROJECTED),
+        source("projected heads", ~by_person, _PROJECTED_DOUBT ** weights.clip(max=1), _PROJECTED),
         source("heads", by_person, np.full(len(heads), _PERSON_DOUBT, np.float32), _PERSON),
     ]
     bits = np.clip(int(np.count_nonzero(heads != UNKNOWN)).bit_length() + _SPARE_BITS, 0, MOST_BITS)

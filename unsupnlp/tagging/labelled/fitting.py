@@ -19,6 +19,7 @@ from unsupnlp.training import Measures
 
 # Past this many weights, the rarest features are left out.
 _MOST_WEIGHTS = 1 << 23
+_PROJECTED_DOUBT = 0.015  # the factor of any other name; tuned on five languages' projections
 _FAVOUR = 10  # as if they had so many more tokens
 
 
@@ -42,18 +43,18 @@ def labelled_evidence(
     """Of the projected labels, and then of a person's. `settings` has those for each."""
     by_person = weights == PERSON
     kinds = [
-        (f"projected {name}", ~by_person, settings[0]),
-        (name, by_person, settings[1]),
+        (f"projected {name}", ~by_person, _PROJECTED_DOUBT, settings[0]),
+        (name, by_person, 0.0, settings[1]),
     ]
     return [
         Evidence(
             title,
             np.where(chosen & (numbers >= 0), numbers, np.int32(count)),
-            exact_factors(count),
-            np.where(chosen & (numbers >= 0), np.minimum(weights, 1), np.float32(0)),
+            exact_factors(count).clip(doubt),
+            np.where(chosen & (numbers >= 0), weights.clip(max=1), np.float32(0)),
             own,
         )
-        for title, chosen, own in kinds
+        for title, chosen, doubt, own in kinds
     ]
 
 

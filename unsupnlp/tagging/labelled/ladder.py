@@ -31,7 +31,7 @@ from unsupnlp.training import Measures, Plan, Run
 log = logging.getLogger(__name__)
 
 # These were tuned on the corpora of docs/labelled.md.
-_PROJECTED = Settings(rate=0.1, dropout=0.3, first_square=1, passes=12)
+_PROJECTED = Settings(rate=0.1, dropout=0.4, first_square=1, passes=12)
 _PERSON = Settings(rate=0.2, dropout=0.55, first_square=0.5, passes=30)
 _DICTIONARY = Settings(rate=0.1, dropout=0.5, first_square=0.5, passes=8)
 _OWN = Settings(rate=0.1, dropout=0.6, first_square=1, passes=6)
