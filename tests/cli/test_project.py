@@ -84,7 +84,7 @@ def test_options_that_split_the_target(tmp_path):
         ("source", "\t3\tdet", "\t7\tdet", "de.conllu:3: HEAD is '7'"),
         ("source", "NOUN\t_\t_\t0\troot", "NOUN\t_\t_\t1\tdep", "cycle"),
         ("links", "2-2", "2-3", "links:1: the link from word 2 to word 3"),
-        ("links", "\n\n\n\n", "\n", "links for 1 pairs, and "),
+        ("links", "\n\n\n\n", "\n", "ends after 1 lines, and "),
         ("links", "\n\n\n\n", "\n\n\n\n\n", "links for 5 pairs, and "),
     ],
 )

@@ -102,6 +102,13 @@ def test_a_tag_that_the_words_other_links_deny_weighs_less():
     assert weights[-1] <= 0.25
 
 
+def test_the_weights_of_a_projected_source_are_passed_on():
+    source = tree("run/VERB/0/root")
+    source.columns["MISC"] = ["Projected=0.4"]
+    (found,) = unsupnlp.project([("run", "xa")], source=[source], links=["0-0"])
+    assert found.columns["MISC"] == ["Projected=0.40|ProjectedHead=0.40"]
+
+
 def test_a_common_word_before_verbs_that_translates_nothing_is_an_auxiliary():
     trees = [tree("dogs/NOUN/2/nsubj bark/VERB/0/root")] * 60
     pairs, links = [("dogs bark", "xa di xb xc")] * 60, ["0-0 1-2"] * 60

@@ -8,7 +8,7 @@ from typing import cast
 from unsupnlp.api.kinds import load
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.bitext import BitextData
-from unsupnlp.formats.links import LinkData, LinkReader
+from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Path, is_path, path_of

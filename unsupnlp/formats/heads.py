@@ -5,20 +5,17 @@ from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.sentence import BLANK
 
-UNKNOWN = -1
 _NO_NUMBER = np.iinfo(np.int64).max
 
 
-def heads_in(batch: Batch, name: str, *, may_be_blank: bool = False) -> NDArray[np.int64]:
-    """Each word's head, from 1, with 0 for a root. If it `may_be_blank`, `_` is UNKNOWN."""
-    if "HEAD" not in batch.columns and batch.size and not may_be_blank:
+def heads_in(batch: Batch, name: str) -> NDArray[np.int64]:
+    """Each word's head, from 1, with 0 for a root."""
+    if "HEAD" not in batch.columns and batch.size:
         raise InputError.at(name, int(batch.lines[batch.sentence_of(0)]), "there is no HEAD column")
     column = batch.column_or_blanks("HEAD")
     values, places = column.distinct()
-    numbers = [UNKNOWN if may_be_blank and each == BLANK else _number(each) for each in values]
-    heads = np.array(numbers, np.int64)[places]
+    heads = np.array(list(map(_number, values)), np.int64)[places]
     if len(wrong := np.flatnonzero(heads > batch.lengths.repeat(batch.lengths))):
         found = column.at(wrong[0])[:80]
         cause = f"HEAD is {found!r}, which is neither 0 nor a word of its sentence"

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from unsupnlp.formats.columns import Lists
-from unsupnlp.formats.heads import UNKNOWN
-from unsupnlp.projection.links import Indices, Weights, best_in_groups
-from unsupnlp.projection.source import RELATIONS, ROOT, Source, has_tag
+from unsupnlp.formats.links import Indices
+from unsupnlp.projection.links import Weights, best_in_groups
+from unsupnlp.projection.source import RELATIONS, ROOT, UNKNOWN, Source, has_tag
 from unsupnlp.projection.tags import Choice
 
 _PARTICLE_WEIGHT = 0.5

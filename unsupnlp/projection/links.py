@@ -1,6 +1,5 @@
 """Weighted links between the words of a batch of pairs: the aligner's own, or a user's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +9,9 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.options import Decoding
 from unsupnlp.alignment.sides import batch_of
 from unsupnlp.formats.columns import Lists, Mask, offsets_of
-from unsupnlp.formats.links import Links, PairLinks
+from unsupnlp.formats.links import Indices, Links
 from unsupnlp.projection.passages import widths_of
 
-Indices = NDArray[np.int64]
 Weights = NDArray[np.float64]
 
 _LEAST_POSTERIOR = 0.05
@@ -55,10 +53,8 @@ def aligned(aligner: Aligner, source: Lists, target: Lists) -> WordLinks:
 
 
 def _in_batch(links: Links, source: Lists, target: Lists) -> tuple[Indices, Indices]:
-    counts = np.diff(links.offsets)
-    sources = source.offsets[:-1].repeat(counts) + (links.keys >> 32)
-    targets = target.offsets[:-1].repeat(counts) + (links.keys & 0xFFFFFFFF)
-    return sources, targets
+    owners = links.owners
+    return source.offsets[owners] + links.sources, target.offsets[owners] + links.targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +84,8 @@ def _spans(words: Lists, widths: Indices) -> tuple[Indices, Indices]:
     return starts, starts + widths
 
 
-def given(pairs: Sequence[PairLinks], source: Splits, target: Splits) -> WordLinks:
+def given(links: Links, source: Splits, target: Splits) -> WordLinks:
     """A link between two tokens joins all their words."""
-    links = Links.of([pair.possible for pair in pairs])
     source_tokens, target_tokens = _in_batch(links, source.tokens, target.tokens)
     sources, source_counts = source.words_of(source_tokens)
     targets, target_counts = target.words_of(target_tokens)

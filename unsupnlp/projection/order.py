@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.formats.columns import Mask, offsets_of
-from unsupnlp.projection.links import Indices, WordLinks, best_in_groups
+from unsupnlp.formats.links import Indices
+from unsupnlp.projection.links import WordLinks, best_in_groups
 from unsupnlp.projection.source import RELATIONS, TAGS, Source, has_tag
 
 # A kind of arc: its relation and its dependent's tag, either of which may be unknown; whether its

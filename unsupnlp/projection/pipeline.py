@@ -3,7 +3,6 @@
 The pairs wait on shelves between the passes, so memory grows only with the vocabularies.
 """
 
-import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,16 +16,16 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.bitext import BitextReader, Pairs
 from unsupnlp.formats.columns import Lists, Mask
-from unsupnlp.formats.heads import UNKNOWN
-from unsupnlp.formats.links import LinkReader, PairLinks
+from unsupnlp.formats.link_reader import LinkFeed, LinkReader
+from unsupnlp.formats.links import Indices
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.model import Job, LengthLimit
 from unsupnlp.projection import links as linking
 from unsupnlp.projection.arcs import projected_arcs
-from unsupnlp.projection.links import Indices, Splits, WordLinks
+from unsupnlp.projection.links import Splits, WordLinks
 from unsupnlp.projection.order import new_order, turning_kinds
 from unsupnlp.projection.passages import Passages, SideSplitter, widths_of
-from unsupnlp.projection.source import Labeller, ModelLabels, Source
+from unsupnlp.projection.source import UNKNOWN, Labeller, ModelLabels, Source
 from unsupnlp.projection.tags import Candidates, Lexicon
 from unsupnlp.projection.treebank import Treebank
 from unsupnlp.projection.writing import labelled
@@ -140,31 +139,17 @@ def _given_links(
     shards: Shelf[Shard], reader: LinkReader, splitter: SideSplitter | None, name: str
 ) -> Iterator[WordLinks]:
     """They count the bitext's own tokens, or with a `splitter` for the source, words."""
-    coming = _for_each_pair(reader, sum(len(shard.tokens[0]) for shard in shards), name)
+    feed = LinkFeed(reader, name)
     for shard in shards:
         tokens, target = list(shard.tokens), shard.target.words
         if splitter is not None:
             tokens = [splitter.split(tokens[0], shard.first_line).words, target]
-        pairs = list(itertools.islice(coming, len(target)))
-        for links, *sides in zip(pairs, *tokens, strict=True):
-            links.check_within(*sides, reader.name)
+        batch = feed.take(len(target))
+        batch.check_within(tokens[0].lengths, tokens[1].lengths, reader.name)
         source = Splits(tokens[0], shard.source.words, shard.source.widths)
-        yield linking.given(pairs, source, Splits(tokens[1], target, widths_of(target.values)))
-    next(coming, None)  # which counts any links that are left over
-
-
-def _for_each_pair(reader: LinkReader, pairs: int, bitext_name: str) -> Iterator[PairLinks]:
-    """NAACL's format says nothing of the last pairs if those have no links."""
-    coming, count = iter(reader), 0
-    for links in itertools.islice(coming, pairs):
-        count += 1
-        yield links
-    count += sum(1 for _ in coming)
-    if count > pairs or (count < pairs and not reader.is_naacl):
-        raise InputError(
-            f"{reader.name} has links for {count} pairs, and {bitext_name} has {pairs}"
-        )
-    yield from (PairLinks({}, set()) for _ in range(pairs - count))
+        splits = source, Splits(tokens[1], target, widths_of(target.values))
+        yield linking.given(batch.links, *splits)
+    feed.check_ended()
 
 
 def _labelled(shards: Shelf[Shard], candidates: Shelf[Candidates]) -> Iterator[Batch]:
@@ -178,5 +163,5 @@ def _labelled(shards: Shelf[Shard], candidates: Shelf[Candidates]) -> Iterator[B
         words += len(choice.tags)
         tags += int(np.count_nonzero(choice.tags != UNKNOWN))
         heads += int(np.count_nonzero(arcs.heads != UNKNOWN))
-        yield labelled(shard.target, choice, arcs)
+        yield labelled(shard.source, shard.target, choice, arcs)
     log.info("of %s words, %s have a tag and %s a head", *(f"{n:,}" for n in (words, tags, heads)))

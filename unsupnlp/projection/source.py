@@ -8,18 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError
-from unsupnlp.formats.batch import Batch, batches_of
-from unsupnlp.formats.columns import Column, Lists, Mask, Offsets, offsets_of
+from unsupnlp.formats.batch import batches_of
+from unsupnlp.formats.columns import Lists, Mask, Offsets
 from unsupnlp.formats.dictionary import UPOS
-from unsupnlp.formats.heads import UNKNOWN, heads_in, universal_relation
-from unsupnlp.formats.sentence import BLANK, Sentence
+from unsupnlp.formats.heads import universal_relation
+from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data
 from unsupnlp.formats.splitting import Splitter
-from unsupnlp.projection.passages import SideSplitter, each_word, widths_of
+from unsupnlp.projection.passages import SideSplitter, widths_of
+from unsupnlp.tagging.labelled import labels as labelling
+from unsupnlp.tagging.labelled.classifier import numbers_in
+from unsupnlp.tagging.labelled.labels import Labels
 
 TAGS = sorted(UPOS)
-RELATIONS = "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated expl fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis punct reparandum root vocative xcomp".split()
-ROOT = -2
+RELATIONS = sorted(labelling.RELATIONS)
+UNKNOWN, ROOT = -1, -2
 
 
 def has_tag(tags: NDArray[np.int64], *names: str) -> Mask:
@@ -50,30 +53,26 @@ class Source:
     relations: NDArray[np.int64]
     """Places in RELATIONS, which have no subtypes, or UNKNOWN."""
     is_possessive: Mask
+    weights: NDArray[np.float32]
+    """1, unless the word's labels were themselves projected."""
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence], offsets: Offsets, name: str) -> "Source":
         """`offsets` are each pair's place among the sentences."""
-        batches = list(batches_of(sentences)) or [Batch.of_words(Lists.of([]), 1)]
-
-        def whole(column: str) -> Column:
-            return Column.concatenated([batch.column_or_blanks(column) for batch in batches])
-
-        lengths = np.concatenate([batch.lengths for batch in batches])
-        starts, words = offsets_of(lengths), whole("FORM")
-        heads, depths = np.hstack([_trees(batch, name) for batch in batches])
+        parts = [Labels.of(batch, name, "UPOS", trees=True) for batch in batches_of(sentences)]
+        labels = Labels.concatenated(parts)
+        words, heads = labels.words, labels.heads.astype(np.int64)
+        starts = words.offsets[:-1].repeat(words.lengths)
+        heads = np.select([heads > 0, heads == 0], [starts + heads - 1, ROOT], UNKNOWN)
         return cls(
-            Lists(words, starts[offsets]),
-            widths_of(words),
-            np.concatenate([_tags(batch, name) for batch in batches]),
-            _indices(heads, starts),
-            depths,
-            each_word(
-                lambda r: RELATIONS.index(universal_relation(r)) if r != BLANK else UNKNOWN,
-                whole("DEPREL"),
-                np.int64,
-            ),
-            whole("DEPREL").equals("nmod:poss"),
+            Lists(words.values, words.offsets[offsets]),
+            widths_of(words.values),
+            numbers_in(TAGS, labels.tags).astype(np.int64),
+            heads,
+            _depths(heads),
+            numbers_in(RELATIONS, labels.relations.mapped(universal_relation)).astype(np.int64),
+            labels.relations.equals("nmod:poss"),
+            np.minimum(labels.tag_weights, labels.head_weights).clip(max=1),
         )
 
     @property
@@ -81,33 +80,15 @@ class Source:
         return bool((self.tags != UNKNOWN).any() or (self.heads != UNKNOWN).any())
 
 
-def _tags(batch: Batch, name: str) -> NDArray[np.int64]:
-    values, places = batch.column_or_blanks("UPOS").distinct()
-    for place, value in enumerate(values):
-        if value != BLANK and value not in UPOS:
-            line = batch.line_of(int(np.argmax(places == place)))
-            raise InputError.at(name, line, f"{value[:80]!r} is no UPOS tag")
-    numbers = [UNKNOWN if value == BLANK else TAGS.index(value) for value in values]
-    return np.array(numbers, np.int64)[places]
-
-
-def _indices(heads: NDArray[np.int64], offsets: Offsets) -> NDArray[np.int64]:
-    """From heads as CoNLL-U counts them to indices of words, with ROOT and UNKNOWN."""
-    starts = offsets[:-1].repeat(np.diff(offsets))
-    return np.select([heads > 0, heads == 0], [starts + heads - 1, ROOT], UNKNOWN)
-
-
-def _trees(batch: Batch, name: str) -> NDArray[np.int64]:
-    """Two rows: the heads, and the depths."""
-    heads = heads_in(batch, name, may_be_blank=True)
-    above = np.where(heads > 0, _indices(heads, batch.offsets), np.arange(batch.size))
-    depths = (heads > 0).astype(np.int64)
-    # Each round doubles the number of arcs between a word and the one `above` it.
-    for _ in range(int(batch.lengths.max(initial=0)).bit_length()):
+def _depths(heads: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each round doubles the number of arcs between a word and the one `above` it."""
+    depths, above = (
+        (heads >= 0).astype(np.int64),
+        np.where(heads >= 0, heads, np.arange(len(heads))),
+    )
+    while depths[above].any():
         depths, above = depths + depths[above], above[above]
-    if len(in_cycles := above[heads[above] > 0]):
-        raise InputError.at(name, batch.line_of(in_cycles.min()), "the heads make a cycle")
-    return np.array([heads, depths])
+    return depths
 
 
 class ModelLabels:

@@ -13,10 +13,10 @@ from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.corpus import lower_case, normal_form
 from unsupnlp.corpus.punctuation import is_punctuation
 from unsupnlp.formats.columns import Column, Lists, Mask
-from unsupnlp.formats.heads import UNKNOWN
-from unsupnlp.projection.links import Indices, Weights, WordLinks, best_in_groups
+from unsupnlp.formats.links import Indices
+from unsupnlp.projection.links import Weights, WordLinks, best_in_groups
 from unsupnlp.projection.passages import Passages, each_word
-from unsupnlp.projection.source import RELATIONS, TAGS, Source, has_tag
+from unsupnlp.projection.source import RELATIONS, TAGS, UNKNOWN, Source, has_tag
 
 # These were tuned on Wolof, Manx, German, Finnish and Turkish, with the corpora of docs/project.md.
 _LEAST_WEIGHT = 0.5

@@ -5,12 +5,11 @@ import numpy as np
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Mask
 from unsupnlp.formats.conversion import converted
-from unsupnlp.formats.heads import UNKNOWN
 from unsupnlp.formats.sentence import BLANK
 from unsupnlp.projection.arcs import Arcs
 from unsupnlp.projection.links import Weights
 from unsupnlp.projection.passages import Passages
-from unsupnlp.projection.source import RELATIONS, ROOT, TAGS
+from unsupnlp.projection.source import RELATIONS, ROOT, TAGS, UNKNOWN, Source
 from unsupnlp.projection.tags import Choice
 
 # Tuned as the constants in tags.py were.
@@ -20,15 +19,17 @@ _LOST_ARC_WEIGHT = 0.1
 _STEPS = 100
 
 
-def labelled(target: Passages, choice: Choice, arcs: Arcs) -> Batch:
+def labelled(source: Source, target: Passages, choice: Choice, arcs: Arcs) -> Batch:
     """Labels weigh less in a pair that has few good links, since that is a loose translation.
 
     So does the tag of a word whose arc could not be carried, since its link is more often wrong.
     """
     batch, words = converted(target.sentences, "conllu"), target.words
     owners = np.arange(len(words)).repeat(words.lengths)
-    linked = np.bincount(owners, choice.weights * (choice.sources != UNKNOWN), len(words))
+    is_linked = choice.sources != UNKNOWN
+    linked = np.bincount(owners, choice.weights * is_linked, len(words))
     trust = (linked[owners] / words.lengths[owners]) ** _COVERAGE_POWER
+    trust[is_linked] *= source.weights[choice.sources[is_linked]]
     has_lost_arc = (choice.relations != UNKNOWN) & (arcs.relations == UNKNOWN)
     tag_weights = choice.weights * np.where(has_lost_arc, _LOST_ARC_WEIGHT, 1)
 
