@@ -17,7 +17,7 @@ from unsupnlp.alignment.parameters import Parameters, Vector
 from unsupnlp.alignment.sides import Batch, Side, Spelled
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import OptionError, option
-from unsupnlp.formats.bitext import BitextData, split_pair
+from unsupnlp.formats.bitext import BitextData, BitextReader, split_pair
 from unsupnlp.formats.link_reader import LinkData
 from unsupnlp.formats.links import Links
 from unsupnlp.formats.sources import Data, Path
@@ -67,6 +67,8 @@ class Aligner(Model):
         trace: Path | None = None,
         checkpoint: Path | None = None,
         field: str | int | Sequence[str | int] | None = None,
+        tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
         output: Path | None = None,
         direction: str | None = None,
@@ -75,8 +77,9 @@ class Aligner(Model):
         to: str | None = None,
         scores: Path | None = None,
         lexicon: Path | None = None,
+        words: Path | None = None,
     ) -> "Aligner":
-        """Learn from pairs of tokenised sentences.
+        """Learn from pairs of sentences, raw or tokenised.
 
         `data` is a file or lines of `source ||| target` or of two columns, or an iterable of
         (source, target), each a text or a list of words. With `target`, it has only the sources.
@@ -85,11 +88,15 @@ class Aligner(Model):
         init        A model to train up to, before the next one; or "uniform", "random" or "moore".
         textbook    The published models, with none of our additions.
         max_length  Pairs with a longer side are left out of training, and aligned in pieces.
-        field       The source's and the target's column or key, in TSV, CSV or JSON Lines.
+        field       The source's and the target's column or key, in TSV, CSV or JSON Lines; or
+                    their languages, in TMX.
+        tokenize    True makes links count our own words. By default they count the tokens between
+                    spaces, and the model learns from the words inside those. With False, it learns
+                    from the tokens as they stand.
         gold        Links for the first pairs, to score each iteration on.
 
-        `output`, `scores` and `lexicon` are then written as by `apply`. `unsupnlp.Model` describes
-        the other keywords.
+        `output`, `scores`, `lexicon` and `words` are then written as by `apply`. `unsupnlp.Model`
+        describes the other keywords.
         """
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
@@ -111,6 +118,8 @@ class Aligner(Model):
         threshold: float | None = None,
         threads: int | None = None,
         field: str | int | Sequence[str | int] | None = None,
+        tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> Alignment:
         """The links of each pair, with their `posteriors` and the pair's two `scores`.
@@ -118,6 +127,8 @@ class Aligner(Model):
         direction   "both" (the default), "forward" or "reverse".
         symmetrize  How both are joined: "posterior", or a heuristic such as "grow-diag-final-and".
         threshold   The posterior that a link must pass: by default 0.5 for "posterior", and else 0.
+        tokenize    Whether links count our own words. By default they do if they did in training.
+                    The result then has those `words`, with `source_offsets` and `target_offsets`.
         """
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
@@ -137,15 +148,19 @@ class Aligner(Model):
         to: str | None = None,
         scores: Path | None = None,
         lexicon: Path | None = None,
+        words: Path | None = None,
         threads: int | None = None,
         scheduler: str | None = None,
         field: str | int | Sequence[str | int] | None = None,
+        tokenize: bool | None = None,
+        word_characters: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
         """As `align`, written to `output` a batch at a time.
 
         `to` is "pharaoh", which is i-j, or "giza", "naacl" or "jsonl". `scores` is a file for each
-        pair's two scores, and `lexicon` one for the table, as Marian's shortlist reads it.
+        pair's two scores, and `lexicon` one for the table, as Marian's shortlist reads it. `words`
+        is one for the tokens that the links count, as a bitext.
         """
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
@@ -162,12 +177,14 @@ class Aligner(Model):
     def describe_pair(self, pair: str) -> list[str]:
         """Lines that draw the posteriors of `source ||| target` as a grid."""
         from unsupnlp.alignment.drawing import draw_grid
+        from unsupnlp.alignment.pipeline import split_reader
 
         try:
             sides = split_pair(pair)
         except ValueError as error:
             raise OptionError(f"{option('pair')}: {error}") from error
-        return list(draw_grid(self, sides))
+        (words,) = split_reader(BitextReader([sides]), self, Job())
+        return list(draw_grid(self, words))
 
     def report(self, data: Any = None, target: Data | None = None, **options: Any) -> str:
         """As `Model.report`, on pairs. With `target`, `data` has only their sources."""
@@ -177,9 +194,10 @@ class Aligner(Model):
     def _sections(
         self, sample: tuple[BitextData, Data | None] | None, job: Job
     ) -> Iterator["Element"]:
+        from unsupnlp.alignment.pipeline import split_reader
         from unsupnlp.alignment.report import sections
 
-        return sections(self, None if sample is None else job.pairs(*sample))
+        return sections(self, sample and split_reader(job.pairs(*sample), self, job))
 
     @classmethod
     def load(cls, path: Path) -> "Aligner":

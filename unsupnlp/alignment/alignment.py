@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from unsupnlp.formats.columns import offsets_of
 from unsupnlp.formats.links import Link, Links
+from unsupnlp.formats.originals import Span
 
 EMPTY_SCORE = -100.0
 
@@ -24,6 +25,11 @@ class Alignment:
     """By pair and direction, the mean over target words of ln (P(word | source) / P(word))."""
     log_probabilities: NDArray[np.float64]
     """By pair and direction, ln P(target | source)."""
+    words: Sequence[tuple[list[str], list[str]]] = ()
+    """With `tokenize`: by pair, the source's and the target's words, which the links count."""
+    source_offsets: Sequence[list[Span]] = ()
+    """With `tokenize`: by pair and word, its start and end in code points of the source's text."""
+    target_offsets: Sequence[list[Span]] = ()
 
     @classmethod
     def concatenated(cls, parts: Sequence["Alignment"]) -> "Alignment":

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.options import SIDES
+from unsupnlp.alignment.pairs import SplitPairs
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError
-from unsupnlp.formats.bitext import Pairs
 from unsupnlp.model.mismatch import WordCheck, sampled
 
 log = logging.getLogger(__name__)
 
-Result = tuple[Pairs, Alignment]
+Result = tuple[SplitPairs, Alignment]
 
 _SAMPLE_PAIRS = 50
 # Fewer pairs may be the noise that a filter is looking for, and get only a warning.
@@ -27,7 +27,7 @@ def watching(
     """The same results, unless their first pairs have the source and the target swapped."""
 
     def first_pairs(result: Result, count: int) -> Iterable[tuple[list[str], list[str]]]:
-        source, target = result[0]
+        source, target = result[0].words
         first = slice(0, min(count, len(source)))
         return zip(source[first], target[first], strict=True)
 

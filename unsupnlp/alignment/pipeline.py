@@ -14,14 +14,17 @@ from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.lexicon import Lexicon
 from unsupnlp.alignment.mismatch import watching
 from unsupnlp.alignment.options import Decoding, Options
+from unsupnlp.alignment.pairs import SplitPairs, SplitReader
 from unsupnlp.alignment.sides import batch_of
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import LINK_FORMATS
 from unsupnlp.formats import alignment_writers as writers
-from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs, sides_of
+from unsupnlp.formats.bitext import BitextData, BitextReader, sides_of
 from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.links import LinkBatch
+from unsupnlp.formats.originals import PairSource
 from unsupnlp.formats.output import text_output
+from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.requests import PairRequests
 from unsupnlp.formats.sources import Data, is_path
 from unsupnlp.model import Job, LengthLimit
@@ -40,6 +43,7 @@ class Outputs:
     lexicon: str | None = None
     direction: str | None = None
     """As the user gave it, since its default depends on the format."""
+    words: str | None = None
 
     def __post_init__(self) -> None:
         OptionError.check_choice("to", self.to, LINK_FORMATS)
@@ -55,7 +59,12 @@ class Outputs:
 
     @property
     def files(self) -> dict[str, str | None]:
-        return {"scores": self.scores, "lexicon": self.lexicon}
+        return {"scores": self.scores, "lexicon": self.lexicon, "words": self.words}
+
+
+def split_reader(pairs: PairSource, aligner: Aligner | None, job: Job) -> SplitReader:
+    reading = Reading(tokenize=job.tokenize, word_characters=job.word_characters)
+    return SplitReader(pairs, reading, aligner)
 
 
 def train(
@@ -71,10 +80,13 @@ def train(
 
     decoding = outputs.fitted(decoding)
     job.check({"data": data, "target": target, "gold": gold}, outputs.files, spreads_shards=True)
-    reader = job.pairs(data, target, replay=gold is not None or outputs.scores is not None)
+    replay = any(each is not None for each in (gold, outputs.scores, outputs.words))
+    reader = split_reader(job.pairs(data, target, replay=replay), None, job)
     score = None if gold is None else _error_rate_on(gold, reader, decoding, job)
     limit = LengthLimit(options.max_length, "pairs")
-    aligner = ladder.train(reader, options, job.run, score=score, left_out=limit)
+    ladder.plan(options)  # refuse a wrong schedule before a long read
+    batches = limit.counting_pairs(reader.words())
+    aligner = reader.kept_in(ladder.train_on(batches, reader.name, options, job.run, score))
     job.keep(aligner, None, limit)
     _write(aligner, reader, decoding, outputs, job)
     return aligner
@@ -94,61 +106,77 @@ def apply(
     has_pairs = target is None and not job.field
     if is_pipe and has_pairs and outputs.to == "jsonl" and job.output == "-":
         requests = PairRequests(str(data), job.encoding)
-        _write(aligner, BitextReader(requests), decoding, outputs, job, requests.faults)
+        pairs, faults = BitextReader(requests), requests.faults
     else:
-        _write(aligner, job.pairs(data, target), decoding, outputs, job)
+        pairs, faults = job.pairs(data, target), None
+    _write(aligner, split_reader(pairs, aligner, job), decoding, outputs, job, faults)
 
 
-def aligned(aligner: Aligner, reader: BitextReader, decoding: Decoding, job: Job) -> Alignment:
+def aligned(aligner: Aligner, pairs: PairSource, decoding: Decoding, job: Job) -> Alignment:
+    reader = split_reader(pairs, aligner, job)
+    reader.keeps_originals = reader.tokenize
     with ExitStack() as stack:
-        results = _results(aligner, reader, decoding, job, stack)
-        return Alignment.concatenated([found for _, found in results])
+        parts = results(aligner, reader, decoding, job, stack)
+        if not reader.tokenize:
+            return Alignment.concatenated([found for _, found in parts])
+        batches = list(parts)
+    return replace(
+        Alignment.concatenated([found for _, found in batches]),
+        words=[pair for batch, _ in batches for pair in zip(*batch.tokens, strict=True)],
+        source_offsets=[spans for batch, _ in batches for spans in batch.offsets(0)],
+        target_offsets=[spans for batch, _ in batches for spans in batch.offsets(1)],
+    )
 
 
 def _error_rate_on(
-    data: LinkData, reader: BitextReader, decoding: Decoding, job: Job
+    data: LinkData, reader: SplitReader, decoding: Decoding, job: Job
 ) -> Callable[[Aligner], Measures]:
     """A function that scores an aligner on the reader's first pairs, which the gold covers."""
     source = LinkReader(data, job.encoding, name="<gold>")
     gold = LinkBatch.concatenated(list(gold_batches(source)))
     if not gold.is_sure.any():
         raise InputError(f"{source.name}: there are no sure links to score against")
-    pairs = list(itertools.islice(reader, len(gold)))
+    coming = (pair for batch in reader.batches() for pair in zip(*batch.tokens, strict=True))
+    pairs = list(itertools.islice(coming, len(gold)))
     if len(pairs) < len(gold):
         raise InputError(f"{source.name} has {len(gold)} pairs, and the bitext {len(pairs)}")
     sides = sides_of(pairs)
     gold.check_within(sides[0].lengths, sides[1].lengths, source.name)
-    batch = batch_of(sides)
+    split = SplitPairs.of(sides) if reader.tokenize else reader.split(sides)
+    batch = batch_of(split.words)
 
     def score(aligner: Aligner) -> Measures:
         counts = LinkCounts()
-        counts.add(gold, aligner.align_batch(batch, decoding).links)
+        found = aligner.align_batch(batch, decoding)
+        counts.add(gold, split.between_tokens(found, decoding.direction).links)
         return {"score": counts.scores()["aer"]}
 
     return score
 
 
-def _results(
+def results(
     aligner: Aligner,
-    reader: BitextReader,
+    reader: SplitReader,
     decoding: Decoding,
     job: Job,
     stack: ExitStack,
     faults: Container[int] = (),
-) -> Iterator[tuple[Pairs, Alignment]]:
+) -> Iterator[tuple[SplitPairs, Alignment]]:
     """Each batch with its links. After the last, it says which pairs were not aligned whole."""
 
-    def work(pairs: Pairs) -> tuple[Pairs, Alignment]:
-        return pairs, aligner.align_batch(batch_of(pairs), decoding)
+    def work(batch: SplitPairs) -> tuple[SplitPairs, Alignment]:
+        found = aligner.align_batch(batch_of(batch.words), decoding)
+        return batch, batch.between_tokens(found, decoding.direction)
 
     empty, first_line, limit = 0, 1, LengthLimit(aligner.max_length, "pairs")
     stream = job.stream(work, reader, aligner.batch_cells, spreads=True)
-    for pairs, found in watching(stack.enter_context(stream), aligner.vocabularies, reader.name):
+    for batch, found in watching(stack.enter_context(stream), aligner.vocabularies, reader.name):
+        pairs = batch.words
         lines = first_line + np.flatnonzero((pairs[0].lengths == 0) | (pairs[1].lengths == 0))
         empty += sum(line not in faults for line in lines.tolist())
         first_line += len(found)
         limit.add_pairs(pairs)
-        yield pairs, found
+        yield batch, found
     if empty:
         log.warning("pairs with an empty side, which have no links: %d", empty)
     job.report_pieces(limit, "aligned")
@@ -156,7 +184,7 @@ def _results(
 
 def _write(
     aligner: Aligner,
-    reader: BitextReader,
+    reader: SplitReader,
     decoding: Decoding,
     outputs: Outputs,
     job: Job,
@@ -168,21 +196,26 @@ def _write(
             table = stack.enter_context(text_output(outputs.lexicon))
             for entries in Lexicon(aligner).shortlist():
                 table.write([entries])
-        if job.output is None and outputs.scores is None:
+        if job.output is None and outputs.scores is None and outputs.words is None:
             return
-        links, scores = (
+        links, scores, words = (
             None if path is None else stack.enter_context(text_output(path))
-            for path in (job.output, outputs.scores)
+            for path in (job.output, outputs.scores, outputs.words)
         )
         done, faults = 0, {} if faults is None else faults
-        for pairs, found in _results(aligner, reader, decoding, job, stack, faults):
+        reader.keeps_originals = outputs.to == "jsonl"
+        for pairs, found in results(aligner, reader, decoding, job, stack, faults):
+            if words is not None:
+                words.write_bytes(writers.bitext_lines(pairs.tokens))
             if scores is not None:
                 scores.write(f"{one:.4f}\t{other:.4f}\n" for one, other in found.scores.tolist())
             if links is not None and outputs.to == "pharaoh":
                 links.write([found.links.text()])
+            elif links is not None and outputs.to == "jsonl":
+                lines = _json_lines(pairs, found, reader.tokenize)
+                links.write_lines(_with_errors(lines, done + 1, faults))
             elif links is not None:
-                lines = _detailed(outputs.to, decoding, done + 1, pairs, found)
-                links.write_lines(_with_errors(lines, done + 1, faults) if faults else lines)
+                links.write_lines(_detailed(outputs.to, decoding, done + 1, pairs, found))
             done += len(found)
 
 
@@ -191,17 +224,22 @@ def _with_errors(records: Iterable[str], first_line: int, faults: dict[int, str]
         yield writers.json_error(line, faults.pop(line)) if line in faults else record
 
 
+def _json_lines(pairs: SplitPairs, found: Alignment, has_offsets: bool) -> Iterator[str]:
+    offsets = list(zip(pairs.offsets(0), pairs.offsets(1), strict=True)) if has_offsets else None
+    for index, (source, target, links) in enumerate(zip(*pairs.tokens, found, strict=True)):
+        posteriors = found.posteriors[found.links.offsets[index] :][: len(links)].tolist()
+        scores, spans = found.scores[index].tolist(), offsets[index] if offsets else None
+        original = pairs.originals[index]
+        yield writers.json_line((source, target), links, posteriors, scores, original, spans)
+
+
 def _detailed(
-    format: str, decoding: Decoding, first_number: int, pairs: Pairs, found: Alignment
+    format: str, decoding: Decoding, first_number: int, pairs: SplitPairs, found: Alignment
 ) -> Iterable[str]:
-    for index, (source, target, links) in enumerate(zip(*pairs, found, strict=True)):
+    for index, (source, target, links) in enumerate(zip(*pairs.tokens, found, strict=True)):
         number, (forward, reverse) = first_number + index, found.log_probabilities[index]
         posteriors = found.posteriors[found.links.offsets[index] :][: len(links)].tolist()
-        if format == "jsonl":
-            yield writers.json_line(
-                (source, target), links, posteriors, found.scores[index].tolist()
-            )
-        elif format == "naacl":
+        if format == "naacl":
             yield from writers.naacl(number, links, posteriors)
         elif decoding.direction == "reverse":
             yield from writers.giza(number, (target, source), [(j, i) for i, j in links], reverse)

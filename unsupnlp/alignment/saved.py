@@ -13,6 +13,7 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.fertility import MOST_SPURIOUS
 from unsupnlp.alignment.models import MOST_TENSION
 from unsupnlp.alignment.options import DIRECTIONS, MAX_LENGTH, MODELS, SIDES
+from unsupnlp.alignment.pairs import rules_in
 from unsupnlp.alignment.parameters import (
     ByPosition,
     Diagonal,
@@ -26,6 +27,7 @@ from unsupnlp.alignment.parameters import (
 from unsupnlp.alignment.position_table import PositionTable
 from unsupnlp.alignment.translation import LEAST_BACK_OFF, Translation
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
+from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
 _VERSION = 2  # 1 has no back-off, which was always full
@@ -92,6 +94,10 @@ def load(path: str | os.PathLike[str]) -> Aligner:
     textbook, max_length = options.get("textbook"), options.get("max_length")
     file.require(model in MODELS and type(textbook) is bool, "its model is unknown")
     file.require(type(max_length) is int and 0 < max_length <= MAX_LENGTH, "max_length is wrong")
+    try:
+        rules_in(options)
+    except InputError:
+        file.require(False, "it does not say how its text was split")
     vocabularies = [_vocabulary(file, side, not textbook) for side in SIDES]
     translations = direction.translations(vocabularies, bool(textbook))
     directions = tuple(

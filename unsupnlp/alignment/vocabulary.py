@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.translation import WORD, letter_pairs
 from unsupnlp.corpus import lower_case, normal_form
+from unsupnlp.formats.splitting import KnownWords
 
 PREFIX_LENGTHS = (5, 3)
 LEVELS = 1 + len(PREFIX_LENGTHS)
@@ -128,6 +129,17 @@ class Vocabulary:
         if number is None:
             return self._numbers[0].get(word_of(spelling, self.fold), len(self.words))
         return number
+
+    def has_seen(self, spelling: str) -> bool:
+        return self.number_of(spelling) < len(self.words)
+
+    @cached_property
+    def known_words(self) -> KnownWords:
+        """What raw text is split into, if the model's own text was tokenised."""
+        return KnownWords(self._commonest_first)
+
+    def _commonest_first(self) -> list[str]:
+        return [self.words[n] for n in np.argsort(-self.frequencies, kind="stable").tolist()]
 
     def look_up(self, spellings: Sequence[str]) -> NDArray[Any]:
         """Records for any words, seen or not."""

@@ -58,13 +58,24 @@ from unsupnlp.formats import LINK_FORMATS
 @click.option(
     "--lexicon", type=shared.WRITTEN, help="Write the table, as Marian's shortlist reads it."
 )
+@click.option(
+    "--words", type=shared.WRITTEN, help="Write the tokens that links count, as a bitext."
+)
 @shared.fields_option
+@click.option(
+    "--tokenize/--no-tokenize",
+    default=None,
+    help="Links count our own words, with offsets in --to jsonl; or no token is looked into.  "
+    "[default: links count tokens, and the model reads the words in them; or as the model's did]",
+)
+@shared.word_characters_option
 @shared.encoding_option
 @shared.quiet_option
 def align(**values: Any) -> None:
     """Link the words of sentence pairs.
 
-    Each line of INPUT is `source ||| target`, or two columns with a tab between. With TARGET, INPUT
-    holds the source sentences alone. The output is a line of i-j links for each pair.
+    Each line of INPUT is `source ||| target`, or two columns with a tab between. With --field, it
+    is a table or TMX. With TARGET, INPUT holds the source sentences alone. The output is a line of
+    i-j links for each pair.
     """
     train_or_apply("aligner", values)

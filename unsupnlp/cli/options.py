@@ -112,7 +112,8 @@ fields_option = click.option(
     "--field",
     metavar="NAME",
     multiple=True,
-    help="Of TSV, CSV or JSON Lines: the source's and then the target's, or their numbers from 1.",
+    help="The source's and then the target's: a name or a number from 1 in TSV, CSV or JSON Lines, "
+    "or a language in TMX.",
 )
 keep_lines_option = click.option(
     "--keep-lines", is_flag=True, default=None, help="Split words, but keep a line one sentence."

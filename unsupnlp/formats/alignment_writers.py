@@ -2,12 +2,32 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from unsupnlp.formats.bitext import Pair
+from unsupnlp.formats.bitext import SEPARATOR, Pair, Pairs
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.links import Link
+from unsupnlp.formats.originals import Original, Span, merged
 
 LEAST_PROBABILITY = 1e-3
+
+# Some readers of lines end one at the first three, and UTF-8 cannot hold half of a surrogate pair.
+_ESCAPED = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+
+
+def bitext_lines(pairs: Pairs) -> bytes:
+    """Lines of `source ||| target`, which read back with as many tokens."""
+
+    def joined(side: Lists) -> Column:
+        tokens = side.values.changed(side.values.equals(SEPARATOR), lambda _: "¦¦¦")
+        for blank in " \t\n":
+            tokens = tokens.replaced(blank, "_")
+        return Lists(tokens, side.offsets).joined()
+
+    separators, ends = (Column.repeated(x, len(pairs[0])) for x in (f" {SEPARATOR} ", "\n"))
+    return Column.joined([joined(pairs[0]), separators, joined(pairs[1]), ends], "").data
 
 
 def shortlist_line(source: str, target: str, probability: float) -> str:
@@ -42,15 +62,30 @@ def json_error(line: int, cause: str) -> str:
 
 
 def json_line(
-    pair: Pair, links: Sequence[Link], posteriors: Sequence[float], scores: Sequence[float]
+    pair: Pair,
+    links: Sequence[Link],
+    posteriors: Sequence[float],
+    scores: Sequence[float],
+    original: Original,
+    offsets: tuple[list[Span], list[Span]] | None,
 ) -> str:
-    record = {
+    record: dict[str, Any] = {
         "source": pair[0],
         "target": pair[1],
         "links": links,
         "posteriors": [round(posterior, 4) for posterior in posteriors],
         "scores": [round(score, 4) for score in scores],
     }
-    # Some readers of lines end one at these characters.
-    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    return json.dumps(record, ensure_ascii=False).translate(breaks)
+    if offsets is not None:
+        record |= {"source_text": original.source, "target_text": original.target}
+        record |= {"source_offsets": offsets[0], "target_offsets": offsets[1]}
+    texts = {"source": original.source, "target": original.target}
+    others = {
+        name: value for name, value in original.fields.items() if (name, value) not in texts.items()
+    }
+    return json_of(merged(record, others, "input_"))
+
+
+def json_of(record: Mapping[str, Any]) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", line)

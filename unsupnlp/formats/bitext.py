@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,12 +14,14 @@ from unsupnlp.formats.columns import Lists, cut_by_weight
 from unsupnlp.formats.folders import files_in
 from unsupnlp.formats.input_file import DECIDING_LINES
 from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.originals import Cells, Originals
 from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.records import in_step
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Items, in_batches, is_path, path_of
 from unsupnlp.formats.tables import Field, Table, needs_field, table_format, with_records_as_json
 from unsupnlp.formats.text import split_tokens, tokens_of
+from unsupnlp.formats.tmx import Memory, is_tmx
 
 Pair = tuple[list[str], list[str]]
 Pairs = tuple[Lists, Lists]
@@ -27,6 +31,9 @@ BitextData = Data | Iterable[tuple[Side, Side]]
 
 SEPARATOR = "|||"
 
+_Kept = deque[Cells] | None
+
+_SEPARATOR_TOKEN = re.compile(r"(?:^|[ \t])\|\|\|(?:[ \t]|$)")
 _WORDS_PER_SIDE = 8  # what a side itself costs, so that a batch of empty pairs is bounded
 
 
@@ -34,7 +41,7 @@ class BitextReader:
     """The pairs of one source, or of one for each side. Each line, row or item is a pair or a side.
 
     A source may be a folder, whose files are read in order. `field` names a table's two columns, or
-    one that has `a ||| b`, or the one that each of two tables has.
+    one that has `a ||| b`, or the one that each of two tables has, or two languages of TMX.
     """
 
     def __init__(
@@ -74,19 +81,33 @@ class BitextReader:
     def __iter__(self) -> Iterator[Pair]:
         return (pair for sides in self._read() for pair in zip(*sides, strict=True))
 
-    def batches(self, cells: int | None = None) -> Iterator[Pairs]:
-        """One pass. A batch has at most about so many possible links, or what a pipe has sent."""
-        for source, target in self._read():
-            weights = (source.lengths + _WORDS_PER_SIDE) * (target.lengths + _WORDS_PER_SIDE)
-            for part in [slice(None)] if cells is None else cut_by_weight(weights, cells):
+    def batches(
+        self, cells: int | None = None, originals: Originals | None = None
+    ) -> Iterator[Pairs]:
+        """One pass. A batch has at most about so many possible links, or what a pipe has sent.
+
+        Its pairs have by then been added to the `originals`.
+        """
+        for source, target in self._read(originals):
+            for part in cut_by_cells((source, target), cells):
                 yield source[part], target[part]
 
-    def _read(self) -> Iterator[Pairs]:
+    def _read(self, originals: Originals | None = None) -> Iterator[Pairs]:
+        one, other = (None, None) if originals is None else originals.by_source
         if len(self._sources) == 2:
             source, target = self._sources
-            return in_step(_sides(source), _sides(target), (source.name, target.name))
+            names = source.name, target.name
+            return in_step(_sides(source, one), _sides(target, other), names)
         (both,) = self._sources
-        return _split_files(both) if isinstance(both, _Text) else _split_items(both)
+        if isinstance(both, _Text):
+            return _split_files(both, one)
+        return _split_items(both, one, other)
+
+
+def cut_by_cells(pairs: Pairs, cells: int | None) -> Iterable[slice]:
+    """Runs of pairs that have about so many possible links. With None, there is one."""
+    source, target = (side.lengths + _WORDS_PER_SIDE for side in pairs)
+    return [slice(None)] if cells is None else cut_by_weight(source * target, cells)
 
 
 def sides_of(pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Pairs:
@@ -108,8 +129,20 @@ class _Text:
             return (Lines(path, self._encoding) for path in files_in(self.name))
         return iter([self._lines])
 
-    def blocks(self, file: Lines) -> Iterator[Block]:
-        return Table(file, None, self.fields).blocks() if self.fields else file.blocks()
+    def blocks(self, file: Lines, kept: _Kept) -> Iterator[Block]:
+        if self.fields:
+            return Table(file, None, self.fields).blocks(kept=kept)
+        return file.blocks() if kept is None else _keeping_lines(file.blocks(), kept)
+
+    def memory(self, file: Lines) -> Memory:
+        return Memory(file, self.fields, self._encoding)
+
+
+def _keeping_lines(blocks: Iterable[Block], kept: deque[Cells]) -> Iterator[Block]:
+    for block in blocks:
+        lines = enumerate(block.lines(), block.first_line)
+        kept.extend(Cells([line], {}, number) for number, line in lines)
+        yield block
 
 
 def _opened(
@@ -132,13 +165,23 @@ def _words_of(side: Side) -> Sequence[str]:
     return side.words if isinstance(side, Sentence) else side
 
 
-def _sides(source: _Text | Items) -> Iterator[Lists]:
+def _sides(source: _Text | Items, kept: _Kept) -> Iterator[Lists]:
     if isinstance(source, _Text):
-        return (tokens_of(block) for file in source.files() for block in source.blocks(file))
-    return in_batches(map(_words_of, source))
+        return (tokens_of(block) for file in source.files() for block in source.blocks(file, kept))
+    return in_batches(_sides_in_memory(source, kept))
 
 
-def _split_items(items: Items) -> Iterator[Pairs]:
+def _sides_in_memory(sides: Iterable[Side], kept: _Kept) -> Iterator[Sequence[str]]:
+    """The text of a list of words has a space between each two."""
+    for number, side in enumerate(sides, 1):
+        words = _words_of(side)
+        if kept is not None:
+            words = list(words)
+            kept.append(Cells([side if isinstance(side, str) else " ".join(words)], {}, number))
+        yield words
+
+
+def _split_items(items: Items, kept_sources: _Kept, kept_targets: _Kept) -> Iterator[Pairs]:
     def checked(number: int, pair: Any) -> Any:
         if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
             cause = f"item {number} is {pair!r:.80}, and not a pair of a source and a target"
@@ -146,16 +189,27 @@ def _split_items(items: Items) -> Iterator[Pairs]:
         return pair
 
     one, other = itertools.tee(map(checked, itertools.count(1), items))
-    sources = in_batches(_words_of(source) for source, _ in one)
-    targets = in_batches(_words_of(target) for _, target in other)
+    sources = in_batches(_sides_in_memory((source for source, _ in one), kept_sources))
+    targets = in_batches(_sides_in_memory((target for _, target in other), kept_targets))
     return in_step(sources, targets, (items.name, items.name))
 
 
-def _split_files(text: _Text) -> Iterator[Pairs]:
+def _split_files(text: _Text, kept: _Kept) -> Iterator[Pairs]:
     for file in text.files():
-        if not text.fields:
-            _refuse_a_table(file)
-        yield from _split_lines(text.blocks(file), file.name, len(text.fields) == 2 or None)
+        if is_tmx(file):
+            yield from _split_lines(text.memory(file).blocks(kept), file.name, True)
+        elif len(text.fields) == 2:
+            yield from _split_lines(text.blocks(file, kept), file.name, True)
+        else:
+            if not text.fields:
+                _refuse_a_table(file)
+            lines = deque[Cells]()
+            blocks = text.blocks(file, None if kept is None else lines)
+            for pairs in _split_lines(blocks, file.name, None, lines):
+                if kept is not None:
+                    kept.extend(lines)
+                    lines.clear()
+                yield pairs
 
 
 def _refuse_a_table(file: Lines) -> None:
@@ -175,13 +229,20 @@ def _refuse_a_table(file: Lines) -> None:
         raise needs_field(file.name, format, 2)
 
 
-def _split_lines(blocks: Iterable[Block], name: str, by_tab: bool | None) -> Iterator[Pairs]:
-    """If `by_tab` is None, the first line that has a word decides between a tab and `|||`."""
+def _split_lines(
+    blocks: Iterable[Block], name: str, by_tab: bool | None, lines: Iterable[Cells] = ()
+) -> Iterator[Pairs]:
+    """If `by_tab` is None, the first line that has a word decides between a tab and `|||`.
+
+    `lines` are those of the latest block, whose texts are parted in the same way.
+    """
     for block in blocks:
         tokens = tokens_of(block)
         if by_tab is None and len(tokens.values):
             first = block.lines(int(np.flatnonzero(tokens.lengths)[0]) + 1)[-1]
             by_tab = "\t" in first and SEPARATOR not in split_tokens(first)
+        for line in lines:
+            line.texts[:] = _texts_of(line.texts[0], bool(by_tab))
         try:
             yield _split(tokens, bool(by_tab))
         except _NoPair as error:
@@ -191,6 +252,12 @@ def _split_lines(blocks: Iterable[Block], name: str, by_tab: bool | None) -> Ite
 def separator_fault(by_tab: bool, found: int) -> str:
     separator = "tab" if by_tab else f"` {SEPARATOR} `"
     return f"a pair needs one {separator} between its sides, and this has {found}"
+
+
+def _texts_of(line: str, by_tab: bool) -> list[str]:
+    """The blank on each side of `|||` is part of it."""
+    texts = line.split("\t") if by_tab else _SEPARATOR_TOKEN.split(line)
+    return texts if len(texts) == 2 else ["", ""]
 
 
 class _NoPair(ValueError):

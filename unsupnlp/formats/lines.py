@@ -157,6 +157,15 @@ class Lines:
             self._is_inside_block = False
             yield last
 
+    def undecoded(self) -> Iterator[bytes]:
+        """One pass over a file's bytes, for a format that says which encoding it is in."""
+        try:
+            with xopen(self.path, "rb", threads=0) as file:
+                while data := file.read(_BLOCK_BYTES):
+                    yield data
+        except _decompression_errors() as error:
+            raise InputError(f"{self.name}: {_cause_of(error)}") from error
+
     def _read(self) -> Iterator[Block]:
         line = 1
         try:
@@ -172,7 +181,7 @@ class Lines:
         except _decompression_errors() as error:
             if self._texts is not None:
                 raise  # the user's own
-            cause = getattr(error, "strerror", None) or f"damaged compressed data ({error})"
+            cause = _cause_of(error)
             if isinstance(error, OSError) and " " in self.path and not os.path.exists(self.path):
                 cause += in_python("; a string is a path, so put a text in a list")
             place = f"{self.name}:{line}" if line > 1 else self.name
@@ -254,6 +263,10 @@ def _cleaned(data: bytes, has_marks: bool) -> bytes:
         data = data.replace(b"\r\n", b"\n")
         data = _LINE_END_RETURNS.sub(b"\n", data) if b"\r\n" in data else data
     return _LINE_START_MARKS.sub(b"", data) if has_marks else data
+
+
+def _cause_of(error: Exception) -> str:
+    return getattr(error, "strerror", None) or f"damaged compressed data ({error})"
 
 
 def _decompression_errors() -> tuple[type[Exception], ...]:

@@ -12,12 +12,15 @@ from typing import Any
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.detect import extension_of
 from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Block, Lines
+from unsupnlp.formats.originals import Cells
 from unsupnlp.formats.records import batched
 from unsupnlp.formats.sources import Items
 
 Field = int | str
 Row = tuple[int, list[str]]
 """A row's first line, and its cells."""
+_Chosen = tuple[int, list[str], Any]
+"""A row's first line, its chosen cells, and all of it."""
 
 _EXTENSIONS = {".tsv": "tsv", ".tab": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _NAMES = {"tsv": "a table with tabs", "csv": "CSV", "jsonl": "JSON Lines"}
@@ -31,7 +34,7 @@ _USUAL_HEADERS = re.compile(
     r"(?i)(?:\w+[ _])?(?:text|sentence|document|content|body|source|target|src|tgt|translation)s?"
 )
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
-_BREAKS = str.maketrans("\t\r\n", "   ")
+_BREAK = re.compile("[\t\r\n]")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
@@ -90,6 +93,11 @@ def _delimiter_of(lines: Sequence[str]) -> str:
     return max(",;\t", key=evenness)
 
 
+def line_of(cells: Iterable[str]) -> str:
+    """With tabs between the cells, and a space in place of each tab or line break inside them."""
+    return "\t".join(_BREAK.sub(" ", cell) for cell in cells) + "\n"
+
+
 class Table:
     """Some fields of each row, as a line with tabs between them. Its number is the row's."""
 
@@ -103,18 +111,24 @@ class Table:
         self._lines, self.name = lines, lines.name
         self._fields = [*fields, *([] if id_field is None else [id_field])]
         self._count = len(fields)
+        self._names: list[str] = []  # of the columns, if there is a header
         head = lines.peek(_DECIDING_LINES if lines.is_file else 1)
         has_tab = any("\t" in line for line in head)
         self.format = format or table_format(lines.path, head) or ("tsv" if has_tab else "csv")
         self._head = [line.replace("\r", " ") for line in head]
 
-    def blocks(self, ids: deque[str] | None = None) -> Iterator[Block]:
-        """One pass. Each row adds the value of its `id_field` to `ids`."""
+    def blocks(
+        self, ids: deque[str] | None = None, kept: deque[Cells] | None = None
+    ) -> Iterator[Block]:
+        """One pass. Each row adds the value of its `id_field` to `ids`, and itself to `kept`."""
 
-        def line(cells: list[str]) -> str:
+        def line(row: _Chosen) -> str:
+            number, cells, whole = row
             if ids is not None:
                 ids.append(cells[-1])
-            return "\t".join(cell.translate(_BREAKS) for cell in cells[: self._count]) + "\n"
+            if kept is not None:
+                kept.append(Cells(cells[: self._count], self._by_name(whole), number))
+            return line_of(cells[: self._count])
 
         rows = self._json_rows() if self.format == "jsonl" else self._chosen(self._csv_rows())
         first = 1
@@ -122,7 +136,17 @@ class Table:
             yield Block("".join(texts).encode(), first)
             first += len(texts)
 
-    def _json_rows(self) -> Iterator[list[str]]:
+    def _by_name(self, row: Any) -> Mapping[str, Any]:
+        """A column with no name of its own has its number from 1."""
+        if not isinstance(row, list):
+            return row if isinstance(row, Mapping) else {}
+        fields: dict[str, Any] = {}
+        names = itertools.chain(self._names, itertools.repeat(""))
+        for number, (value, name) in enumerate(zip(row, names, strict=False), 1):
+            fields[name if name and name not in fields else str(number)] = value
+        return fields
+
+    def _json_rows(self) -> Iterator[_Chosen]:
         for number, line in enumerate(self._lines, 1):
             if not line.strip():
                 continue
@@ -137,7 +161,7 @@ class Table:
                 raise InputError.at(self.name, number, cause) from error
             except (ValueError, RecursionError) as error:
                 raise InputError.at(self.name, number, str(error)) from error
-            yield cells
+            yield number, cells, record
 
     def _csv_rows(self) -> Iterator[Row]:
         head = self._head
@@ -160,14 +184,14 @@ class Table:
             cause = f"a quotation mark in the row that starts here is out of place ({error})"
             raise InputError.at(self.name, number, cause) from error
 
-    def _chosen(self, rows: Iterator[Row]) -> Iterator[list[str]]:
+    def _chosen(self, rows: Iterator[Row]) -> Iterator[_Chosen]:
         """Under a header, an empty row is none. With no header, it keeps its place."""
         places, width, rows = self._header(rows)
         has_header = width > 1
         for number, row in rows:
             if not any(cell.strip() for cell in row):
                 if not has_header:
-                    yield [""] * len(places)
+                    yield number, [""] * len(places), row
                 continue
             width = width or len(row)
             if max(places) >= len(row) or any(cell.strip() for cell in row[width:]):
@@ -175,7 +199,7 @@ class Table:
                 raise InputError.at(
                     self.name, number, f"this row has {len(row)} fields, not {wanted}"
                 )
-            yield [row[place] for place in places]
+            yield number, [row[place] for place in places], row
 
     def _header(self, rows: Iterator[Row]) -> tuple[list[int], int, Iterator[Row]]:
         """The fields' places, the number of columns if a header gives it, and the other rows."""
@@ -186,13 +210,14 @@ class Table:
             has_header = bool(first) and _is_header(
                 [row for _, row in first], places[: self._count]
             )
-            width = len(first[0][1]) if has_header else 0
-            return places, width, itertools.chain(first[has_header:], rows)
+            self._names = [cell.strip() for cell in first[0][1]] if has_header else []
+            return places, len(self._names), itertools.chain(first[has_header:], rows)
         seen: list[Row] = []
         for number, row in itertools.islice(rows, 1 + _TITLE_ROWS):
             seen.append((number, cells := [cell.strip() for cell in row]))
             found = [_place_of(field, cells) for field in self._fields]
             if min(found) >= 0:
+                self._names = cells
                 return found, len(cells), rows
         if not seen:
             return [0], 0, rows

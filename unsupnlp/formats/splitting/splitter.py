@@ -67,12 +67,13 @@ class Splitter:
         is_known = self._known is not None and token in self._known
         return is_known or (token.endswith(".") and core_of(token) in self._abbreviations)
 
-    def words(self, text: str) -> list[str]:
+    def words(self, text: str, ends_sentence: bool = False) -> list[str]:
         """The words of a short text, which is taken to be raw."""
+        runs = with_plain_spaces(text).split()
         return [
             word
-            for run in with_plain_spaces(text).split()
-            for word in self._words.words(run, False)
+            for place, run in enumerate(runs, 1)
+            for word in self._words.words(run, ends_sentence and place == len(runs))
         ]
 
     def batches(
