@@ -5,9 +5,11 @@ import select
 import textwrap
 
 import pytest
+from sacremoses.corpus import NonbreakingPrefixes
 from support import SAMPLE, TREES, run, spawn, write
 
 import unsupnlp
+from unsupnlp.formats.splitting.abbreviations import moses_lists
 
 PROSE = "At dawn, the mill was quiet. Nobody came, so we left.\n"
 SPLIT = ["At dawn , the mill was quiet .", "Nobody came , so we left ."]
@@ -165,3 +167,10 @@ def test_tokenised_text_is_left_alone():
 def test_long_lines_with_no_punctuation_are_tokenised():
     document = " ".join(["mr. lund", *["well-known mill"] * 100])
     assert split(f"{document}\n" * 3) == [document] * 3
+
+
+def test_the_common_abbreviations_come_from_the_lists_that_sacremoses_gives():
+    lists = NonbreakingPrefixes()
+    assert moses_lists() == {
+        name: set(lists.words(name)) for name in lists.available_langs.values()
+    }

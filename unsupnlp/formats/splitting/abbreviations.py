@@ -6,8 +6,11 @@ abbreviation, the next word seldom looks like the start of a sentence.
 """
 
 import functools
+import importlib.util
 import math
+import os
 import re
+import runpy
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -50,17 +53,29 @@ def _has_vowel(word: str) -> bool:
     return not plain[0].isascii() or bool(_VOWEL.search(plain))
 
 
+def moses_lists() -> dict[str, set[str]]:
+    """By language, from sacremoses's module of data. Importing its package takes 0.3 s."""
+    package = importlib.util.find_spec("sacremoses")
+    assert package is not None
+    assert package.origin is not None
+    path = os.path.join(os.path.dirname(package.origin), "_data_nonbreaking_prefixes.py")
+    files = runpy.run_path(path)["NONBREAKING_PREFIXES"]
+    return {
+        name.rpartition(".")[2]: {
+            line for line in map(str.strip, text.splitlines()) if line and line[0] != "#"
+        }
+        for name, text in files.items()
+        if name.startswith("nonbreaking_prefix.")
+    }
+
+
 @functools.cache
 def common_abbreviations() -> frozenset[str]:
     """Those of Moses's lists for 38 languages that are unlikely to be a word in another language.
 
     They are titles, those with no vowel, and short ones in scripts other than Latin.
     """
-    from sacremoses.corpus import NonbreakingPrefixes  # takes a fifth of a second
-
-    lists = NonbreakingPrefixes()
-    languages = set(lists.available_langs.values())
-    found = Counter(word for language in languages for word in set(lists.words(language)))
+    found = Counter(word for words in moses_lists().values() for word in words)
 
     def is_safe(word: str) -> bool:
         if not _LETTERS.fullmatch(word) or _ROMAN.fullmatch(word.upper()):
