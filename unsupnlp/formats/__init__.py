@@ -10,6 +10,7 @@ INPUT_FORMATS = (*OUTPUT_FORMATS, *TABLE_FORMATS)
 TAGGED_FORMATS = OUTPUT_FORMATS[1:]
 DEPENDENCY_FORMATS = ("conllu", "conllx", "conll2009")
 LINK_FORMATS = ("pharaoh", "giza", "naacl", "jsonl")
+SPAN_FORMATS = ("text", "jsonl")
 
 
 def check_encoding(name: str, keyword: str = "encoding") -> None:

@@ -1,10 +1,11 @@
 """Sentence pairs: `a ||| b`, two columns with a tab between, two files, or pairs in memory."""
 
 import itertools
+import json
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,13 +28,14 @@ Pair = tuple[list[str], list[str]]
 Pairs = tuple[Lists, Lists]
 """A batch of pairs, as its source sentences and its target sentences."""
 Side = str | Sequence[str] | Sentence
-BitextData = Data | Iterable[tuple[Side, Side]]
+BitextData = Data | Iterable[tuple[Side, Side]] | Iterable[Mapping[str, Any]]
 
 SEPARATOR = "|||"
 
 _Kept = deque[Cells] | None
 
 _SEPARATOR_TOKEN = re.compile(r"(?:^|[ \t])\|\|\|(?:[ \t]|$)")
+_SIDE_KEYS = "source", "target"
 _WORDS_PER_SIDE = 8  # what a side itself costs, so that a batch of empty pairs is bounded
 
 
@@ -57,7 +59,7 @@ class BitextReader:
         self.path = path_of(sources[0])
         by_source = [fields] if len(sources) == 1 else [fields[:1], fields[-1:]]
         self._sources = [
-            _opened(source, name, own, encoding, replay)
+            _opened(source, name, own, encoding, replay, len(sources) == 1)
             for source, name, own in zip(sources, ("<data>", "<target>"), by_source, strict=False)
         ]
         self.name = " and ".join(source.name for source in self._sources)
@@ -77,6 +79,11 @@ class BitextReader:
         source = self._sources[0]
         is_a_line = isinstance(source, _Text) and not (source.fields or os.path.isdir(source.name))
         return f"{source.name}:{pair}" if is_a_line else f"pair {pair} of {source.name}"
+
+    @property
+    def has_records(self) -> bool:
+        """Once there has been a batch: whether it is of JSON Lines or TMX."""
+        return any(source.has_records for source in self._sources if isinstance(source, _Text))
 
     def __iter__(self) -> Iterator[Pair]:
         return (pair for sides in self._read() for pair in zip(*sides, strict=True))
@@ -119,7 +126,7 @@ class _Text:
 
     def __init__(self, lines: Lines, fields: list[Field], encoding: str) -> None:
         self._lines, self.fields, self._encoding = lines, fields, encoding
-        self.name = self._lines.name
+        self.name, self.has_records = self._lines.name, False
 
     def would_wait(self) -> bool:
         return self._lines.would_wait()
@@ -131,10 +138,13 @@ class _Text:
 
     def blocks(self, file: Lines, kept: _Kept) -> Iterator[Block]:
         if self.fields:
-            return Table(file, None, self.fields).blocks(kept=kept)
+            table = Table(file, None, self.fields)
+            self.has_records |= table.format == "jsonl"
+            return table.blocks(kept=kept)
         return file.blocks() if kept is None else _keeping_lines(file.blocks(), kept)
 
     def memory(self, file: Lines) -> Memory:
+        self.has_records = True
         return Memory(file, self.fields, self._encoding)
 
 
@@ -146,12 +156,15 @@ def _keeping_lines(blocks: Iterable[Block], kept: deque[Cells]) -> Iterator[Bloc
 
 
 def _opened(
-    source: Any, name: str, fields: list[Field], encoding: str, replay: bool
+    source: Any, name: str, fields: list[Field], encoding: str, replay: bool, is_alone: bool
 ) -> _Text | Items:
     if isinstance(source, Lines):
         return _Text(source, fields, encoding)
     if not is_path(source):
-        source = items = with_records_as_json(Items(source, name, replay), fields, replay)
+        items = Items(source, name, replay)
+        if isinstance(items.first, Mapping) and items.first.keys() >= set(_SIDE_KEYS) and is_alone:
+            fields = fields or list(_SIDE_KEYS)
+        source = items = with_records_as_json(items, fields, replay)
         if not isinstance(items.first, str):
             return items
     return _Text(Lines(source, encoding, replay=replay, one_line_each=True), fields, encoding)
@@ -198,7 +211,10 @@ def _split_files(text: _Text, kept: _Kept) -> Iterator[Pairs]:
     for file in text.files():
         if is_tmx(file):
             yield from _split_lines(text.memory(file).blocks(kept), file.name, True)
-        elif len(text.fields) == 2:
+            continue
+        if not text.fields and _names_its_sides("".join(file.peek(1))):
+            text.fields = list(_SIDE_KEYS)
+        if len(text.fields) == 2:
             yield from _split_lines(text.blocks(file, kept), file.name, True)
         else:
             if not text.fields:
@@ -210,6 +226,14 @@ def _split_files(text: _Text, kept: _Kept) -> Iterator[Pairs]:
                     kept.extend(lines)
                     lines.clear()
                 yield pairs
+
+
+def _names_its_sides(line: str) -> bool:
+    """Whether this is a record of JSON with the keys that need no `field`."""
+    try:
+        return line.startswith("{") and json.loads(line).keys() >= set(_SIDE_KEYS)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _refuse_a_table(file: Lines) -> None:

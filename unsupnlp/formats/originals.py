@@ -33,6 +33,9 @@ class Originals:
     def __init__(self) -> None:
         self.by_source: tuple[deque[Cells], deque[Cells]] = deque(), deque()
 
+    def add(self, pairs: Iterable[Original]) -> None:
+        self.by_source[0].extend(Cells([x.source, x.target], x.fields, x.line) for x in pairs)
+
     def take(self, count: int) -> list[Original]:
         return [self._next() for _ in range(count)]
 
