@@ -19,6 +19,7 @@ from unsupnlp.formats.lines import Block
 from unsupnlp.formats.splitting import KnownWords, Splitter, Splitting, survey
 from unsupnlp.formats.splitting.characters import MARKS, UNSPACED_LETTER, segments
 from unsupnlp.formats.splitting.clitics import Clitics, learned_clitics
+from unsupnlp.formats.splitting.rawness import is_plainly_tokenised
 
 _PUNCTUATION = MARKS + '"“”„«»()\\[\\]¿¡「」『』（）'
 _STUCK = re.compile(
@@ -48,6 +49,8 @@ class SideRules:
     def learned(cls, sample: Lists, chosen: Splitting) -> "SideRules":
         """What some of the side's text teaches, given what the user has `chosen`."""
         if chosen.tokenize is False:
+            return cls(chosen)
+        if not chosen.tokenize and 2 * is_plainly_tokenised(sample).sum() > len(sample):
             return cls(chosen)
         lines = Column.joined([sample.joined(), Column.repeated("\n", len(sample))], "")
         splitting, _ = survey(lambda: [Block(lines.data, 1)], chosen, may_be_wrapped=False)
