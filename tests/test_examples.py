@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
-from support import BITEXT, PROGRAM, ROOT, run, write
+from support import PROGRAM, ROOT, json_lines, run, write
 
 from unsupnlp.formats.link_reader import LinkReader
 from unsupnlp.formats.reader import SentenceReader
@@ -48,9 +48,13 @@ def test_a_new_language_is_corrected_in_rounds(tmp_path):
 
 def test_translation_data(tmp_path):
     make("translation", tmp_path)
-    clean = (tmp_path / "clean.txt").read_text().splitlines()
-    assert len(clean) == 94
-    assert len(set(clean) - set(BITEXT.read_text().splitlines())) <= 1
+    dropped = [record["made_as"] for record in json_lines(tmp_path / "dropped.jsonl")]
+    assert len(dropped) == 10
+    assert dropped.count("sound") <= 2
+    assert "copied" in dropped
+    assert "baker\tboulanger" in (tmp_path / "word-list.tsv").read_text()
+    tagged = (tmp_path / "tagged.txt").read_text()
+    assert 'Tom a un <a href="/boats">bateau</a> <i>blanc</i>.' in tagged
     sides = [(tmp_path / f"{s}.pieces").read_text().splitlines() for s in ("source", "target")]
     (links,) = LinkReader(tmp_path / "pieces.links").batches()
     assert links.counts.all()
@@ -58,7 +62,7 @@ def test_translation_data(tmp_path):
     rows = [line.split() for line in (tmp_path / "lex.s2t").read_text().splitlines()]
     assert next(target for target, source, _ in rows if source == "▁The") == "▁Le"
     make("translation", tmp_path, "DROP_PERCENT=50")
-    assert len((tmp_path / "pieces.links").read_text().splitlines()) == 52
+    assert len((tmp_path / "pieces.links").read_text().splitlines()) == 54
 
 
 def test_a_language_with_no_annotation(tmp_path):
