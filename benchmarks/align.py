@@ -1,15 +1,15 @@
 """Accuracy, speed and memory of `unsupnlp align`, beside eflomal."""
 
+import itertools
 import lzma
-import random
 import statistics
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from harness import Cost, in_turn, main, measure, print_table, score, unsupnlp
-from scipy.stats import mannwhitneyu
 
 LANGUAGES = ("fr", "cs", "et", "hu", "it", "ru")
 
@@ -97,24 +97,78 @@ def large(arguments: Namespace, scratch: Path) -> None:
     )
 
 
-def filtering(arguments: Namespace, scratch: Path) -> None:
-    """One pair in ten gets another pair's target, and the model is trained on the result."""
-    pairs = [line.split("|||") for line in files(arguments, "fr")[0].read_text().splitlines()]
-    chosen = random.Random(0).sample(range(len(pairs)), len(pairs) // 10)
-    targets = [pairs[index][1] for index in chosen]
-    for index, target in zip(chosen, targets[1:] + targets[:1], strict=True):
-        pairs[index][1] = target
-    (scratch / "noisy").write_text("".join("|||".join(pair) + "\n" for pair in pairs))
-    unsupnlp("align", scratch / "noisy", "--scores", scratch / "scores")
-    scores = np.loadtxt(scratch / "scores")
+def updating(arguments: Namespace, scratch: Path) -> None:
+    """The first 1,000 pairs of the Hansards, which have gold links, join the next 100,000."""
+    with lzma.open(arguments.data / "bitext" / "en-fr-full.txt.xz") as file:
+        lines = list(itertools.islice(file, 101_000))
+    for name, part in {"new": lines[:1000], "old": lines[1000:], "all": lines}.items():
+        (scratch / name).write_bytes(b"".join(part))
+    old, saving = scratch / "old.npz", ("--save", scratch / "new.npz")
+    unsupnlp("align", scratch / "old", "--save", old)
+    ways = {
+        "`--load`": (scratch / "new", "--load", old),
+        "`--update`": (scratch / "new", "--load", old, "--update", *saving),
+        "Training anew": (scratch / "all", *saving),
+    }
 
-    def row(name: str, values: np.ndarray) -> list[str]:
-        good, bad = np.delete(values, chosen), values[chosen]
-        return [name, f"{mannwhitneyu(good, bad).statistic / len(good) / len(bad):.3f}"]
+    def cpu(name: str) -> float:
+        return unsupnlp("align", *ways[name], "-o", scratch / f"{name}.links").cpu
 
-    columns = {"forward": scores[:, 0], "reverse": scores[:, 1], "their sum": scores.sum(axis=1)}
-    print_table(["Score", "ROC area"], map(row, columns, columns.values()))
+    def row(name: str, seconds: float) -> list[str]:
+        found = score("links", files(arguments, "fr")[1], scratch / f"{name}.links")
+        return [name, f"{found['aer']:.2f}", f"{seconds:.2f} s"]
+
+    times = in_turn(*(partial(cpu, name) for name in ways))
+    print_table(["1,000 pairs after 100,000", "AER", "CPU"], map(row, ways, times))
+
+
+def updating_small(arguments: Namespace, scratch: Path) -> None:
+    """The pairs that have gold links join the others."""
+
+    def column(language: str) -> list[str]:
+        bitext, gold = files(arguments, language)
+        lines, count = bitext.read_bytes().splitlines(True), len(gold.read_bytes().splitlines())
+        (scratch / "new").write_bytes(b"".join(lines[:count]))
+        (scratch / "old").write_bytes(b"".join(lines[count:]))
+        unsupnlp("align", scratch / "old", "--save", scratch / "old.npz")
+        loaded = scratch / "new", gold, scratch, "--load", scratch / "old.npz"
+        scores = aer(*loaded), aer(*loaded, "--update"), aer(bitext, gold, scratch)
+        return [f"{value:.1f}" for value in scores]
+
+    names = "`--load`", "`--update`", "Training anew"
+    print_table(["AER", *LANGUAGES], zip(names, *map(column, LANGUAGES), strict=True))
+
+
+def entries_of(pair: str, gold: str) -> Iterator[str]:
+    """A glossary's line for each sure link, with the words next to it that are linked with it."""
+    source, target = (side.split() for side in pair.split("|||"))
+    links = [tuple(map(int, link.split("-"))) for link in gold.split() if "-" in link]
+    for i, j in links:
+        places = sorted(a for a, b in links if b == j), sorted(b for a, b in links if a == i)
+        if all(own[-1] - own[0] < len(own) for own in places):
+            sides = zip((source, target), places, strict=True)
+            yield "\t".join(" ".join(words[own[0] : own[-1] + 1]) for words, own in sides) + "\n"
+
+
+def glossary(arguments: Namespace, scratch: Path) -> None:
+    """The second half of the gold links makes the glossary, and the first half is scored."""
+
+    def column(language: str) -> list[str]:
+        bitext, whole = files(arguments, language)
+        links, gold, terms = whole.read_text().splitlines(True), scratch / "gold", scratch / "terms"
+        half, pairs = len(links) // 2, bitext.read_text().split("\n")
+        gold.write_text("".join(links[:half]))
+        terms.write_text("".join(itertools.chain(*map(entries_of, pairs[half:], links[half:]))))
+        ways = (
+            ("--save", scratch / "model"),
+            ("--load", scratch / "model", "--glossary", terms),
+            ("--glossary", terms),
+        )
+        return [f"{aer(bitext, gold, scratch, *options):.1f}" for options in ways]
+
+    names = "No glossary", "With `--load`", "In training"
+    print_table(["AER", *LANGUAGES], zip(names, *map(column, LANGUAGES), strict=True))
 
 
 if __name__ == "__main__":
-    main(__doc__, [rungs, speed, large, filtering])
+    main(__doc__, [rungs, speed, large, updating, updating_small, glossary])

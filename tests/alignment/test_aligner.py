@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from support import BITEXT, SAVED
 
 from unsupnlp.alignment import counting, direction, saved
@@ -11,6 +12,7 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.ladder import plan, train
 from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
+from unsupnlp.alignment.summary import least_share
 from unsupnlp.alignment.symmetrize import joined_links
 from unsupnlp.alignment.translation import Translation, empty_table
 from unsupnlp.alignment.vocabulary import Vocabulary
@@ -100,11 +102,22 @@ def test_arrays_keep_their_order_and_bytes_when_saved_again(schedule, textbook, 
 def test_the_summary_is_plain_rows_of_the_lexicon(aligner):
     rows = aligner.summary()
     assert json.loads(json.dumps(rows)) == rows
-    assert {tuple(row) for row in rows} == {("source", "target", "probability", "count")}
     river = [row for row in rows if row["source"] == "river"]
     assert river[0]["target"] == "rivière"
-    assert sum(row["probability"] for row in river) == pytest.approx(1, abs=0.01)
-    assert 1 < river[0]["count"] <= sum(target.count("rivière") for _, target in PAIRS)
+    assert river[0]["source_count"] == sum(source.count("river") for source, _ in PAIRS)
+    assert river[0]["target_count"] == sum(target.count("rivière") for _, target in PAIRS)
+    assert 1 < river[0]["count"] <= river[0]["target_count"]
+    assert min(row["count"] for row in rows) >= 0.5
+    confidences = [row["confidence"] for row in rows]
+    assert confidences == sorted(confidences, reverse=True)
+    assert {row["confidence"] for row in rows if row["source_count"] == 1} == {0}
+    assert confidences[0] > 0.8
+
+
+@pytest.mark.parametrize(("hits", "trials"), [(1, 1), (0, 5), (3, 10), (900, 1000)])
+def test_confidence_is_wilsons_lower_bound(hits, trials):
+    expected = binomtest(hits, trials).proportion_ci(method="wilson").low
+    assert least_share(np.array([hits]), np.array([trials])) == pytest.approx(expected, abs=1e-6)
 
 
 def test_errors_name_keywords_and_the_readers_file(tmp_path):

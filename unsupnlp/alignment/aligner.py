@@ -1,7 +1,8 @@
 """A trained aligner, which links any pairs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,14 +11,18 @@ from numpy.typing import NDArray
 from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp._ext.alignment.links import decode, posteriors_of
 from unsupnlp._ext.alignment.links import symmetrize as joined
-from unsupnlp.alignment.alignment import EMPTY_SCORE, Alignment
-from unsupnlp.alignment.direction import model_named, translations
+from unsupnlp.alignment.alignment import Alignment, Scores
+from unsupnlp.alignment.direction import filled_grids, model_named, translations
+from unsupnlp.alignment.glossary import NO_GLOSSARY, Glossary
 from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.parameters import Parameters, Vector
-from unsupnlp.alignment.sides import Batch, Side, Spelled
+from unsupnlp.alignment.seen import NOTHING_SEEN, Seen
+from unsupnlp.alignment.sides import Batch, Side, in_pieces
+from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.bitext import BitextData, BitextReader, split_pair
+from unsupnlp.formats.glossary import GlossaryData, read_glossary
 from unsupnlp.formats.link_reader import LinkData
 from unsupnlp.formats.links import Links
 from unsupnlp.formats.sources import Data, Path
@@ -25,6 +30,8 @@ from unsupnlp.model import Job, Keywords, Model
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
+
+    from unsupnlp.alignment.scores import Scorer
 
 _BATCH_CELLS = 1 << 20, 1 << 23
 _BATCH_CELLS_PER_ENTRY = 8
@@ -45,6 +52,8 @@ class Aligner(Model):
     options: Mapping[str, Any]
     back_off: float = 1.0
     """How strongly counts back off, as a share of the full strength. A small text has less."""
+    glossary: Glossary = NO_GLOSSARY
+    seen: Seen = NOTHING_SEEN
 
     @classmethod
     def train(
@@ -56,6 +65,7 @@ class Aligner(Model):
         init: str | None = None,
         textbook: bool = False,
         max_length: int = Options.max_length,
+        glossary: GlossaryData | None = None,
         gold: LinkData | None = None,
         iterations: int | None = None,
         schedule: str | None = None,
@@ -93,6 +103,8 @@ class Aligner(Model):
         tokenize    True makes links count our own words. By default they count the tokens between
                     spaces, and the model learns from the words inside those. With False, it learns
                     from the tokens as they stand.
+        glossary    Terms that translate each other, which the model keeps: a file of lines of
+                    `source<TAB>target`, a mapping, or an iterable of (source, target).
         gold        Links for the first pairs, to score each iteration on.
 
         `output`, `scores`, `lexicon` and `words` are then written as by `apply`. `unsupnlp.Model`
@@ -106,13 +118,62 @@ class Aligner(Model):
             keywords.refuse_without_output("direction", "symmetrize", "threshold")
         options, decoding = keywords.pick(Options), keywords.pick(Decoding)
         outputs, job = keywords.pick(pipeline.Outputs), keywords.pick(Job, trains=True)
-        return pipeline.train(data, target, gold, options, decoding, outputs, job)
+        return pipeline.train(data, target, gold, glossary, options, decoding, outputs, job)
+
+    def update(
+        self,
+        data: BitextData,
+        target: Data | None = None,
+        *,
+        glossary: GlossaryData | None = None,
+        gold: LinkData | None = None,
+        iterations: int | None = None,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        save: Path | None = None,
+        trace: Path | None = None,
+        checkpoint: Path | None = None,
+        field: str | int | Sequence[str | int] | None = None,
+        tokenize: bool | None = None,
+        word_characters: str | None = None,
+        encoding: str = "utf-8",
+        output: Path | None = None,
+        direction: str | None = None,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        to: str | None = None,
+        scores: Path | None = None,
+        lexicon: Path | None = None,
+        words: Path | None = None,
+    ) -> "Aligner":
+        """A new aligner, which has learned from these pairs too. This one stays as it is.
+
+        The old pairs are not needed. The keywords are those of `train`.
+        """
+        keywords = Keywords(locals())
+        from unsupnlp.alignment import pipeline
+
+        keywords.refuse_without_output("to")
+        if gold is None:
+            keywords.refuse_without_output("direction", "symmetrize", "threshold")
+        options = keywords.pick(Options, textbook=self.textbook, max_length=self.max_length)
+        decoding = keywords.pick(Decoding)
+        outputs, job = keywords.pick(pipeline.Outputs), keywords.pick(Job, trains=True)
+        return pipeline.train(data, target, gold, glossary, options, decoding, outputs, job, self)
+
+    def with_glossary(self, glossary: GlossaryData | None, encoding: str = "utf-8") -> "Aligner":
+        """The same aligner, with these entries beside any that it has."""
+        if glossary is None:
+            return self
+        entries = read_glossary(glossary, encoding)
+        return replace(self, glossary=self.glossary.with_entries(entries, not self.textbook))
 
     def align(
         self,
         data: BitextData,
         target: Data | None = None,
         *,
+        glossary: GlossaryData | None = None,
         direction: str | None = None,
         symmetrize: str | None = None,
         threshold: float | None = None,
@@ -124,6 +185,7 @@ class Aligner(Model):
     ) -> Alignment:
         """The links of each pair, with their `posteriors` and the pair's two `scores`.
 
+        glossary    More entries for this call, as `train` takes them.
         direction   "both" (the default), "forward" or "reverse".
         symmetrize  How both are joined: "posterior", or a heuristic such as "grow-diag-final-and".
         threshold   The posterior that a link must pass: by default 0.5 for "posterior", and else 0.
@@ -133,8 +195,8 @@ class Aligner(Model):
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
 
-        job = keywords.pick(Job)
-        return pipeline.aligned(self, job.pairs(data, target), keywords.pick(Decoding), job)
+        job, aligner = keywords.pick(Job), self.with_glossary(glossary, encoding)
+        return pipeline.aligned(aligner, job.pairs(data, target), keywords.pick(Decoding), job)
 
     def apply(
         self,
@@ -142,6 +204,7 @@ class Aligner(Model):
         output: Path,
         *,
         target: Data | None = None,
+        glossary: GlossaryData | None = None,
         direction: str | None = None,
         symmetrize: str | None = None,
         threshold: float | None = None,
@@ -166,7 +229,7 @@ class Aligner(Model):
         from unsupnlp.alignment import pipeline
 
         decoding, outputs = keywords.pick(Decoding), keywords.pick(pipeline.Outputs)
-        pipeline.apply(self, data, target, decoding, outputs, keywords.pick(Job))
+        pipeline.apply(self, data, target, glossary, decoding, outputs, keywords.pick(Job))
 
     def describe_word(self, word: str) -> list[str]:
         """Lines with a word's likeliest translations, for each side that has it."""
@@ -213,11 +276,12 @@ class Aligner(Model):
         saved.save(self, path)
 
     def summary(self) -> list[dict[str, Any]]:
-        """A row for each word and each of its translations with a probability of 0.001 or more.
+        """A word list: a row for each two words that were linked, with the surest first.
 
-        The keys are `source`, `target`, `probability` (the share of the source word's links) and
-        `count` (the expected number of links). The commonest source words come first, each with
-        its likeliest translation first.
+        The keys are `source` and `target`; `count`, the expected number of links between them;
+        `source_count` and `target_count`, how often each was seen; `probability`, the share of the
+        source word's links; and `confidence`, the least share of its sightings with this link that
+        the links after the first support.
         """
         from unsupnlp.alignment.summary import summary
 
@@ -238,6 +302,10 @@ class Aligner(Model):
         return bool(self.options["textbook"])
 
     @property
+    def translations(self) -> list[Translation]:
+        return translations(self.vocabularies, self.textbook, self.back_off)
+
+    @property
     def batch_cells(self) -> int:
         """How many possible links to give `align` at a time: each call reads the tables once."""
         _, _, counts = self.directions[0].translation.levels[0].table
@@ -245,30 +313,34 @@ class Aligner(Model):
         return min(max(least, _BATCH_CELLS_PER_ENTRY * len(counts)), most)
 
     def align_batch(self, batch: Batch, decoding: Decoding) -> Alignment:
-        """As `align`, for pairs that `batch_of` has turned into numbers."""
+        """As `align`, for pairs that `batch_of` has turned into numbers. It finds no scores."""
         pairs = len(batch[0].lengths)
-        scores = np.full((pairs, 2), EMPTY_SCORE)
         log_probabilities = np.zeros((pairs, 2))
-        owners, shifts, pieces = _in_pieces(batch, self.max_length)
+        owners, shifts, pieces = in_pieces(batch, self.max_length)
         if not len(owners):
             return Alignment.of_no_links(pairs)
-
-        def by_pair(by_piece: NDArray[Any]) -> NDArray[Any]:
-            return np.bincount(owners, by_piece, pairs)
-
         sides, grids, ratios = self.posteriors(pieces)
         for d in (0, 1):
             target, vocabulary = sides[1 - d], self.vocabularies[1 - d]
             by_token = np.log(vocabulary.background[0][target.numbers])[target.tokens]
-            background = by_pair(np.add.reduceat(by_token, target.offsets[:-1]))
-            ratio = by_pair(ratios[d])
-            words = by_pair(np.diff(target.offsets))
-            np.divide(ratio, words, out=scores[:, d], where=words > 0)
-            log_probabilities[:, d] = ratio + background
+            background = np.add.reduceat(by_token, target.offsets[:-1])
+            log_probabilities[:, d] = np.bincount(owners, ratios[d] + background, pairs)
         (offsets, keys), posteriors = _decoded(grids, decoding)
         keys += np.repeat(shifts, np.diff(offsets))
         first_pieces = np.searchsorted(owners, np.arange(pairs + 1))
-        return Alignment(Links(offsets[first_pieces], keys), posteriors, scores, log_probabilities)
+        return Alignment(Links(offsets[first_pieces], keys), posteriors, log_probabilities)
+
+    def score_batch(self, batch: Batch) -> Scores:
+        """The two scores of each pair that `batch_of` has turned into numbers."""
+        from unsupnlp.alignment.leaving_out import evidence_for
+
+        return self._scorer.scores(batch, evidence_for(self, batch))
+
+    @cached_property
+    def _scorer(self) -> "Scorer":
+        from unsupnlp.alignment.scores import Scorer
+
+        return Scorer(self.vocabularies, self.seen)
 
     def posteriors(self, batch: Batch) -> tuple[list[Side], list[Grid], list[Vector]]:
         """By side, the encoded pairs; by direction, their posteriors and log-likelihood ratios."""
@@ -277,35 +349,11 @@ class Aligner(Model):
                 raise ValueError(f"each side needs from 1 to {self.max_length} words")
         sides = list(map(Side.of, batch, self.vocabularies))
         model = model_named(self.model, self.textbook)
-        grids, ratios = [], []
-        both = translations(self.vocabularies, self.textbook, self.back_off)
-        for d, translation in enumerate(both):
-            parameters, source, target = self.directions[d], sides[d], sides[1 - d]
-            grid = translation.grid(parameters.translation, source, target)
-            ratios.append(model.expect(parameters, grid, source, target)[0])
-            grids.append(grid)
+        grids = filled_grids(self.translations, self.directions, sides, self.glossary)
+        ratios = [
+            model.expect(self.directions[d], grids[d], sides[d], sides[1 - d])[0] for d in (0, 1)
+        ]
         return sides, grids, ratios
-
-
-def _in_pieces(batch: Batch, longest: int) -> tuple[NDArray[np.intp], NDArray[np.int64], Batch]:
-    """Cut both sides of each pair evenly, into as few pieces as fit `longest`.
-
-    Only pieces with words on both sides are kept. Return each one's pair, the key of its first
-    possible link, and the pieces as a batch.
-    """
-    lengths = np.array([side.lengths for side in batch], np.int64)
-    counts = (lengths.max(axis=0) + longest - 1) // longest
-    owners = np.repeat(np.arange(len(counts)), counts)
-    places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
-    starts = places * lengths[:, owners] // counts[owners]
-    stops = (places + 1) * lengths[:, owners] // counts[owners]
-    kept = (starts < stops).all(axis=0)
-    source, target = (
-        Spelled(side.spellings, side.tokens[kept.repeat(sizes)], sizes[kept].astype(np.int32))
-        for side, sizes in zip(batch, stops - starts, strict=True)
-    )
-    first_keys = starts[0] << 32 | starts[1]
-    return owners[kept], first_keys[kept], (source, target)
 
 
 def _decoded(grids: Sequence[Grid], decoding: Decoding) -> tuple[Links, NDArray[np.float32]]:

@@ -1,6 +1,6 @@
 """What an aligner returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from unsupnlp.formats.columns import offsets_of
 from unsupnlp.formats.links import Link, Links
 from unsupnlp.formats.originals import Span
 
-EMPTY_SCORE = -100.0
+Scores = NDArray[np.float64]
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,10 +21,10 @@ class Alignment:
     links: Links
     posteriors: NDArray[np.float32]
     """One for each link, in the order of `links`."""
-    scores: NDArray[np.float64]
-    """By pair and direction, the mean over target words of ln (P(word | source) / P(word))."""
     log_probabilities: NDArray[np.float64]
     """By pair and direction, ln P(target | source)."""
+    scoring: Scores | Callable[[], Scores] | None = None
+    """The scores, or what finds them when they are first asked for."""
     words: Sequence[tuple[list[str], list[str]]] = ()
     """With `tokenize`: by pair, the source's and the target's words, which the links count."""
     source_offsets: Sequence[list[Span]] = ()
@@ -38,17 +38,21 @@ class Alignment:
         return cls(
             Links(offsets_of(counts), np.concatenate([part.links.keys for part in parts])),
             np.concatenate([part.posteriors for part in parts]),
-            np.concatenate([part.scores for part in parts]),
             np.concatenate([part.log_probabilities for part in parts]),
         )
 
     @classmethod
     def of_no_links(cls, pairs: int) -> "Alignment":
-        scores = np.full((pairs, 2), EMPTY_SCORE)
-        return cls(Links.of([[]] * pairs), np.zeros(0, np.float32), scores, np.zeros((pairs, 2)))
+        return cls(Links.of([[]] * pairs), np.zeros(0, np.float32), np.zeros((pairs, 2)))
+
+    @cached_property
+    def scores(self) -> Scores:
+        """By pair, the forward and the reverse score. The higher their sum, the better."""
+        assert self.scoring is not None, "`Aligner.score_batch` gives the scores of a batch"
+        return self.scoring() if callable(self.scoring) else self.scoring
 
     def __len__(self) -> int:
-        return len(self.scores)
+        return len(self.log_probabilities)
 
     def __iter__(self) -> Iterator[list[Link]]:
         return iter(self._by_pair)

@@ -27,9 +27,18 @@ _SHARD_CELLS = 1 << 16, 1 << 22
 
 
 class Bitext:
-    """The pairs to learn from: those with 1 to `options.max_length` words on each side."""
+    """The pairs to learn from: those with 1 to `options.max_length` words on each side.
 
-    def __init__(self, batches: Iterable[Pairs], options: Options, name: str) -> None:
+    With the `known` vocabularies of earlier pairs, its own are those with its words added.
+    """
+
+    def __init__(
+        self,
+        batches: Iterable[Pairs],
+        options: Options,
+        name: str,
+        known: Sequence[Vocabulary] = (),
+    ) -> None:
         self.options = options
         self.shapes: set[tuple[int, int]] = set()
         self._spool = Spool(np.int32)
@@ -50,8 +59,10 @@ class Bitext:
         self._digest.update(repr(spellings).encode())
         self.vocabularies: list[Vocabulary] = []
         self._spelling_words: list[Numbers] = []
-        for side_spellings, counts in zip(spellings, self._counts, strict=True):
-            self._add_vocabulary(side_spellings, counts)
+        self.log_background = 0.0
+        """The log-probability of both sides' words, each by itself."""
+        for side, counts in enumerate(self._counts):
+            self._add_vocabulary(spellings[side], counts, known[side] if known else None)
         self._shards = self._cut_into_shards()
 
     @property
@@ -65,6 +76,9 @@ class Bitext:
     def __len__(self) -> int:
         """The number of shards."""
         return len(self._shards)
+
+    def __iter__(self) -> Iterator[list[Side]]:
+        return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, shard: int) -> list[Side]:
         """The two sides of a shard's pairs."""
@@ -97,12 +111,19 @@ class Bitext:
         self._cells.append(self.cells + int(lengths.prod(axis=0).sum()))
         self.shapes.update(zip(*lengths.tolist(), strict=True))
 
-    def _add_vocabulary(self, spellings: list[str], counts: NDArray[np.int64]) -> None:
+    def _add_vocabulary(
+        self, spellings: list[str], counts: NDArray[np.int64], known: Vocabulary | None
+    ) -> None:
         """Make the next side's vocabulary, from the spellings that are in a pair that was kept."""
         kept = list(itertools.compress(spellings, counts))
-        vocabulary = Vocabulary.of(kept, counts[counts > 0], fold=not self.options.textbook)
         words = np.zeros(len(counts), np.int32)
-        words[counts > 0] = vocabulary.spelling_words
+        if known is None:
+            vocabulary = Vocabulary.of(kept, counts[counts > 0], fold=not self.options.textbook)
+            words[counts > 0] = vocabulary.spelling_words
+        else:
+            vocabulary = known.extended(kept, counts[counts > 0])
+            words[counts > 0] = list(map(vocabulary.number_of, kept))
+        self.log_background += float((counts * np.log(vocabulary.background[0][words])).sum())
         self.vocabularies.append(vocabulary)
         self._spelling_words.append(words)
 

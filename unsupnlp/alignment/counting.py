@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.grid import agree
+from unsupnlp.alignment.direction import filled_grids
+from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.models import Counts, Model, PartialCounts
 from unsupnlp.alignment.parameters import Parameters, Table, Vector
 from unsupnlp.alignment.sides import Side
@@ -64,16 +66,15 @@ class ShardCounter:
     """The E-step of one shard, in both directions."""
 
     translations: list[Translation]
+    glossary: Glossary
 
     def __call__(
         self, sides: list[Side], model: Model, directions: Sequence[Parameters]
     ) -> list[ShardCounts]:
-        grids, expectations = [], []
-        for d, translation in enumerate(self.translations):
-            source, target = sides[d], sides[1 - d]
-            grid = translation.grid(directions[d].translation, source, target)
-            expectations.append(model.expect(directions[d], grid, source, target))
-            grids.append(grid)
+        grids = filled_grids(self.translations, directions, sides, self.glossary)
+        expectations = [
+            model.expect(directions[d], grids[d], sides[d], sides[1 - d]) for d in (0, 1)
+        ]
         if not model.textbook:
             agree(*grids)
         found = []

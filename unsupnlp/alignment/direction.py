@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
+from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment.fertility import Model3, Model4
+from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.models import Hmm, Model, Model1, model2
+from unsupnlp.alignment.parameters import Parameters
+from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import Vocabulary
 
@@ -22,3 +26,15 @@ def translations(
         Translation(first, second, textbook, back_off),
         Translation(second, first, textbook, back_off),
     ]
+
+
+def filled_grids(
+    both: Sequence[Translation],
+    directions: Sequence[Parameters],
+    sides: Sequence[Side],
+    glossary: Glossary,
+) -> list[Grid]:
+    """Each direction's cells, with t(target | source) / p(target) and the glossary's prior."""
+    grids = [both[d].grid(directions[d].translation, sides[d], sides[1 - d]) for d in (0, 1)]
+    glossary.add_to(grids, sides, both)
+    return grids

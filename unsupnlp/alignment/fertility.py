@@ -5,6 +5,7 @@ Each pair's climb starts from the posteriors of the best model below that has no
 
 from abc import abstractmethod
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,7 @@ _LOG_FACTORIALS = np.log(np.arange(FERTILITY_COUNT).clip(1)).cumsum().astype(np.
 _DISTANCES = np.arange(DISPLACEMENTS) - DISPLACEMENTS // 2
 
 
-def _backed_off(counts: Vector, prior: Vector, strength: float) -> Vector:
+def _backed_off(counts: Vector, prior: NDArray[Any], strength: float | NDArray[Any]) -> Vector:
     """Distributions over the last axis, with `strength` more counts spread as in `prior`."""
     return np.asarray((counts + strength * prior) / (counts.sum(axis=-1, keepdims=True) + strength))
 
@@ -115,6 +116,15 @@ class FertilityModel(Model):
         probabilities = _backed_off(counts["fertilities"], overall, strength).astype(np.float32)
         spurious = _shares(counts["spurious"].clip(0))[0].clip(_LEAST_SPURIOUS, MOST_SPURIOUS)
         return replace(parameters, fertility=Fertility(probabilities, float(spurious)))
+
+    def adapt(self, parameters: Parameters, counts: Counts) -> Parameters:
+        """A word's old probabilities stand for as many sightings as it had links."""
+        assert parameters.fertility is not None
+        old = parameters.fertility.probabilities
+        strengths = parameters.translation.levels[0].totals[:, None] + _FERTILITY_STRENGTH
+        new = _backed_off(counts["fertilities"], old, strengths).astype(np.float32)
+        new = new.clip(old.min())
+        return replace(parameters, fertility=replace(parameters.fertility, probabilities=new))
 
 
 class Model3(FertilityModel):

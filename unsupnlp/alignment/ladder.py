@@ -6,8 +6,10 @@ from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.counting import ShardCounter
+from unsupnlp.alignment.glossary import NO_GLOSSARY, Glossary
 from unsupnlp.alignment.options import DEFAULT_MODEL, MODELS, Options
 from unsupnlp.alignment.parameters import AlignmentState
+from unsupnlp.alignment.seen import NOTHING_SEEN
 from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage
 from unsupnlp.alignment.translation import back_off_for
@@ -86,22 +88,26 @@ def train_on(
     options: Options,
     run: Run,
     score: Callable[[Aligner], Measures] | None = None,
+    glossary: Glossary = NO_GLOSSARY,
 ) -> Aligner:
     """As `train`, from batches of pairs, which messages call `name`."""
     bitext = Bitext(batches, options, name)
     stages = plan(options, bitext.cells)
     models = [model for model, _, _ in stages]
     back_off = back_off_for(bitext.vocabularies)
-    counter = ShardCounter(direction.translations(bitext.vocabularies, options.textbook, back_off))
+    translations = direction.translations(bitext.vocabularies, options.textbook, back_off)
+    counter = ShardCounter(translations, glossary)
     ladder = [
         Rung(AlignmentStage(model, bitext, counter, is_last=model == models[-1]), count, exact)
         for model, count, exact in stages
     ]
     recorded = saved_options(options, run.seed)
+    seen = NOTHING_SEEN.with_shards(bitext)
 
     def aligner(state: AlignmentState, rung: int) -> Aligner:
-        return Aligner(bitext.vocabularies, models[rung], state.directions, recorded, back_off)
+        model, vocabularies = models[rung], bitext.vocabularies
+        return Aligner(vocabularies, model, state.directions, recorded, back_off, glossary, seen)
 
     evaluate: Evaluate | None = score and (lambda state, step: score(aligner(state, step.rung)))
-    identity = identity_of(options, text=bitext.digest())
+    identity = identity_of(options, text=bitext.digest(), glossary=glossary.entries)
     return aligner(climb(ladder, run, identity, evaluate), -1)

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.options import SIDES
 from unsupnlp.alignment.pairs import SplitPairs
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError
+from unsupnlp.formats.bitext import Pair, Pairs
 from unsupnlp.model.mismatch import WordCheck, sampled
 
 log = logging.getLogger(__name__)
@@ -25,26 +27,40 @@ def watching(
     results: Iterable[Result], vocabularies: Sequence[Vocabulary], name: str
 ) -> Iterator[Result]:
     """The same results, unless their first pairs have the source and the target swapped."""
+    judge = partial(_judge, vocabularies, name, expects_new_words=False)
+    return sampled(
+        results, lambda result, n: _first_pairs(result[0].words, n), judge, _SAMPLE_PAIRS
+    )
 
-    def first_pairs(result: Result, count: int) -> Iterable[tuple[list[str], list[str]]]:
-        source, target = result[0].words
-        first = slice(0, min(count, len(source)))
-        return zip(source[first], target[first], strict=True)
 
-    def judge(pairs: list[tuple[list[str], list[str]]]) -> None:
-        known = [WordCheck(vocabulary.knows) for vocabulary in vocabularies]
-        sides = [[word for pair in pairs for word in pair[side]] for side in (0, 1)]
-        if _are_swapped(sides, known):
-            cause = "the source has the words of the model's target, and the target its source's"
-            message = f"{name}: {cause}; swap the sides"
-            if len(pairs) >= _LEAST_PAIRS_TO_REFUSE:
-                raise InputError(message)
-            log.warning("%s", message)
-            return
+def unless_swapped(
+    batches: Iterable[Pairs], vocabularies: Sequence[Vocabulary], name: str
+) -> Iterator[Pairs]:
+    """As `watching`, for pairs to learn from, whose words may well be new."""
+    judge = partial(_judge, vocabularies, name, expects_new_words=True)
+    return sampled(batches, _first_pairs, judge, _SAMPLE_PAIRS)
+
+
+def _first_pairs(pairs: Pairs, count: int) -> Iterable[Pair]:
+    source, target = pairs
+    first = slice(0, min(count, len(source)))
+    return zip(source[first], target[first], strict=True)
+
+
+def _judge(
+    vocabularies: Sequence[Vocabulary], name: str, pairs: list[Pair], expects_new_words: bool
+) -> None:
+    known = [WordCheck(vocabulary.knows) for vocabulary in vocabularies]
+    sides = [[word for pair in pairs for word in pair[side]] for side in (0, 1)]
+    if _are_swapped(sides, known):
+        cause = "the source has the words of the model's target, and the target its source's"
+        message = f"{name}: {cause}; swap the sides"
+        if len(pairs) >= _LEAST_PAIRS_TO_REFUSE:
+            raise InputError(message)
+        log.warning("%s", message)
+    elif not expects_new_words:
         for side, words, own in zip(SIDES, sides, known, strict=True):
             own.check(words, f"{name}, {side} side")
-
-    return sampled(results, first_pairs, judge, _SAMPLE_PAIRS)
 
 
 def _are_swapped(sides: Sequence[list[str]], known: Sequence[WordCheck]) -> bool:

@@ -30,6 +30,7 @@ HMM_NULL_SHARE = 0.2
 LOOSE_TENSION = 3.0
 MOST_TENSION = 50.0
 _JUMP_STRENGTH = 7.0
+_LINKS_PER_PAIR = 15  # about; it weighs an old model's first jumps against those of new pairs
 # At the start, each place further from a step of one makes a jump this much less likely.
 _FIRST_JUMP_DECAY = 0.6
 _FIRST_FAR_JUMP = 0.01
@@ -77,6 +78,10 @@ class Model(ABC):
 
     def maximize(self, parameters: Parameters, counts: Counts) -> Parameters:
         """Replace this model's parameters by those that fit the counts."""
+        return parameters
+
+    def adapt(self, parameters: Parameters, counts: Counts) -> Parameters:
+        """As `maximize`, for the counts of more pairs. Only each word's own parameters move."""
         return parameters
 
 
@@ -188,9 +193,29 @@ class Hmm(Model):
         else:
             share = _JUMP_STRENGTH / all_jumps.sum()
             weights = (jumps + share * all_jumps) / (chances + share * all_chances)
-        weights = np.maximum(weights / weights.sum(axis=1, keepdims=True), _LEAST_JUMP_WEIGHT)
-        far_jumps = weights[:, -1:]
-        return replace(parameters, jumps=np.maximum(weights, far_jumps).astype(np.float32))
+        return replace(parameters, jumps=_as_jumps(weights))
+
+    def adapt(self, parameters: Parameters, counts: Counts) -> Parameters:
+        """Old weights stand for as many chances as there were links: a word's, or all words'."""
+        assert parameters.jumps is not None
+        old, jumps, chances = parameters.jumps, counts["jumps"], counts["chances"]
+        links = parameters.translation.levels[0].totals.astype(np.float64)
+        strength = links.sum() + _JUMP_STRENGTH
+        pooled = (jumps[1:].sum(axis=0) + strength * old[-1]) / (chances[1:].sum(axis=0) + strength)
+        if self.textbook:
+            return replace(parameters, jumps=_as_jumps(np.tile(pooled, (len(old), 1))))
+        rows = np.append(np.flatnonzero(chances.any(axis=1)), len(old) - 1)
+        earlier = np.append(strength / _LINKS_PER_PAIR, links)[rows, None]
+        weights = jumps[rows] + earlier * old[rows] + _JUMP_STRENGTH * pooled
+        new = old.copy()
+        new[rows] = _as_jumps(weights / (chances[rows] + earlier + _JUMP_STRENGTH))
+        return replace(parameters, jumps=new)
+
+
+def _as_jumps(weights: Vector) -> NDArray[np.float32]:
+    weights = np.maximum(weights / weights.sum(axis=1, keepdims=True), _LEAST_JUMP_WEIGHT)
+    far_jumps = weights[:, -1:]
+    return np.asarray(np.maximum(weights, far_jumps), np.float32)
 
 
 def model2(textbook: bool) -> Model:

@@ -6,11 +6,13 @@ import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from unsupnlp.alignment.aligner import Aligner
-from unsupnlp.alignment.alignment import Alignment
+from unsupnlp.alignment.alignment import Alignment, Scores
+from unsupnlp.alignment.glossary import NO_GLOSSARY
 from unsupnlp.alignment.lexicon import Lexicon
 from unsupnlp.alignment.mismatch import watching
 from unsupnlp.alignment.options import Decoding, Options
@@ -19,7 +21,8 @@ from unsupnlp.alignment.sides import batch_of
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import LINK_FORMATS
 from unsupnlp.formats import alignment_writers as writers
-from unsupnlp.formats.bitext import BitextData, BitextReader, sides_of
+from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs, sides_of
+from unsupnlp.formats.glossary import GlossaryData, read_glossary
 from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.links import LinkBatch
 from unsupnlp.formats.originals import PairSource
@@ -71,22 +74,34 @@ def train(
     data: BitextData,
     target: Data | None,
     gold: LinkData | None,
+    glossary: GlossaryData | None,
     options: Options,
     decoding: Decoding,
     outputs: Outputs,
     job: Job,
+    old: Aligner | None = None,
 ) -> Aligner:
-    from unsupnlp.alignment import ladder
+    """Train a new aligner, or update an `old` one."""
+    from unsupnlp.alignment import ladder, update
 
     decoding = outputs.fitted(decoding)
-    job.check({"data": data, "target": target, "gold": gold}, outputs.files, spreads_shards=True)
+    inputs = {"data": data, "target": target, "gold": gold, "glossary": glossary}
+    job.check(inputs, outputs.files, spreads_shards=True)
+    terms = NO_GLOSSARY if old is None else old.glossary
+    if glossary is not None:
+        terms = terms.with_entries(read_glossary(glossary, job.encoding), not options.textbook)
     replay = any(each is not None for each in (gold, outputs.scores, outputs.words))
-    reader = split_reader(job.pairs(data, target, replay=replay), None, job)
+    reader = split_reader(job.pairs(data, target, replay=replay), old, job)
     score = None if gold is None else _error_rate_on(gold, reader, decoding, job)
     limit = LengthLimit(options.max_length, "pairs")
     ladder.plan(options)  # refuse a wrong schedule before a long read
     batches = limit.counting_pairs(reader.words())
-    aligner = reader.kept_in(ladder.train_on(batches, reader.name, options, job.run, score))
+    if old is None:
+        aligner = ladder.train_on(batches, reader.name, options, job.run, score, terms)
+    else:
+        old = replace(old, glossary=terms)
+        aligner = update.update(old, batches, reader.name, options, job.run, score)
+    aligner = reader.kept_in(aligner)
     job.keep(aligner, None, limit)
     _write(aligner, reader, decoding, outputs, job)
     return aligner
@@ -96,12 +111,15 @@ def apply(
     aligner: Aligner,
     data: BitextData,
     target: Data | None,
+    glossary: GlossaryData | None,
     decoding: Decoding,
     outputs: Outputs,
     job: Job,
 ) -> None:
     decoding = outputs.fitted(decoding)
-    job.check({"data": data, "target": target}, outputs.files, spreads_shards=True)
+    inputs = {"data": data, "target": target, "glossary": glossary}
+    job.check(inputs, outputs.files, spreads_shards=True)
+    aligner = aligner.with_glossary(glossary, job.encoding)
     is_pipe = is_path(data) and not os.path.isfile(data) and not os.path.isdir(data)
     has_pairs = target is None and not job.field
     if is_pipe and has_pairs and outputs.to == "jsonl" and job.output == "-":
@@ -116,16 +134,21 @@ def aligned(aligner: Aligner, pairs: PairSource, decoding: Decoding, job: Job) -
     reader = split_reader(pairs, aligner, job)
     reader.keeps_originals = reader.tokenize
     with ExitStack() as stack:
-        parts = results(aligner, reader, decoding, job, stack)
-        if not reader.tokenize:
-            return Alignment.concatenated([found for _, found in parts])
-        batches = list(parts)
+        batches = list(results(aligner, reader, decoding, job, stack))
+    scoring = partial(_scores_of, aligner, [batch.words for batch, _ in batches])
+    whole = replace(Alignment.concatenated([found for _, found in batches]), scoring=scoring)
+    if not reader.tokenize:
+        return whole
     return replace(
-        Alignment.concatenated([found for _, found in batches]),
+        whole,
         words=[pair for batch, _ in batches for pair in zip(*batch.tokens, strict=True)],
         source_offsets=[spans for batch, _ in batches for spans in batch.offsets(0)],
         target_offsets=[spans for batch, _ in batches for spans in batch.offsets(1)],
     )
+
+
+def _scores_of(aligner: Aligner, batches: Iterable[Pairs]) -> Scores:
+    return np.vstack([np.zeros((0, 2)), *map(aligner.score_batch, map(batch_of, batches))])
 
 
 def _error_rate_on(
@@ -161,11 +184,15 @@ def results(
     job: Job,
     stack: ExitStack,
     faults: Container[int] = (),
+    scored: bool = False,
 ) -> Iterator[tuple[SplitPairs, Alignment]]:
     """Each batch with its links. After the last, it says which pairs were not aligned whole."""
 
     def work(batch: SplitPairs) -> tuple[SplitPairs, Alignment]:
-        found = aligner.align_batch(batch_of(batch.words), decoding)
+        numbered = batch_of(batch.words)
+        found = aligner.align_batch(numbered, decoding)
+        if scored:
+            found = replace(found, scoring=aligner.score_batch(numbered))
         return batch, batch.between_tokens(found, decoding.direction)
 
     empty, first_line, limit = 0, 1, LengthLimit(aligner.max_length, "pairs")
@@ -203,8 +230,9 @@ def _write(
             for path in (job.output, outputs.scores, outputs.words)
         )
         done, faults = 0, {} if faults is None else faults
+        scored = scores is not None or outputs.to == "jsonl"
         reader.keeps_originals = outputs.to == "jsonl"
-        for pairs, found in results(aligner, reader, decoding, job, stack, faults):
+        for pairs, found in results(aligner, reader, decoding, job, stack, faults, scored):
             if words is not None:
                 words.write_bytes(writers.bitext_lines(pairs.tokens))
             if scores is not None:

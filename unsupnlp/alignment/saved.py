@@ -11,6 +11,7 @@ from unsupnlp._ext.alignment.jumps import JUMPS
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.fertility import MOST_SPURIOUS
+from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.models import MOST_TENSION
 from unsupnlp.alignment.options import DIRECTIONS, MAX_LENGTH, MODELS, SIDES
 from unsupnlp.alignment.pairs import rules_in
@@ -25,6 +26,7 @@ from unsupnlp.alignment.parameters import (
     Vector,
 )
 from unsupnlp.alignment.position_table import PositionTable
+from unsupnlp.alignment.seen import NOTHING_SEEN, Bags, Seen
 from unsupnlp.alignment.translation import LEAST_BACK_OFF, Translation
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
 from unsupnlp.errors import InputError
@@ -36,7 +38,7 @@ _LEAST_PROBABILITY = 1e-30
 
 
 def save(aligner: Aligner, path: str | os.PathLike[str]) -> None:
-    header = {"model": aligner.model, "options": aligner.options}
+    header: dict[str, Any] = {"model": aligner.model, "options": aligner.options}
     arrays: dict[str, NDArray[Any]] = {"back-off": np.array([aligner.back_off])}
     for prefix, parameters in zip(DIRECTIONS, aligner.directions, strict=True):
         arrays |= {f"{prefix} {name}": array for name, array in _arrays(parameters).items()}
@@ -44,6 +46,10 @@ def save(aligner: Aligner, path: str | os.PathLike[str]) -> None:
         header |= {f"{side} words": words.words, f"{side} spellings": words.spellings}
         arrays[f"{side} spelling words"] = words.spelling_words
         arrays[f"{side} spelling counts"] = words.spelling_counts
+    arrays["fingerprints"] = aligner.seen.fingerprints
+    for side, bags in zip(SIDES, aligner.seen.sample, strict=True):
+        arrays |= {f"{side} sample": bags.words, f"{side} sample offsets": bags.offsets}
+    header["glossary"] = aligner.glossary.entries
     # Tables of counts hardly shrink, and compressing them would take longer than training.
     write_model_file(path, Aligner.kind, _VERSION, header, arrays, compress=False)
 
@@ -107,7 +113,28 @@ def load(path: str | os.PathLike[str]) -> Aligner:
     back_off = 1.0
     if file.field("version", int) > 1:
         back_off = float(file.within("back-off", np.float64, (1,), LEAST_BACK_OFF, 1)[0])
-    return Aligner(vocabularies, model, directions, options, back_off)
+    seen = _seen(file, vocabularies) if "fingerprints" in file.arrays else NOTHING_SEEN
+    return Aligner(vocabularies, model, directions, options, back_off, _glossary(file), seen)
+
+
+def _glossary(file: ModelFile) -> Glossary:
+    entries = file.field("glossary", list) if "glossary" in file.header else []
+    for entry in entries:
+        is_pair = type(entry) is list and len(entry) == 2
+        is_whole = is_pair and all(type(term) is str and term for term in entry)
+        file.require(is_whole, "an entry of its glossary is not two terms")
+    return Glossary(sorted({(source, target) for source, target in entries}))
+
+
+def _seen(file: ModelFile, vocabularies: list[Vocabulary]) -> Seen:
+    fingerprints = file.array("fingerprints", np.uint64, (file.size("fingerprints"),))
+    file.require((fingerprints[:-1] <= fingerprints[1:]).all(), "fingerprints is out of order")
+    pairs, sample = len(Seen(fingerprints, ()).sampled), []
+    for side, vocabulary in zip(SIDES, vocabularies, strict=True):
+        offsets = file.offsets(f"{side} sample offsets", pairs)
+        words = file.indices(f"{side} sample", (offsets[-1],), len(vocabulary.words))
+        sample.append(Bags(words, offsets))
+    return Seen(fingerprints, tuple(sample))
 
 
 def _vocabulary(file: ModelFile, side: str, fold: bool) -> Vocabulary:

@@ -35,6 +35,27 @@ def batch_of(pairs: Pairs) -> Batch:
     return Spelled.of(pairs[0]), Spelled.of(pairs[1])
 
 
+def in_pieces(batch: Batch, longest: int) -> tuple[NDArray[np.intp], NDArray[np.int64], Batch]:
+    """Cut both sides of each pair evenly, into as few pieces as fit `longest`.
+
+    Only pieces with words on both sides are kept. Return each one's pair, the key of its first
+    possible link, and the pieces as a batch.
+    """
+    lengths = np.array([side.lengths for side in batch], np.int64)
+    counts = (lengths.max(axis=0) + longest - 1) // longest
+    owners = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    starts = places * lengths[:, owners] // counts[owners]
+    stops = (places + 1) * lengths[:, owners] // counts[owners]
+    kept = (starts < stops).all(axis=0)
+    source, target = (
+        Spelled(side.spellings, side.tokens[kept.repeat(sizes)], sizes[kept].astype(np.int32))
+        for side, sizes in zip(batch, stops - starts, strict=True)
+    )
+    first_keys = starts[0] << 32 | starts[1]
+    return owners[kept], first_keys[kept], (source, target)
+
+
 @dataclass(frozen=True)
 class Side:
     """Sentences that are not empty. Tokens index `words`, which are a vocabulary's records."""
@@ -54,3 +75,13 @@ class Side:
     def numbers(self) -> NDArray[np.int32]:
         """Each of `words` by its number in the vocabulary."""
         return np.ascontiguousarray(self.words["ids"][:, 0])
+
+    @property
+    def owners(self) -> NDArray[np.intp]:
+        """Each token's sentence."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    @property
+    def keys(self) -> NDArray[np.uint64]:
+        """Each token's word as a hash, which is the same under every vocabulary."""
+        return np.ascontiguousarray(self.words["key"]).take(self.tokens)

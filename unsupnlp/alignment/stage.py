@@ -62,8 +62,7 @@ class AlignmentStage(Stage[AlignmentState, AlignmentState]):
 
         # The models give ratios to the words' background probabilities, so those are added back.
         likelihood = sum(total.log_likelihood_ratio for total in totals)
-        for side in self._bitext.vocabularies:
-            likelihood += float((side.frequencies * np.log(side.background[0][:-1])).sum())
+        likelihood += self._bitext.log_background
         return AlignmentState(tuple(step.map(maximize, (0, 1)))), {"log_likelihood": likelihood}
 
     def _settings(self, step: Step) -> list[Setting]:

@@ -5,29 +5,51 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.lexicon import Entry, Lexicon
 from unsupnlp.alignment.options import DIRECTIONS, SIDES
+from unsupnlp.alignment.parameters import Vector
 from unsupnlp.errors import InputError
 
+_LEAST_LISTED_COUNT = 0.5
+_DEVIATIONS = 1.959964
 _SHOWN_WORDS = 15
 _SHOWN_TRANSLATIONS = 6
 _LEAST_SHOWN_PROBABILITY = 0.01
 
 
 def summary(aligner: Aligner) -> list[dict[str, Any]]:
-    """A row for each word pair of the forward lexicon. `Aligner.summary` names the keys."""
-    return [
-        {
-            "source": word,
-            "target": entry.word,
-            "probability": entry.probability,
-            "count": entry.count,
-        }
-        for word, entries in _by_frequency(aligner)
-        for entry in entries
-    ]
+    """The rows of a word list. `Aligner.summary` names the keys."""
+    source, target = aligner.vocabularies
+    offsets, sources, counts = aligner.directions[0].translation.levels[0].table
+    totals = np.bincount(sources, counts, len(source.words))
+    kept = np.flatnonzero(counts >= _LEAST_LISTED_COUNT)
+    targets = np.searchsorted(offsets, kept, "right") - 1
+    sources, links = sources[kept], counts[kept].astype(np.float64)
+    # The first link may be a guess, which only further ones bear out.
+    confidences = least_share((links - 1).clip(0), source.frequencies[sources])
+    order = np.lexsort((targets, sources, -links, -confidences))
+    columns = {
+        "source": np.array(source.words, object)[sources],
+        "target": np.array(target.words, object)[targets],
+        "confidence": confidences.round(4),
+        "probability": (links / totals[sources]).round(4),
+        "count": links.round(1),
+        "source_count": source.frequencies[sources],
+        "target_count": target.frequencies[targets],
+    }
+    rows = zip(*(column[order].tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def least_share(hits: Vector, trials: NDArray[np.int64]) -> Vector:
+    """The lower end of Wilson's (1927) 95% interval."""
+    hits = np.minimum(hits, trials)  # in the textbook's models, one sighting may have several links
+    reach = _DEVIATIONS * np.sqrt(hits * (trials - hits) / trials + _DEVIATIONS**2 / 4)
+    share = (hits + _DEVIATIONS**2 / 2 - reach) / (trials + _DEVIATIONS**2)
+    return np.where(hits > 0, share, 0)
 
 
 def describe(aligner: Aligner) -> Iterator[str]:

@@ -73,6 +73,10 @@ class Translation:
     def pruning(self) -> Pruning:
         return TEXTBOOK_PRUNING if self.textbook else DEFAULT_PRUNING
 
+    @property
+    def strengths(self) -> list[float]:
+        return [self.back_off * full for full in STRENGTHS]
+
     def builder(self, level: int = 0) -> Builder:
         shape = self.target.sizes[level], self.source.sizes[level]
         return Builder(*shape, self.pruning.least_count, self.pruning.least_share)
@@ -104,6 +108,15 @@ class Translation:
             smoothing=smoothing,
         )
 
+    def added(self, one: TranslationCounts, other: TranslationCounts) -> TranslationCounts:
+        """The counts of two texts together."""
+        levels = [
+            Level(self.builder(level).from_sum([own.table, more.table]), own.totals + more.totals)
+            for level, (own, more) in enumerate(zip(one.levels, other.levels, strict=True))
+        ]
+        null_total = one.null_total + other.null_total
+        return TranslationCounts(tuple(levels), one.nulls + other.nulls, null_total, one.smoothing)
+
     def grid(self, counts: TranslationCounts, source: Side, target: Side) -> Grid:
         """The pairs' cells, filled with t(target | source) / p(target)."""
         source_words, target_words = source.words.copy(), target.words.copy()
@@ -124,7 +137,7 @@ class Translation:
     ) -> Vector:
         """Set the words' weights for backing off. Return each target word's ratio for null."""
         left = np.ones(len(source))
-        for level, strength in enumerate(self.back_off * full for full in STRENGTHS):
+        for level, strength in enumerate(self.strengths):
             left /= counts.levels[level].totals[source["ids"][:, level]] + strength
             source["weights"][:, level] = left
             left *= strength

@@ -11,6 +11,7 @@ import numpy as np
 from anyascii import anyascii
 from numpy.typing import NDArray
 
+from unsupnlp._ext.alignment.terms import word_keys
 from unsupnlp._ext.alignment.translation import WORD, letter_pairs
 from unsupnlp.corpus import lower_case, normal_form
 from unsupnlp.formats.splitting import KnownWords
@@ -47,9 +48,15 @@ def _levels(words: Sequence[str]) -> list[Sequence[str]]:
     return [words, *(_prefixes(words, length) for length in PREFIX_LENGTHS)]
 
 
+def _by_prefixes(levels: Sequence[Sequence[str]]) -> list[str]:
+    """The words of `_levels`, sorted by their shortest prefixes first."""
+    return [keys[-1] for keys in sorted(zip(*reversed(levels), strict=True))]
+
+
 def _described(words: Sequence[str]) -> NDArray[Any]:
     """Records with the words' letters, as Latin ones, so that names match across scripts."""
     records = np.zeros(len(words), WORD)
+    records["key"], records["shift"] = word_keys(words)
     latin = (word if word.isascii() else anyascii(word) or word for word in words)
     records["letters"] = letter_pairs(list(map(lower_case, latin)))
     records["letter_count"] = np.bitwise_count(records["letters"]).sum(axis=1)
@@ -73,10 +80,22 @@ class Vocabulary:
     @classmethod
     def of(cls, spellings: list[str], counts: NDArray[np.int64], fold: bool) -> "Vocabulary":
         forms = [word_of(spelling, fold) for spelling in spellings]
-        shortest_first = reversed(_levels(sorted(set(forms))))
-        words = [keys[-1] for keys in sorted(zip(*shortest_first, strict=True))]
+        words = _by_prefixes(_levels(sorted(set(forms))))
         numbers = {word: number for number, word in enumerate(words)}
         return cls(words, spellings, np.array([numbers[w] for w in forms], np.int32), counts, fold)
+
+    def extended(self, spellings: list[str], counts: NDArray[np.int64]) -> "Vocabulary":
+        """With so many more sightings of these distinct spellings. The old keep their places."""
+        places = dict(zip(dict.fromkeys([*self.spellings, *spellings]), itertools.count()))
+        forms = [word_of(spelling, self.fold) for spelling in list(places)[len(self.spellings) :]]
+        new = _levels([word for word in dict.fromkeys(forms) if not self.knows(word)])
+        words = _by_prefixes([[*old, *more] for old, more in zip(self._keys, new, strict=True)])
+        numbers = dict(zip(words, itertools.count()))
+        moved = np.array([numbers[word] for word in self.words], np.int32)[self.spelling_words]
+        spelling_words = np.append(moved, np.array([numbers[word] for word in forms], np.int32))
+        totals = np.append(self.spelling_counts, np.zeros(len(forms), np.int64))
+        totals[[places[spelling] for spelling in spellings]] += counts
+        return Vocabulary(words, list(places), spelling_words, totals, self.fold)
 
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
@@ -84,8 +103,12 @@ class Vocabulary:
         return counts.astype(np.int64)
 
     @cached_property
+    def _keys(self) -> list[Sequence[str]]:
+        return _levels(self.words)
+
+    @cached_property
     def _numbers(self) -> list[dict[str, int]]:
-        return [dict(zip(dict.fromkeys(keys), itertools.count())) for keys in _levels(self.words)]
+        return [dict(zip(dict.fromkeys(keys), itertools.count())) for keys in self._keys]
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -95,7 +118,7 @@ class Vocabulary:
     def records(self) -> NDArray[Any]:
         """Each word as `_ext/alignment/translation.pyx` takes it, but for its weights."""
         records = _described(self.words)
-        records["ids"] = self._ids(self.words)
+        records["ids"] = self._ids(self._keys)
         return records
 
     @cached_property
@@ -109,10 +132,10 @@ class Vocabulary:
         weights = self.frequencies**_FLATTENING
         return [np.append(np.bincount(ids, weights), 1) / weights.sum() for ids in self.groups]
 
-    def _ids(self, words: Sequence[str]) -> NDArray[np.int32]:
+    def _ids(self, levels: Sequence[Sequence[str]]) -> NDArray[np.int32]:
         ids = [
             list(map(numbers.get, keys, itertools.repeat(len(numbers))))
-            for numbers, keys in zip(self._numbers, _levels(words), strict=True)
+            for numbers, keys in zip(self._numbers, levels, strict=True)
         ]
         return np.array(ids, np.int32).T
 
@@ -150,5 +173,5 @@ class Vocabulary:
         if unseen := np.flatnonzero(numbers == len(self.words)).tolist():
             words = [word_of(spellings[index], self.fold) for index in unseen]
             records[unseen] = _described(words)
-            records["ids"][unseen] = self._ids(words)
+            records["ids"][unseen] = self._ids(_levels(words))
         return records

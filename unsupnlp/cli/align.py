@@ -14,6 +14,7 @@ from unsupnlp.alignment.options import (
 )
 from unsupnlp.cli import options as shared
 from unsupnlp.cli.calls import train_or_apply
+from unsupnlp.errors import OptionError
 from unsupnlp.formats import LINK_FORMATS
 
 
@@ -33,6 +34,12 @@ from unsupnlp.formats import LINK_FORMATS
 @shared.max_length_option("pairs", "aligned", Options.max_length)
 @shared.training_options
 @shared.load_option
+@click.option("--update", is_flag=True, help="With --load: go on learning from these pairs.")
+@click.option(
+    "--glossary",
+    type=shared.READ,
+    help="Lines of `source<TAB>target`: terms that should be linked.",
+)
 @click.option(
     "--direction",
     type=click.Choice(("both", *DIRECTIONS)),
@@ -78,4 +85,7 @@ def align(**values: Any) -> None:
     is a table or TMX. With TARGET, INPUT holds the source sentences alone. The output is a line of
     i-j links for each pair.
     """
-    train_or_apply("aligner", values)
+    is_update = values.pop("update")
+    if is_update and values["load"] is None:
+        raise OptionError("--update needs --load, which names the model to go on from")
+    train_or_apply("aligner", values, "update" if is_update else "apply")

@@ -56,19 +56,21 @@ def with_input(values: dict[str, Any]) -> dict[str, Any]:
     return values | {"data": input_or_stdin(context, None, None)}
 
 
-def train_or_apply(kind: str, values: dict[str, Any], **training: Any) -> None:
-    """`train` with the command's values as keywords, or with --load, that model's `apply`."""
+def train_or_apply(
+    kind: str, values: dict[str, Any], method: str = "apply", **training: Any
+) -> None:
+    """`train` with the command's values as keywords, or with --load, that model's `method`."""
     model_class, path = class_of(kind), values.pop("load")
     if path is None:
         model_class.train(**given(values), **training)
         return
-    taken = values.keys() & inspect.signature(model_class.apply).parameters
+    taken = values.keys() & inspect.signature(getattr(model_class, method)).parameters
     refuse_with("--load", values.keys() - taken - {"seed"})
     OptionError.check_range("seed", values["seed"], 0, math.inf)
     if path == "-":
         raise OptionError("--load needs a file, not -")
     check_files()
-    model_class.load(path).apply(**given(values, *taken))
+    getattr(model_class.load(path), method)(**given(values, *taken))
 
 
 def print_lines(lines: Iterable[str], output: str) -> None:

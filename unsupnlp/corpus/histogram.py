@@ -36,7 +36,7 @@ def _merged(*lists: Counted) -> Counted:
     return keys[starts], np.add.reduceat(counts[order], starts)
 
 
-def places_in(keys: NDArray[np.int64], wanted: NDArray[Any]) -> NDArray[np.intp]:
+def places_in(keys: NDArray[np.integer], wanted: NDArray[Any]) -> NDArray[np.intp]:
     """Where each of `wanted` is among the sorted `keys`, or -1."""
     if not len(keys):
         return np.full(wanted.shape, -1)

@@ -27,6 +27,7 @@ cdef enum:
     LEVELS = 3
 
 cdef struct Word:
+    uint64_t key, shift  # for `terms.pyx`
     uint64_t letters[2]
     int32_t ids[LEVELS]
     float letter_count
@@ -40,6 +41,8 @@ cdef struct Level:
     Py_ssize_t rows, row
 
 WORD = np.dtype([
+    ("key", "u8"),
+    ("shift", "u8"),
     ("letters", "u8", 2),
     ("ids", "i4", LEVELS),
     ("letter_count", "f4"),

@@ -1,0 +1,176 @@
+"""Goes on learning from new pairs, by incremental EM (Neal and Hinton 1998).
+
+An aligner's tables are the expected counts of the pairs that it has seen. Those stay as they are,
+and each iteration counts the new pairs afresh and adds them. Jumps and fertilities move from their
+old values by the new counts' share. What all words have in common, such as distortion, is kept.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unsupnlp.alignment import direction
+from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.bitext import Bitext
+from unsupnlp.alignment.counting import ShardCounter, Total, add_up
+from unsupnlp.alignment.mismatch import unless_swapped
+from unsupnlp.alignment.options import Options
+from unsupnlp.alignment.parameters import AlignmentState, Level, Parameters, Table
+from unsupnlp.alignment.translation import Translation, back_off_for
+from unsupnlp.alignment.vocabulary import Vocabulary
+from unsupnlp.formats.bitext import Pairs
+from unsupnlp.formats.columns import offsets_of
+from unsupnlp.training import Evaluate, Measures, Run, Rung, Stage, Step, climb, identity_of
+
+Numbers = NDArray[np.int32]
+
+# Of Model 1, Model 2 and the last model. Tuned on parts of the corpora of docs/align.md.
+_ITERATIONS = 3, 2, 2
+# Where the old pairs are over this share of the words, they leave little to learn.
+_FEW_PAIRS_OLD_SHARE = 0.95
+_FEW_PAIRS_ITERATIONS = 0, 1, 1
+
+
+def update(
+    old: Aligner,
+    batches: Iterable[Pairs],
+    name: str,
+    options: Options,
+    run: Run,
+    score: Callable[[Aligner], Measures] | None = None,
+) -> Aligner:
+    """The aligner after it has seen these pairs too. Messages call them `name`."""
+    batches = unless_swapped(batches, old.vocabularies, name)
+    bitext = Bitext(batches, options, name, known=old.vocabularies)
+    numbers = list(map(_new_numbers, old.vocabularies, bitext.vocabularies))
+    grown = replace(
+        old,
+        vocabularies=bitext.vocabularies,
+        back_off=back_off_for(bitext.vocabularies),
+        seen=old.seen.renumbered(numbers).with_shards(bitext),
+    )
+    both = grown.translations
+    directions = [_grown(old.directions[d], both[d], numbers[d], numbers[1 - d]) for d in (0, 1)]
+    grown = replace(grown, directions=directions)
+
+    def aligner(state: AlignmentState) -> Aligner:
+        return replace(grown, directions=state.directions)
+
+    evaluate: Evaluate | None = score and (lambda state, _: score(aligner(state)))
+    loaded = None if run.checkpoint is None else _digest(old)
+    identity = identity_of(options, text=bitext.digest(), load=loaded)
+    stages = _plan(old, options.iterations, _tokens(old) / _tokens(grown))
+    ladder = [Rung(UpdateStage(name, grown, bitext), count, exact=True) for name, count in stages]
+    return aligner(climb(ladder, run, identity, evaluate))
+
+
+def _tokens(aligner: Aligner) -> int:
+    return sum(int(side.spelling_counts.sum()) for side in aligner.vocabularies)
+
+
+def _plan(old: Aligner, iterations: int | None, old_share: float) -> list[tuple[str, int]]:
+    """Simpler models come first, as in training, or the old model's guesses would be locked in."""
+    ones, twos, lasts = _FEW_PAIRS_ITERATIONS if old_share > _FEW_PAIRS_OLD_SHARE else _ITERATIONS
+    below = {"model1": ones, "model2": 0 if old.directions[0].positions is None else twos}
+    stages = [(name, count) for name, count in below.items() if count and name != old.model]
+    return [*stages, (old.model, lasts if iterations is None else iterations)]
+
+
+def _new_numbers(old: Vocabulary, new: Vocabulary) -> Numbers:
+    """Each old word's number. A vocabulary that grows keeps its spellings in their places."""
+    numbers = np.empty(len(old.words), np.int32)
+    numbers[old.spelling_words] = new.spelling_words[: len(old.spellings)]
+    return numbers
+
+
+def _digest(aligner: Aligner) -> str:
+    digest = hashlib.sha256(repr((aligner.model, aligner.glossary.entries)).encode())
+    for parameters in aligner.directions:
+        digest.update(parameters.translation.levels[0].table[2].data)
+    return digest.hexdigest()
+
+
+class UpdateStage(Stage[AlignmentState, AlignmentState]):
+    """EM for one model of an `old` aligner, whose vocabularies are already the bitext's."""
+
+    travels = False
+
+    def __init__(self, name: str, old: Aligner, bitext: Bitext) -> None:
+        self.name = name
+        self._bitext = bitext
+        self._model = direction.model_named(name, old.textbook)
+        self._counter = ShardCounter(old.translations, old.glossary)
+        self._old = tuple(old.directions)
+
+    def start(self, below: AlignmentState | None, step: Step) -> AlignmentState:
+        return below or AlignmentState(self._old)
+
+    def iterate(self, state: AlignmentState, step: Step) -> tuple[AlignmentState, Measures]:
+        model, translations = self._model, self._counter.translations
+        totals = list(map(Total, translations, map(model.zeros, self._old)))
+        add_up(totals, step.spread(self._counter, self._bitext, model, state.directions), step)
+
+        def maximize(d: int) -> Parameters:
+            old, total = self._old[d], totals[d]
+            table, by_source = total.merge()
+            counts = total.translation.by_level(
+                table, by_source, total.nulls, old.translation.smoothing
+            )
+            counts = total.translation.added(old.translation, counts)
+            return replace(model.adapt(old, total.model_counts), translation=counts)
+
+        likelihood = sum(total.log_likelihood_ratio for total in totals)
+        likelihood += self._bitext.log_background
+        return AlignmentState(tuple(step.map(maximize, (0, 1)))), {"log_likelihood": likelihood}
+
+
+def _grown(
+    parameters: Parameters, translation: Translation, sources: Numbers, targets: Numbers
+) -> Parameters:
+    """One direction's parameters under larger vocabularies. New words start as unseen ones."""
+    source_rows = _old_rows(sources, len(translation.source.words))
+    target_rows = _old_rows(targets, len(translation.target.words))
+    counts, jumps, fertility = parameters.translation, parameters.jumps, parameters.fertility
+    levels = []
+    for level, old in enumerate(counts.levels):
+        # Words keep their order, and so do their prefixes.
+        columns = np.unique(translation.source.groups[level][sources])
+        rows = np.unique(translation.target.groups[level][targets])
+        table = _spread(old.table, rows, columns, translation.target.sizes[level])
+        levels.append(Level(table, old.totals[_old_rows(columns, translation.source.sizes[level])]))
+    counts = replace(counts, levels=tuple(levels), nulls=counts.nulls[target_rows])
+    if jumps is not None:
+        jumps = jumps[np.append(0, source_rows + 1)]
+    if fertility is not None:
+        fertility = replace(fertility, probabilities=fertility.probabilities[source_rows])
+    if (distortion := parameters.relative_distortion) is not None:
+        distortion = replace(
+            distortion,
+            source_classes=distortion.source_classes[source_rows],
+            target_classes=distortion.target_classes[target_rows],
+        )
+    return replace(
+        parameters,
+        translation=counts,
+        jumps=jumps,
+        fertility=fertility,
+        relative_distortion=distortion,
+    )
+
+
+def _old_rows(numbers: Numbers, count: int) -> NDArray[np.intp]:
+    """For each of `count` words and then an unseen one, its old number, or the old unseen one's."""
+    rows = np.full(count + 1, len(numbers))
+    rows[numbers] = np.arange(len(numbers))
+    return rows
+
+
+def _spread(table: Table, rows: Numbers, columns: Numbers, height: int) -> Table:
+    """The table with these numbers for its rows, which rise, and for its columns."""
+    offsets, old_columns, counts = table
+    lengths = np.zeros(height, np.int64)
+    lengths[rows] = np.diff(offsets)
+    return offsets_of(lengths), columns.take(old_columns), counts
