@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
-from support import BITEXT, PROGRAM, ROOT, run, write
+from support import PROGRAM, ROOT, json_lines, run, write
 
 from unsupnlp.formats.link_reader import LinkReader
 from unsupnlp.formats.reader import SentenceReader
@@ -20,11 +20,41 @@ def make(name, out, *variables):
         assert result.returncode == 0, result.stderr
 
 
+def test_a_new_language_is_corrected_in_rounds(tmp_path):
+    def sentences(path):
+        return {tuple(each.words): each for each in SentenceReader(str(path))}
+
+    def las():
+        return float((tmp_path / "scores.txt").read_text().split()[3])
+
+    make("new-language", tmp_path, "CORRECTED=")
+    assert las() > 80
+    suggested = sentences(tmp_path / "suggested.conllu")
+    assert len(suggested) == 5
+
+    changed = (tmp_path / "suggested.conllu").read_text().replace("\tdet\t", "\tdet:own\t")
+    files = ROOT / "corpora/verses/corrected.conllu", write(tmp_path, "round.conllu", changed)
+    make("new-language", tmp_path, f"CORRECTED={files[0]} {files[1]}")
+    corrected = sentences(files[0]) | sentences(files[1])
+    treebank = sentences(tmp_path / "treebank.conllu")
+    for words, sentence in corrected.items():
+        for name in ("UPOS", "HEAD", "DEPREL"):
+            assert treebank[words].columns[name] == sentence.columns[name]
+    assert all(each.columns["HEAD"].count("0") == 1 for each in treebank.values())
+    assert not sentences(tmp_path / "suggested.conllu").keys() & corrected.keys()
+    assert las() > 80
+    assert "mujer" in (tmp_path / "target.html").read_text()
+
+
 def test_translation_data(tmp_path):
     make("translation", tmp_path)
-    clean = (tmp_path / "clean.txt").read_text().splitlines()
-    assert len(clean) == 94
-    assert len(set(clean) - set(BITEXT.read_text().splitlines())) <= 1
+    dropped = [record["made_as"] for record in json_lines(tmp_path / "dropped.jsonl")]
+    assert len(dropped) == 10
+    assert dropped.count("sound") <= 2
+    assert "copied" in dropped
+    assert "baker\tboulanger" in (tmp_path / "word-list.tsv").read_text()
+    tagged = (tmp_path / "tagged.txt").read_text()
+    assert 'Tom a un <a href="/boats">bateau</a> <i>blanc</i>.' in tagged
     sides = [(tmp_path / f"{s}.pieces").read_text().splitlines() for s in ("source", "target")]
     (links,) = LinkReader(tmp_path / "pieces.links").batches()
     assert links.counts.all()
@@ -32,7 +62,7 @@ def test_translation_data(tmp_path):
     rows = [line.split() for line in (tmp_path / "lex.s2t").read_text().splitlines()]
     assert next(target for target, source, _ in rows if source == "▁The") == "▁Le"
     make("translation", tmp_path, "DROP_PERCENT=50")
-    assert len((tmp_path / "pieces.links").read_text().splitlines()) == 52
+    assert len((tmp_path / "pieces.links").read_text().splitlines()) == 54
 
 
 def test_a_language_with_no_annotation(tmp_path):

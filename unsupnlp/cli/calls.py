@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from unsupnlp.api.kinds import class_of
-from unsupnlp.cli.options import READ, WRITTEN
+from unsupnlp.cli.options import READ, WRITTEN, input_or_stdin
 from unsupnlp.errors import OptionError
 
 
@@ -45,19 +45,32 @@ def _name_of(parameter: click.Parameter) -> str:
     return parameter.opts[0] if is_option else parameter.human_readable_name.strip("[]")
 
 
-def train_or_apply(kind: str, values: dict[str, Any], **training: Any) -> None:
-    """`train` with the command's values as keywords, or with --load, that model's `apply`."""
+def with_input(values: dict[str, Any]) -> dict[str, Any]:
+    """With stdin for an INPUT that is left out, unless the call only saves what labels teach."""
+    if values["data"] is not None:
+        return values
+    context = click.get_current_context()
+    writes = context.get_parameter_source("output") is ParameterSource.COMMANDLINE
+    if values["labelled"] and values["save"] and not writes:
+        return values | {"output": None}
+    return values | {"data": input_or_stdin(context, None, None)}
+
+
+def train_or_apply(
+    kind: str, values: dict[str, Any], method: str = "apply", **training: Any
+) -> None:
+    """`train` with the command's values as keywords, or with --load, that model's `method`."""
     model_class, path = class_of(kind), values.pop("load")
     if path is None:
         model_class.train(**given(values), **training)
         return
-    taken = values.keys() & inspect.signature(model_class.apply).parameters
+    taken = values.keys() & inspect.signature(getattr(model_class, method)).parameters
     refuse_with("--load", values.keys() - taken - {"seed"})
     OptionError.check_range("seed", values["seed"], 0, math.inf)
     if path == "-":
         raise OptionError("--load needs a file, not -")
     check_files()
-    model_class.load(path).apply(**given(values, *taken))
+    getattr(model_class.load(path), method)(**given(values, *taken))
 
 
 def print_lines(lines: Iterable[str], output: str) -> None:
