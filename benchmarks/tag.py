@@ -7,8 +7,6 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import statistics
 import time
 from argparse import Namespace
-from collections import Counter, defaultdict
-from operator import eq
 from pathlib import Path
 
 import numpy as np
@@ -81,32 +79,6 @@ def sizes(arguments: Namespace, scratch: Path) -> None:
 
     rows = ([f"`{tags}`", *(cell(c, tags) for c in corpora)] for tags in ("auto", "10,17,30,45"))
     print_table(["`--tags`", *LANGUAGES], rows)
-
-
-def dictionary(arguments: Namespace, scratch: Path) -> None:
-    def cell(language: str, examples: int | None) -> str:
-        corpus, listing = arguments.data / "ud" / f"{language}.conllu", scratch / "dictionary"
-        gold = _words_and_upos(corpus)
-        pairs, frequencies = Counter(gold), Counter(word for word, _ in gold)
-        entries = list(pairs)
-        if examples:
-            usual = {word: tag for (word, tag), _ in reversed(pairs.most_common())}
-            by_tag = defaultdict(list)
-            for word, _ in frequencies.most_common():
-                by_tag[usual[word]].append((word, usual[word]))
-            entries = [entry for own in by_tag.values() for entry in own[:examples]]
-        listing.write_text("".join(f"{word}\t{tag}\n" for word, tag in entries))
-        shares = []
-        for seed in SEEDS:
-            unsupnlp(
-                "tag", corpus, "--dictionary", listing, "--seed", seed, "-o", scratch / "o.conllu"
-            )
-            shares.append(np.mean(list(map(eq, gold, _words_and_upos(scratch / "o.conllu")))))
-        return f"{100 * np.mean(shares):.1f}"
-
-    kinds = {"5 words a tag": 5, "50 words a tag": 50, "Every word, with all its tags": None}
-    rows = ([name, *(cell(each, n) for each in LANGUAGES)] for name, n in kinds.items())
-    print_table(["Dictionary", *LANGUAGES], rows)
 
 
 def _words_and_upos(path: Path) -> list[tuple[str, str]]:
@@ -182,4 +154,4 @@ def scale(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [languages, samplers, sizes, dictionary, speed, threads, scale])
+    main(__doc__, [languages, samplers, sizes, speed, threads, scale])

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from unsupnlp.corpus import lower_case, normal_form
-from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.dependency.units import Units
+from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column

@@ -114,8 +114,8 @@ class DependencyParser(Model):
     ) -> list[list[int]]:
         """For each sentence, list of words or text, each word's head: from 1, with 0 for the root.
 
-        A parser that was trained on words or labels needs nothing else. One that was trained on tags takes
-        them from the sentences, or from `tags`, which has a list for each.
+        A parser that was trained on words or labels needs nothing else. One that was trained on
+        tags takes them from the sentences, or from `tags`, which has a list for each.
         """
         job = Keywords(locals()).pick(Job)
         reader = job.one_by_one(data)

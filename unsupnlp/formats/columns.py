@@ -212,7 +212,7 @@ class Lists:
         return Lists(self.values[kept], offsets_of(kept)[self.offsets])
 
     def in_pieces(self, longest: int) -> "Lists":
-        """With each list cut into as few even pieces as `longest` allows. Empty ones are dropped."""
+        """Each list in as few even pieces as `longest` allows. Empty ones are dropped."""
         counts = -(-self.lengths // longest)
         numbers = np.arange(counts.sum()) - offsets_of(counts)[:-1].repeat(counts)
         starts = numbers * self.lengths.repeat(counts) // counts.repeat(counts)

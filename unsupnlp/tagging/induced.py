@@ -53,14 +53,6 @@ class InducedTagger(Tagger):
         """ln P(text), in which all unseen words are one word."""
         return self._decoder.log_likelihood(corpus)
 
-    def knows(self, word: str) -> bool:
-        """Whether the training text had this word, as the model spells it."""
-        return word in self._vocabulary
-
-    @cached_property
-    def _vocabulary(self) -> frozenset[str]:
-        return frozenset(self.words)
-
     @cached_property
     def _decoder(self) -> Decoder:
         return Decoder(self)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -205,6 +206,14 @@ class Tagger(Model):
     def columns(self) -> list[str]:
         """Its tags go in the first of these that a sentence has."""
         return usual_columns(self.tags)
+
+    def knows(self, word: str) -> bool:
+        """Whether the training text had this word, as the model spells it."""
+        return word in self._vocabulary
+
+    @cached_property
+    def _vocabulary(self) -> frozenset[str]:
+        return frozenset(self.vocabulary())
 
     def summary(self) -> list[dict[str, Any]]:
         """A row for each tag, commonest first.

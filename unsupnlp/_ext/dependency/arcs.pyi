@@ -11,7 +11,9 @@ UNKNOWN: int
 NOT_ROOT: int
 
 class Arcs:
-    def __init__(self, weights: _Table, siblings: _Table, examples: Any, least_arc: float = 0) -> None: ...
+    def __init__(
+        self, weights: _Table, siblings: _Table, examples: Any, least_arc: float = 0
+    ) -> None: ...
     def best_heads(self) -> tuple[NDArray[np.int32], _Table]: ...
     def learn(
         self,

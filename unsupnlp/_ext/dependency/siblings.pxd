@@ -1,7 +1,7 @@
 # Sums over projective trees with one root, whose factors are arcs and pairs of adjacent siblings
-# (Eisner 1996; McDonald and Pereira 2006), and the tree with the greatest sum of arc scores.
+# (Eisner 1996; McDonald and Pereira 2006).
 #
-# Tables have a row for each head. `arcs[h, d]` is an arc's factor, and `arcs[d, d]` that of d as the
+# Tables have a row for each head. `arcs[h, d]` is an arc's factor, and `arcs[d, d]` that of d as
 # root. `siblings[side, head, inner, outer]` is by tags, where NONE stands before a head's nearest
 # dependent on that side, and after its farthest.
 

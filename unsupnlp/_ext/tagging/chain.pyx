@@ -3,9 +3,9 @@
     P(tags | words) ∝ exp Σ_i (Σ_f value[i, f] weights[f, tag_i] + transitions[tag_i-1, tag_i])
 
 A token's label is a row of `evidence`, with a factor for each tag: all ones if nothing is known.
-The gradient of ln Σ_tags P(tags | words) Π_i evidence[label_i, tag_i] is the difference between the
-features' expectations with those factors and without (Tsuboi et al. 2008). Each token's share of it
-is multiplied by the token's strength. Sentences of one token make this a plain softmax.
+The gradient of ln Σ_tags P(tags | words) Π_i evidence[label_i, tag_i] is the difference between
+the features' expectations with those factors and without (Tsuboi et al. 2008). A token's share of
+it is times the token's strength. Sentences of one token make this a plain softmax.
 
 A token's features are the numbers of its word's vector, which have the first rows of `weights`, and
 its `rows` among the rest, in which -1 is no feature.

@@ -154,7 +154,9 @@ class HeadModel:
     def best(self, tokens: Tokens, known: NDArray[np.int32]) -> tuple[NDArray[np.int32], Table]:
         """Each word's head in a projective tree that has as many `known` heads as it can, and
         that head's posterior. No sentence may pass MAX_LENGTH."""
-        return Arcs(self.weights, self.siblings, ArcExamples.of(tokens, known), _LEAST_ARC).best_heads()
+        return Arcs(
+            self.weights, self.siblings, ArcExamples.of(tokens, known), _LEAST_ARC
+        ).best_heads()
 
 
 def fit_heads(

@@ -22,6 +22,7 @@ from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import BLANK
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job, LengthLimit
+from unsupnlp.model.mismatch import WordCheck
 from unsupnlp.tagging.labelled.classifier import Classifier, Table, numbers_in
 from unsupnlp.tagging.labelled.features import Tokens
 from unsupnlp.tagging.labelled.labels import Labels, without_marks
@@ -89,7 +90,10 @@ class LabelledParser(DependencyParser):
 
         limit = LengthLimit(self.max_length)
         with job.stream(work, reader, _BATCH_TOKENS) as batches:
-            yield limit.counting(batches)
+            known = WordCheck(self.tagger.knows)
+            yield limit.counting(
+                known.watching(batches, lambda each: each.words.values, reader.name)
+            )
         job.report_pieces(limit, "parsed")
 
     def _check_tags(self, words: Column, tags: Column) -> None:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from unsupnlp.corpus import Corpus, lower_case, numbering
+from unsupnlp.errors import InputError
 from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.labelled.lexicon import LOOK_UPS, OWN_LOOK_UPS, TRAITS, Lexicon, spelled
+from unsupnlp.tagging.options import MAX_CELLS
 from unsupnlp.tagging.spelling import FEATURE_WEIGHTS, fold_case
 from unsupnlp.tagging.states import WordClasses
 from unsupnlp.tagging.text import Text
@@ -57,6 +59,8 @@ class SideBySide(Stage[ClassSets, ClassSets]):
 
 def induce_lexicon(corpus: Corpus, plan: Plan, run: Run, identity: Mapping[str, Any]) -> Lexicon:
     text = Text(fold_case(corpus), _SIZES[0])
+    if (words := len(text.corpus.words)) > (most := MAX_CELLS // max(_SIZES)):
+        raise InputError(f"{words:,} distinct words pass the limit of {most:,}; give less text")
     bigrams, texts = text.bigrams, [text.with_tags(size) for size in _SIZES]
     ladder = [Rung(SideBySide(name, texts), count, exact) for name, count, exact in plan]
     state: ClassSets = climb(ladder, run, identity)
@@ -94,16 +98,18 @@ def _one_hot(numbers: NDArray[Any]) -> sparse.csr_array:
     return sparse.eye_array(int(numbers.max(initial=0)) + 1, format="csr")[numbers]
 
 
-def _contexts(bigrams: Bigrams, classes: NDArray[np.uint16]) -> NDArray[np.float64]:
+def _contexts(bigrams: Bigrams, classes: NDArray[np.uint16]) -> NDArray[np.float32]:
     """By word: the root of each class's share of the tokens before it, and of those after it."""
     shape = 2 * len(classes), len(classes) + 1
     neighbours = sparse.csr_array((bigrams.counts, bigrams.neighbours, bigrams.offsets), shape)
-    counts = (neighbours @ _one_hot(np.append(classes, classes.max() + 1))).toarray()
+    counts = (
+        (neighbours @ _one_hot(np.append(classes, classes.max() + 1))).astype(np.float32).toarray()
+    )
     shares = counts / (counts.sum(axis=1, keepdims=True) + 1)
     return np.asarray(np.sqrt(shares).reshape(len(classes), -1))
 
 
-def _lexicon(corpus: Corpus, traits: NDArray[np.uint32], contexts: NDArray[np.float64]) -> Lexicon:
+def _lexicon(corpus: Corpus, traits: NDArray[np.uint32], contexts: NDArray[np.float32]) -> Lexicon:
     """An entry for each word, and one for each group of rare words that are spelled alike."""
     keys = LOOK_UPS.keys(spelled(corpus.words))
     rare = np.flatnonzero(
@@ -113,7 +119,9 @@ def _lexicon(corpus: Corpus, traits: NDArray[np.uint32], contexts: NDArray[np.fl
     group_keys, groups, sizes = np.unique(shared.ravel(), return_inverse=True, return_counts=True)
     kept = np.flatnonzero(sizes >= min(_LEAST_RARE_WORDS, len(rare)))
     cells = groups, rare.repeat(shared.shape[1])
-    members = sparse.csr_array((1 / sizes[groups], cells), (len(sizes), len(traits)))[kept]
+    members = sparse.csr_array(
+        (1 / sizes[groups].astype(np.float32), cells), (len(sizes), len(traits))
+    )[kept]
     usual = np.stack([_modes(members, column) for column in traits.T], axis=1)
     usual[:, TRAITS.index("stem")] = len(traits)
     all_keys = np.concatenate([keys[:, :OWN_LOOK_UPS].ravel(), group_keys[kept]])

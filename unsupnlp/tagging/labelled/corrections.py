@@ -8,7 +8,7 @@ import numpy as np
 from unsupnlp.corpus import normal_form
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Lists, Mask
+from unsupnlp.formats.columns import Column, Lists, Mask
 from unsupnlp.formats.sentence import BLANK
 from unsupnlp.tagging.labelled.labels import Labels
 
@@ -87,12 +87,21 @@ class Corrections:
         both = Labels.concatenated([own, self._labels[np.array(listed)]])
         rows = {place: len(own.words) + row for row, place in enumerate(listed)}
 
-        def chosen(has_label: Mask) -> Labels:
+        def chosen(has_label: Mask, values: Column, *columns: str) -> Labels:
+            theirs = Lists(values, both.words.offsets).joined()
+            cells = Column.joined(list(map(batch.column_or_blanks, columns)), ":")
+            written = Lists(cells, batch.offsets).joined()
             is_labelled = (both.words.counts(has_label) > 0).tolist()
             choices = []
             for sentence, places in enumerate(found):
                 others = [rows[place] for place in places if is_labelled[rows[place]]]
+                if len(others) > 1:  # the same words with other labels: INPUT may show which
+                    others = [
+                        row for row in others if theirs.at(row) == written.at(sentence)
+                    ] or others
                 choices.append(others[-1] if others else sentence)
             return both[np.array(choices)]
 
-        return chosen(both.has_tag).with_trees_of(chosen(both.has_head))
+        tagged = chosen(both.has_tag, both.tags, self._column or "UPOS")
+        arcs = Column.joined([Column.of_numbers(both.heads.clip(0)), both.relations], ":")
+        return tagged.with_trees_of(chosen(both.has_head, arcs, "HEAD", "DEPREL"))

@@ -74,7 +74,9 @@ def held_out_tags(model: TagModel, labels: Labels, run: Run) -> NDArray[np.intp]
     course = Course(Run(run.seed, run.threads), {}, _PASSES_OF_A_FOLD)
     for fold in range(_FOLDS):
         seen = np.where(folds == fold, np.int32(-1), given)
-        evidence = labelled_evidence("held-out tags", seen, labels.tag_weights, count, [_PERSON] * 2)
+        evidence = labelled_evidence(
+            "held-out tags", seen, labels.tag_weights, count, [_PERSON] * 2
+        )
         unknown = np.full(len(tokens), count, np.int32)
         posteriors = fitter.posteriors(fitter.fit(evidence, course), unknown, exact_factors(count))
         found[folds == fold] = posteriors[folds == fold].argmax(axis=1)
@@ -129,8 +131,8 @@ class _Trainer:
         if self.gold is None:
             return {}
         _, tags, _ = TagModel(self.lexicon, classifier, self.dictionary).best(self.gold.words)
-        is_right = np.equal(tags, numbers_in(self.names, self.gold.tags))[self.gold.has_tag]
-        return {"score": 100 * float(is_right.sum()) / max(len(is_right), 1)}
+        is_right = tags == numbers_in(self.names, self.gold.tags)
+        return {"score": 100 * int(np.sum(is_right)) / int(self.gold.has_tag.sum() or 1)}
 
     def _frequencies(self) -> NDArray[np.int64]:
         """For each token, its word's tokens in the sample."""

@@ -70,4 +70,5 @@ class Lexicon:
 
     def _entries(self, types: Tokens) -> NDArray[np.int32]:
         places = self._index.places(LOOK_UPS.keys(types))
-        return self.entries.take(places[np.arange(len(types)), (places >= 0).argmax(axis=1)])
+        firsts = places[np.arange(len(types)), (places >= 0).argmax(axis=1)]
+        return np.asarray(self.entries[firsts])

@@ -157,7 +157,9 @@ def _check_files(
     each_source: list[Data | None] = [*sources] or [None]
     for source in each_source:
         job.check(
-            {**inputs, "labelled": source}, {"suggest": None if suggest is None else suggest.path}, parts=parts
+            {**inputs, "labelled": source},
+            {"suggest": None if suggest is None else suggest.path},
+            parts=parts,
         )
 
 

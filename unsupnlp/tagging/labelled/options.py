@@ -34,8 +34,10 @@ class LabelledOptions:
 
 
 def refuse_others(keywords: Keywords, defaults: Any, *more: str) -> None:
-    """Check the options of the model that has no labels, which has these `defaults`. Refuse any that
-    was changed and that has no meaning with labels, and any of `more`."""
+    """Check the options of the model that has no labels, and which has these `defaults`.
+
+    Refuse any that was changed and that has no meaning with labels, and any of `more`.
+    """
     given, shared = keywords.pick(type(defaults)), {each.name for each in fields(LabelledOptions)}
     changed = [name for name, value in vars(defaults).items() if getattr(given, name) != value]
     source = option("dictionary" if keywords["labelled"] is None else "labelled")

@@ -24,16 +24,14 @@ log = logging.getLogger(__name__)
 Labeller = Callable[[Batch], tuple[Batch, NDArray[np.float32]]]
 """Gives sentences their labels, and each word's confidence, which is 1 for a person's."""
 
-POOL_TOKENS = 300_000
+_POOL_TOKENS = 300_000
 
 _FEATURES = Templates(
     "suggestions", ["word", "suffix2", "class5", "class2 class2@1", "class2@-1 class2 class2@1"]
 )
 # These were tuned on the corpora of docs/labelled.md.
 _DECAY = 0.5
-_OVERHEAD = 2
-_POWER = 1.0
-_OWN = 0.0
+_OVERHEAD = 2  # what a sentence costs beside its words
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class Pool:
         self.batches: list[Batch] = []
 
     def filling(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        room = 0 if self.suggest is None else POOL_TOKENS
+        room = 0 if self.suggest is None else _POOL_TOKENS
         for batch in batches:
             if room > 0 and batch.size:
                 self.batches.append(batch[batch.lengths > 0])
@@ -99,7 +97,7 @@ def _best(tokens: Tokens, doubts: NDArray[np.float32], corrected: Tokens, count:
     """
     keys = _FEATURES.keys(tokens)
     distinct, features = np.unique(keys.ravel(), return_inverse=True)
-    worth = np.bincount(features, doubts.repeat(keys.shape[1])) ** _POWER
+    worth = np.bincount(features, doubts.repeat(keys.shape[1]))
     known, times = np.unique(_FEATURES.keys(corrected), return_counts=True)
     _, here, there = np.intersect1d(distinct, known, assume_unique=True, return_indices=True)
     worth[here] *= _DECAY ** times[there]
@@ -108,10 +106,9 @@ def _best(tokens: Tokens, doubts: NDArray[np.float32], corrected: Tokens, count:
         features[start:stop]
         for start, stop in zip(tokens.offsets, tokens.offsets[1:], strict=False)
     ]
-    own = np.add.reduceat(doubts, tokens.offsets[:-1])
 
     def cost(sentence: int) -> float:
-        gain = worth[np.unique(texts[sentence])].sum() + _OWN * own[sentence]
+        gain = worth[np.unique(texts[sentence])].sum()
         return -float(gain) / (len(texts[sentence]) + _OVERHEAD)
 
     firsts = {text.tobytes(): place for place, text in reversed(list(enumerate(texts)))}

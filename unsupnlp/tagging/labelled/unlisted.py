@@ -46,9 +46,9 @@ def _normalised(odds: NDArray[Any]) -> NDArray[np.float64]:
 def drawn(odds: NDArray[Any], random: np.random.Generator) -> NDArray[np.int32]:
     """A column for each row."""
     sums = odds.cumsum(axis=1)
-    return np.asarray(np.sum(
-        sums[:, :-1] < sums[:, -1:] * random.random((len(odds), 1)), axis=1, dtype=np.int32
-    ))
+    return np.asarray(
+        np.sum(sums[:, :-1] < sums[:, -1:] * random.random((len(odds), 1)), axis=1, dtype=np.int32)
+    )
 
 
 def balance(odds: NDArray[Any], weights: NDArray[Any], shares: NDArray[Any]) -> NDArray[np.float64]:

@@ -1,12 +1,8 @@
 import numpy as np
 import pytest
-from support import SAMPLE, SAVED, TREES, run, write
+from support import SAMPLE, SAVED, TREES, conllu, run, write
 
-from unsupnlp.corpus import Corpus
-from unsupnlp.formats.reader import SentenceReader
-from unsupnlp.tagging.ladder import train
-from unsupnlp.tagging.options import SAMPLERS, Options
-from unsupnlp.tagging.tagger import Tagger
+from unsupnlp import Tagger, read
 
 KINDS = {
     "DET": ["the", "a", "this"],
@@ -22,22 +18,19 @@ LINES = "".join(f"{word}\t{kind}\n" for word, (kind,) in EXAMPLES.items())
 TEXT = "".join(" ".join(words) + "\n" for words in SENTENCES)
 
 
-@pytest.mark.parametrize("sampler", SAMPLERS)
-def test_one_example_of_each_tag_names_all_words(sampler):
-    tagger = train(Corpus.encode(SENTENCES), Options(6, sampler), dictionary=EXAMPLES)
+def test_one_example_of_each_tag_names_all_words():
+    tagger = Tagger.train(SENTENCES, dictionary=EXAMPLES)
     assert tagger.tag(SENTENCES) == [PATTERN] * len(SENTENCES)
     assert tagger.tag([["a", "newness", "blorked", "the", "illness", "."]]) == [PATTERN]
 
 
-@pytest.mark.parametrize("init", ["random", "lexicon"])
-@pytest.mark.parametrize("sampler", ["collapsed", "blocked", "em", "vb"])
-def test_a_listed_word_has_only_its_tags(sampler, init):
-    trees, entries = list(SentenceReader(str(TREES))), {}
+def test_a_listed_word_has_only_its_tags():
+    trees, entries = read(TREES), {}
     for tree in trees:
         for word, tag in zip(tree.words, tree.columns["XPOS"], strict=True):
             entries.setdefault(word, set()).add(tag)
     sentences = [tree.words for tree in trees]
-    tagger = train(Corpus.encode(sentences), Options(None, sampler, init, 10), dictionary=entries)
+    tagger = Tagger.train(sentences, dictionary=entries)
     shuffled = [words[::-1] for words in sentences]
     for words, tags in zip(shuffled, tagger.tag(shuffled), strict=True):
         assert all(tag in entries[word] for word, tag in zip(words, tags, strict=True))
@@ -45,13 +38,13 @@ def test_a_listed_word_has_only_its_tags(sampler, init):
 
 def test_context_chooses_among_a_word_s_tags():
     sentences = SENTENCES + [["the", "run", "run", "a", "run", "."]] * 20
-    tagger = train(Corpus.encode(sentences), dictionary=EXAMPLES | {"run": ["NOUN", "VERB"]})
+    tagger = Tagger.train(sentences, dictionary=EXAMPLES | {"run": ["NOUN", "VERB"]})
     assert tagger.tag(sentences[-1:]) == [PATTERN]
 
 
 def test_the_model_keeps_entries_that_the_text_lacks_or_has_in_another_case(tmp_path):
     entries = EXAMPLES | {"zebra": ["PUNCT"], "The": ["VERB"], "oh": ["INTJ"]}
-    train(Corpus.encode([*SENTENCES, ["The", "."]]), dictionary=entries).save(tmp_path / "m")
+    Tagger.train([*SENTENCES, ["The", "."]], dictionary=entries).save(tmp_path / "m")
     words = ["the", "Zebra", "The", "oh"]
     assert Tagger.load(tmp_path / "m").tag([words]) == [["DET", "PUNCT", "VERB", "INTJ"]]
 
@@ -87,6 +80,25 @@ def test_a_bad_dictionary_is_refused(tmp_path, content, message):
         message
         in run("tag", SAMPLE, "--dictionary", write(tmp_path, "d", content), status=1).stderr
     )
+
+
+def test_a_person_s_tag_is_added_to_those_that_are_listed(tmp_path):
+    tagged = write(tmp_path, "a.conllu", conllu(*["this/PRON walked/VERB ./PUNCT"] * 3))
+    tagger = Tagger.train(SENTENCES, labelled=tagged, dictionary=EXAMPLES | {"this": "DET"})
+    assert tagger.tag([["this", "walked", "."], SENTENCES[0]]) == [
+        ["PRON", "VERB", "PUNCT"],
+        PATTERN,
+    ]
+
+
+def test_a_parser_learns_from_a_dictionary_alone(tmp_path):
+    rows = run("depparse", "--dictionary", write(tmp_path, "d", LINES), input=TEXT).stdout
+    first = [row.split("\t") for row in rows.splitlines()[2:8]]
+    assert [row[3] for row in first] == PATTERN
+    assert [row[6] for row in first] == ["2", "3", "0", "5", "3", "3"]
+    assert [row[7] for row in first] == ["det", "dep", "root", "det", "dep", "punct"]
+    own = write(tmp_path, "own", "the\tDET\na\tDT\n")
+    assert "own:2: 'DT' is none of" in run("depparse", SAMPLE, "--dictionary", own, status=1).stderr
 
 
 def test_a_model_of_format_2_opens():
