@@ -28,9 +28,8 @@ def share_right(labelled):
 def test_each_source_teaches_and_both_teach_most():
     few, many = treebank(5, 2), projected(300, 3)
     alone = share_right(few), share_right(many)
-    print(alone, both := share_right([many, few]))
-    assert min(alone) > 0.8
-    assert both > max(*alone, 0.93)
+    assert min(alone) > 0.88
+    assert share_right([many, few]) > max(alone)
 
 
 def test_a_person_s_heads_may_be_partial():
@@ -52,5 +51,4 @@ def test_tags_of_english():
     trees = read(TREES)
     tagger = Tagger.train([tree.words for tree in trees], labelled=trees[:35])
     found = np.concatenate(tagger.tag(trees[35:]))
-    print(np.mean(found == np.concatenate([tree.columns["XPOS"] for tree in trees[35:]])))
-    assert np.mean(found == np.concatenate([tree.columns["XPOS"] for tree in trees[35:]])) > 0.75
+    assert np.mean(found == np.concatenate([tree.columns["XPOS"] for tree in trees[35:]])) > 0.82

@@ -37,9 +37,10 @@ def test_a_listed_word_has_only_its_tags():
 
 
 def test_context_chooses_among_a_word_s_tags():
-    sentences = SENTENCES + [["the", "run", "run", "a", "run", "."]] * 20
-    tagger = Tagger.train(sentences, dictionary=EXAMPLES | {"run": ["NOUN", "VERB"]})
-    assert tagger.tag(sentences[-1:]) == [PATTERN]
+    both = [["the", "run", "kicked", "a", "illness", "."], ["a", "sadness", "run", "the", "run", "."]]
+    entries = {word: kind for kind, words in KINDS.items() for word in words}
+    tagger = Tagger.train(SENTENCES + both, dictionary=entries | {"run": ["NOUN", "VERB"]})
+    assert tagger.tag(both) == [PATTERN] * 2
 
 
 def test_the_model_keeps_entries_that_the_text_lacks_or_has_in_another_case(tmp_path):
@@ -85,7 +86,7 @@ def test_a_bad_dictionary_is_refused(tmp_path, content, message):
 def test_a_person_s_tag_is_added_to_those_that_are_listed(tmp_path):
     tagged = write(tmp_path, "a.conllu", conllu(*["this/PRON walked/VERB ./PUNCT"] * 3))
     tagger = Tagger.train(SENTENCES, labelled=tagged, dictionary=EXAMPLES | {"this": "DET"})
-    assert tagger.tag([["this", "walked", "."], SENTENCES[0]]) == [
+    assert tagger.tag([["this", "walked", "."], ["the", *SENTENCES[0][1:]]]) == [
         ["PRON", "VERB", "PUNCT"],
         PATTERN,
     ]

@@ -16,6 +16,7 @@ from unsupnlp.tagging.labelled.features import Keys, Tokens
 
 Table = NDArray[np.float32]
 
+_SUREST = np.float32(0.999999)  # only a person's label is certain
 _STEPS = 256
 _LARGEST_WEIGHT = 20
 LARGEST_PACKED = 2 * _STEPS * _LARGEST_WEIGHT + 1
@@ -105,4 +106,4 @@ class Classifier:
         """Each token's likeliest name and its posterior, given its label's row of `factors`."""
         posteriors = self.posteriors(Examples.of(tokens, self._index.places(keys), labels, factors))
         best = posteriors.argmax(axis=1)
-        return best, posteriors[np.arange(len(best)), best]
+        return best, posteriors[np.arange(len(best)), best].clip(max=_SUREST)

@@ -101,6 +101,6 @@ class Fitter:
 def _commonest(keys: Keys, favoured: Mask, most: int) -> Keys:
     distinct, counts = np.unique(keys, return_counts=True)
     if len(distinct) <= most:
-        return distinct
+        return distinct if len(distinct) else np.zeros(1, np.uint32)  # the kernel needs a row
     counts[np.searchsorted(distinct, np.unique(keys[favoured]))] += _FAVOUR
     return np.sort(distinct[np.argsort(-counts, kind="stable")[:most]])

@@ -140,7 +140,7 @@ class _Trainer:
         return np.asarray(counts[self._types].clip(1))
 
     def _is_listed(self) -> Mask:
-        return np.asarray(self._listed.any(axis=1)[self._types])
+        return np.asarray(self._listed.any(axis=1))[self._types]
 
     def _of_dictionary(self) -> Evidence:
         shares = np.minimum(1, _MOST_TOKENS_OF_LISTED_WORD / self._frequencies())

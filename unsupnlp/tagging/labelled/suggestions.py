@@ -97,7 +97,7 @@ def _best(tokens: Tokens, doubts: NDArray[np.float32], corrected: Tokens, count:
     """
     keys = _FEATURES.keys(tokens)
     distinct, features = np.unique(keys.ravel(), return_inverse=True)
-    worth = np.bincount(features, doubts.repeat(keys.shape[1]))
+    worth = np.bincount(features, doubts.repeat(keys.shape[1])).astype(np.float64)
     known, times = np.unique(_FEATURES.keys(corrected), return_counts=True)
     _, here, there = np.intersect1d(distinct, known, assume_unique=True, return_indices=True)
     worth[here] *= _DECAY ** times[there]

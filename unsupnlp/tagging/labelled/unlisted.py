@@ -15,7 +15,7 @@ from unsupnlp.tagging.labelled.lexicon import CLASSES
 # These were tuned on the dictionaries of docs/labelled.md.
 PRIOR_STRENGTH = 0.003
 OWN_STRENGTH = 0.15
-_BALANCE = 0.7
+_BALANCE = 0.8
 _SHARES = {"NOUN": 0.42, "VERB": 0.2, "PROPN": 0.14, "ADJ": 0.12, "ADV": 0.04, "NUM": 0.03}
 _OTHER_SHARE = 0.004
 _ROUNDS = 10
@@ -52,11 +52,11 @@ def drawn(odds: NDArray[Any], random: np.random.Generator) -> NDArray[np.int32]:
 
 
 def balance(odds: NDArray[Any], weights: NDArray[Any], shares: NDArray[Any]) -> NDArray[np.float64]:
-    """Factors for the tags that move their shares of these tokens towards the prior's, so that no
-    tag can take over. Full factors would reach it, by Sinkhorn's iteration."""
+    """By token and tag: factors that move the tags' shares towards the prior's, so that no tag can
+    take over. Full factors would reach it, by Sinkhorn's iteration. A common word gets less."""
     factors = np.ones(len(shares))
     for _ in range(_ROUNDS if len(odds) else 0):
         found = _normalised(np.einsum("t,tn->n", weights, _normalised(odds * factors)))
         factors *= shares / (found + 1e-9)
         factors = (factors / factors.max()).clip(1e-12)
-    return np.asarray(factors**_BALANCE)
+    return np.asarray(factors ** (_BALANCE * np.sqrt(weights))[:, None])
