@@ -174,3 +174,33 @@ def test_the_common_abbreviations_come_from_the_lists_that_sacremoses_gives():
     assert moses_lists() == {
         name: set(lists.words(name)) for name in lists.available_langs.values()
     }
+
+
+TOKENISED = 'I do n\'t know them , he said : " go " .\n'
+
+
+@pytest.mark.parametrize("times", [1, 5, 40])
+def test_a_raw_line_that_comes_again_teaches_no_abbreviation(times):
+    found = split(TOKENISED * 200 + "Ann shut the lid. We saw a crate.\n" * times)
+    assert found[200:] == ["Ann shut the lid .", "We saw a crate ."] * times
+
+
+def test_a_tokenisers_odd_leftovers_do_not_make_lines_raw():
+    odd = ["Tues.", "Bravo!", "the end of Henry IV.", "so sad D:", "- Lund, Ann", "Bob's"]
+    lines = [TOKENISED.strip()] * 2000 + odd
+    assert split("\n".join([*lines, "We went to Paris."])) == [*lines, "We went to Paris ."]
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("I don't know", ["I do n't know"]),
+        ('he said "go"', ['he said " go "']),
+        ("I know them. He said", ["I know them .", "He said"]),
+        ("he said . . . I know them.", ["he said . . .", "I know them ."]),
+        ("I know O'Neil", ["I know O'Neil"]),
+    ],
+)
+def test_a_models_words_show_that_a_line_is_raw(raw, expected, tmp_path):
+    tagger = unsupnlp.Tagger.train([TOKENISED] * 3, tags=3, schedule="classes:1")
+    assert words_of(tagger, write(tmp_path, "raw.txt", raw)) == expected

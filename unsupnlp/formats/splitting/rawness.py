@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+import numpy as np
+
 from unsupnlp.formats.columns import Lists, Mask
 from unsupnlp.formats.splitting.characters import (
     CLOSERS,
@@ -13,6 +15,7 @@ from unsupnlp.formats.splitting.characters import (
     segments,
     with_plain_spaces,
 )
+from unsupnlp.formats.splitting.vocabulary import KnownWords
 
 STUCK_MARK = re.compile(
     rf"[^{MARKS}\d/](?:[{MARKS}][{CLOSERS}]*$|[{UNSPACED_MARKS}])|[{UNSPACED_MARKS}]\w"
@@ -30,28 +33,65 @@ _WITH_WIDE_MARK = re.compile(rf"\w[{UNSPACED_MARKS}]|[{UNSPACED_MARKS}]\w")
 _LONE_PAUSES = ".,。，"
 _LONGEST_TOKEN = 200
 _LONGEST_SHORTENED = 5  # as "Sept." is, which a capital may follow
+_LONGEST_LABEL = 4  # as "No." and "III." are, which may end a line of tokenised text
+_QUOTED = re.compile(r'["“„«][^\W\d_]{2,}["”“»]?|[^\W\d_]{2,}["”“»]')
 
 
 def is_plainly_tokenised(lines: Lists) -> Mask:
-    """For each line, whether a full stop or a comma stands alone in it, as none does in prose."""
+    """For each line, whether a full stop or a comma stands alone in it, as none does in prose.
+
+    Those of a spaced ellipsis do not count.
+    """
     tokens = lines.values
     is_lone = tokens.equals(_LONE_PAUSES[0])
+    seconds = 1 + np.flatnonzero(is_lone[:-1] & is_lone[1:])
+    seconds = seconds[~np.isin(seconds, lines.offsets)]
+    is_lone[seconds] = is_lone[seconds - 1] = False
     for mark in _LONE_PAUSES[1:]:
         if mark.encode() in tokens.data:
             is_lone |= tokens.equals(mark)
     return lines.counts(is_lone) > 0
 
 
-def is_plainly_raw(tokens: list[str], is_word: Callable[[str], bool]) -> bool:
+def is_plainly_raw(
+    tokens: list[str], is_word: Callable[[str], bool], known: KnownWords | None
+) -> bool:
     """For a line that is not plainly tokenised. A token that `is_word` is no sign of raw text."""
     for place, token in enumerate(tokens, 1):
         if token.isalpha() and not UNSPACED_RUN.search(token):
             continue
         following = tokens[place] if place < len(tokens) else None
         visible = with_plain_spaces(token[-_LONGEST_TOKEN:])
-        if _is_raw(visible, following, tokens) and not is_word(token):
+        if known is not None and known.has_few_raw_lines and _is_stray(visible, tokens):
+            continue
+        is_raw = _is_raw(visible, following, tokens)
+        is_raw = is_raw or (
+            known is not None and _has_known_parts(visible, following, tokens, known)
+        )
+        if is_raw and not is_word(token):
             return True
     return False
+
+
+def _is_stray(token: str, line: list[str]) -> bool:
+    """Whether a tokeniser may well have left this: a line's only token, a name or a label."""
+    if len(line) == 1:
+        return not UNSPACED_RUN.search(token)
+    return token[:1].isupper() and (len(token) <= _LONGEST_LABEL or token[-1] not in STOPS)
+
+
+def _has_known_parts(token: str, following: str | None, line: list[str], known: KnownWords) -> bool:
+    """Whether a token is a word with a clitic, a quotation mark or a full stop still on it."""
+    if not any(map(str.isalnum, line[-1])):  # only a tokeniser sets a last mark apart
+        return False
+    if token.endswith(".") and following is not None and following[0].isalpha():
+        stem = token[:-1]
+        return len(stem) > 1 and stem.isalpha() and stem.islower() and known.is_common(stem)
+    if known.has_few_raw_lines:
+        return False
+    if _QUOTED.fullmatch(token):
+        return any(map(known.is_common, ('"', "“", "«", "``")))
+    return known.has_clitic(token)
 
 
 def _is_raw(token: str, following: str | None, line: list[str]) -> bool:

@@ -111,7 +111,9 @@ class Splitter:
         if not self.splitting.keep_lines:
             as_letters = self.splitting.as_letters
             doubtful = (list(map(as_letters, tokens)) for tokens in lines[is_raw])
-            is_raw[is_raw] = [rawness.is_plainly_raw(each, self._is_word) for each in doubtful]
+            is_raw[is_raw] = [
+                rawness.is_plainly_raw(each, self._is_word, self._known) for each in doubtful
+            ]
         return is_raw.tolist() if is_raw.any() else None
 
     def _joining_lines(self, blocks: Iterable[Block]) -> Iterator[Batch]:

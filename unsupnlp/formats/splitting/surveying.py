@@ -21,6 +21,8 @@ _SAMPLED_RUNS = 500
 # Text with no punctuation still has the odd abbreviation.
 _LINES_PER_STUCK_MARK = 5
 _TOKENS_PER_STUCK_MARK = 100
+# In the treebanks' tokenised texts, under one line in 500 that has no lone mark has a stuck one.
+_LINES_PER_STRAY_MARK = 200
 _MOST_WAITING_STOPS = 1 << 20
 
 
@@ -39,7 +41,7 @@ def survey(
     if not tokens:
         return chosen, None
     if not (chosen.tokenize or _is_prose(counts, tally)):
-        return chosen, KnownWords(lambda: _words_of(tokens, tally))
+        return chosen, KnownWords(lambda: _words_of(tokens, tally), _has_few_raw(tokens, tally))
     counts = dict(zip(tokens, tally.counts.tolist(), strict=False))
     splitting = abbreviations.learned(counts, tally.stops([*tokens, ""]), chosen)
     lines = itertools.chain.from_iterable(block.lines() for block in blocks())
@@ -54,6 +56,7 @@ class _Tally:
         self.numbering, self.lines = Numbering(), 0
         self.counts = np.zeros(0, np.int64)
         self.in_tokenised_lines = np.zeros(0, bool)
+        self.in_stopped_lines = np.zeros(0, bool)  # which end in a word with its full stop
         self._keys, self._weights = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         self._waiting = 0
 
@@ -62,6 +65,7 @@ class _Tally:
         if len(self.numbering) > len(self.counts):
             self.counts = np.pad(self.counts, (0, len(self.numbering)))
             self.in_tokenised_lines = np.pad(self.in_tokenised_lines, (0, len(self.numbering)))
+            self.in_stopped_lines = np.pad(self.in_stopped_lines, (0, len(self.numbering)))
         np.add.at(self.counts, numbers, 1)
         self.lines += int(np.count_nonzero(lines.lengths))
         is_tokenised = rawness.is_plainly_tokenised(lines).repeat(lines.lengths)
@@ -69,9 +73,12 @@ class _Tally:
 
         following = np.append(numbers[1:], -1).astype(np.int64)
         following[lines.offsets[:-1][(lines.lengths == 0) & (lines.offsets[:-1] > 0)] - 1] = -1
-        places = np.flatnonzero(_ends_in_full_stop(lines.values) & ~is_tokenised)
+        has_stop = _ends_in_full_stop(lines.values) & ~is_tokenised
+        places = np.flatnonzero(has_stop)
         if not len(places):
             return
+        is_stopped = has_stop[lines.offsets[1:] - 1].repeat(lines.lengths)
+        self.in_stopped_lines[numbers[is_stopped]] = True
         self._keys.append(numbers[places].astype(np.int64) << 32 | following[places] + 1)
         self._weights.append(np.ones(len(places), np.int64))
         self._waiting += len(places)
@@ -118,11 +125,22 @@ def _is_prose(counts: dict[str, int], tally: _Tally) -> bool:
     return words >= rawness.WORDS_IN_A_RAW_RUN * sum(count for count, _ in sample)
 
 
+def _has_few_raw(tokens: list[str], tally: _Tally) -> bool:
+    """Whether hardly any word outside the plainly tokenised lines has a mark stuck to it.
+
+    A token with several full stops, such as `p.m.`, does not count.
+    """
+    others = np.flatnonzero(~tally.in_tokenised_lines[: len(tokens)]).tolist()
+    endings = ((n, tokens[n][-_LONGEST_TOKEN:]) for n in others if tokens[n].count(".") < 2)
+    stuck = [number for number, ending in endings if rawness.STUCK_MARK.search(ending)]
+    return bool(_LINES_PER_STRAY_MARK * tally.counts[stuck].sum() < tally.lines)
+
+
 def _words_of(tokens: list[str], tally: _Tally) -> list[str]:
     """A tokenised text's words, commonest first, without those that only its raw lines have.
 
     A token with a mark in it is a word if a tokenised line has it, or if it comes again and again
-    and never without its last mark.
+    and never without its full stop, nor in a line that ends as prose does.
     """
     spellings = set(tokens)
 
@@ -130,6 +148,8 @@ def _words_of(tokens: list[str], tally: _Tally) -> list[str]:
         token = tokens[number]
         if tally.in_tokenised_lines[number] or token.isalnum():
             return bool(tally.in_tokenised_lines[number] or not rawness.UNSPACED_RUN.search(token))
+        if tally.in_stopped_lines[number]:
+            return False
         return bool(tally.counts[number] > 2 and token[:-1] not in spellings and token[-1] == ".")
 
     order = np.argsort(-tally.counts[: len(tokens)], kind="stable")

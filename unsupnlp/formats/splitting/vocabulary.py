@@ -27,10 +27,14 @@ def folded(word: str) -> str:
 
 
 class KnownWords:
-    """`words` gives them, commonest first. It is called only once a line must be split."""
+    """`words` gives them, commonest first. It is called only once a line may need splitting.
 
-    def __init__(self, words: Callable[[], Iterable[str]]) -> None:
-        self._words = words
+    With `has_few_raw_lines`, they are the words of the very text to be split, in which hardly any
+    mark sticks to a word.
+    """
+
+    def __init__(self, words: Callable[[], Iterable[str]], has_few_raw_lines: bool = False) -> None:
+        self._words, self.has_few_raw_lines = words, has_few_raw_lines
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
@@ -44,6 +48,14 @@ class KnownWords:
 
     def __contains__(self, word: str) -> bool:
         return self.rank(word) < _UNSEEN
+
+    def is_common(self, word: str) -> bool:
+        return self.rank(word) < _CLITIC_RANK
+
+    def has_clitic(self, word: str) -> bool:
+        """Whether this is a known word and a clitic, written as one."""
+        parts = self._without_clitics(word)
+        return len(parts) > 1 and all(part in self for part in parts)
 
     def is_abbreviation(self, word: str) -> bool:
         """Whether the model has the word with a full stop more often than with none."""
