@@ -204,3 +204,30 @@ def test_a_tokenisers_odd_leftovers_do_not_make_lines_raw():
 def test_a_models_words_show_that_a_line_is_raw(raw, expected, tmp_path):
     tagger = unsupnlp.Tagger.train([TOKENISED] * 3, tags=3, schedule="classes:1")
     assert words_of(tagger, write(tmp_path, "raw.txt", raw)) == expected
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("it rained. mr. lund left. we sat.", ["it rained .", "mr. lund left .", "we sat ."]),
+        ("It was approx. ten, or so.", ["It was approx . ten , or so ."]),
+        ("डॉ. राव आए। हम गए।", ["डॉ. राव आए ।", "हम गए ।"]),
+        ("Проф. Орлов пришёл, да.", ["Проф. Орлов пришёл , да ."]),
+        ("ང་འགྲོ། ཁོ་ཡོང་།", ["ང ་ འགྲོ །", "ཁོ ་ ཡོང ་ །"]),
+        ("ང་ཁྲོམ་ལ་འགྲོ", ["ང ་ ཁྲོམ ་ ལ ་ འགྲོ"]),
+        (
+            "« Viens ! » dit-il. « Non. » Bon, soit.\nQuoi ? Rien !",
+            ["« Viens ! » dit - il .", "« Non . »", "Bon , soit .", "Quoi ?", "Rien !"],
+        ),
+        (
+            "See http://a.org/Io_(moon), or (http://a.org/Köln).",
+            ["See http://a.org/Io_(moon) , or ( http://a.org/Köln ) ."],
+        ),
+    ],
+)
+def test_prose_in_other_scripts_and_styles(raw, expected):
+    assert split(raw) == expected
+
+
+def test_a_long_run_of_stops_is_read_at_once():
+    assert split("Oh, no" + "." * 500_000) == ["Oh , no " + "." * 500_000]

@@ -41,6 +41,7 @@ _LEAST_STOPS = 20
 _MOST_STARTERS = 300
 _LEAST_WORDS_BEFORE_STARTER = 3
 _LEAST_ORDINALS = 3
+_LOWER_STARTS_PER_CAPITAL = 4
 
 
 def core_of(token: str) -> str:
@@ -102,7 +103,10 @@ class Abbreviations:
             return True
         if len(word) > LONGEST or word in self._refused:
             return False
-        return (len(word) == 1 and word.islower()) or word in common_abbreviations()
+        if (len(word) == 1 and word.islower()) or word in common_abbreviations():
+            return True
+        # As a sentence's first word, such as the Russian for "Prof."
+        return word.istitle() and not word[0].isascii() and word.lower() in common_abbreviations()
 
 
 def learned(
@@ -116,6 +120,7 @@ def learned(
     bare, with_stop, with_pause = _uses(counts)
     pairs = [(core_of(token), core_of(following), n) for token, following, n in stops]
     starters = _starters(pairs, bare)
+    is_lower_case = _is_lower_case(pairs, counts)
     after: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     for word, following, count in pairs:
         key = "0" if ORDINAL.fullmatch(word) else word.lower()
@@ -154,7 +159,15 @@ def learned(
         non_abbreviations=tuple(sorted(refused)),
         starters=tuple(sorted(starters)),
         has_ordinals=sum(numbers) >= _LEAST_ORDINALS and evidence(numbers) > -_PRIOR_ODDS,
+        is_lower_case=is_lower_case,
     )
+
+
+def _is_lower_case(pairs: Iterable[tuple[str, str, int]], counts: Mapping[str, int]) -> bool:
+    """Whether words in lower case follow full stops, and hardly any word has a capital."""
+    capitals = sum(count for token, count in counts.items() if core_of(token)[:1].isupper())
+    lower = sum(count for _, following, count in pairs if following[:1].islower())
+    return lower > _LOWER_STARTS_PER_CAPITAL * capitals
 
 
 def _could_be_one(word: str) -> bool:

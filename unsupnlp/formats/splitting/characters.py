@@ -6,15 +6,17 @@ from icu4py.breakers import WordBreaker
 
 ANY_LANGUAGE = "und"
 
-STOPS = ".!?…。！？।॥؟۔։።။។"
+STOPS = ".!?…。！？।॥؟۔։።။។།༎"
 MARKS = STOPS + ",;:，、；：،؛፣"
 UNSPACED_MARKS = "。！？，、；："
 OPENERS = "\"'“‘„‚«»(\\[{¿¡「『（_*"
 CLOSERS = "\"'”“’‘»«)\\]}」』）_*"
 APOSTROPHES = "'’"
-# Thai, Lao, Myanmar, Khmer, the two kana and Han: scripts with no spaces between their words.
+# Accents, and the vowel signs of India's scripts, none of which Python takes for letters.
+COMBINING = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"
+# Thai, Lao, Tibetan, Myanmar, Khmer, the two kana and Han: scripts with no spaces between words.
 UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+    "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\U00020000-\U0003134f"
 )
 

@@ -25,6 +25,8 @@ class Splitting:
     """Words whose capital shows that a sentence starts."""
     has_ordinals: bool = False
     """Whether a full stop makes a number an ordinal, as in German."""
+    is_lower_case: bool = False
+    """Whether sentences start with no capital."""
 
     def added_to(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """A model's options, with whatever of this differs from the defaults."""

@@ -9,6 +9,7 @@ from unsupnlp.formats.splitting.abbreviations import ORDINAL, core_of
 from unsupnlp.formats.splitting.characters import (
     ANY_LANGUAGE,
     CLOSERS,
+    COMBINING,
     OPENERS,
     STOPS,
     UNSPACED,
@@ -16,15 +17,19 @@ from unsupnlp.formats.splitting.characters import (
 )
 from unsupnlp.formats.splitting.rules import Splitting
 
-_INNER_STOP = re.compile(rf"[{STOPS}][{CLOSERS}{STOPS}]*[^{CLOSERS}{STOPS}]")
-_LETTER = rf"[^\W_{UNSPACED}]"
+_INNER_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]*+[^{CLOSERS}{STOPS}]")
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[{COMBINING}])"
 _LAST_WORD = re.compile(rf"(\S*?)(?:({_LETTER}+(?:\.{_LETTER}+)*)\.)? ?$")
-_QUOTED_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]+ ?$")
+_QUOTED_STOP = re.compile(rf"[{STOPS}](?:[{CLOSERS}]+| ») ?$")
 _LABEL = re.compile(rf"[{OPENERS}]*[0-9]{{1,3}}(?:\.[0-9]+)*\. ")
 _MEASURE = re.compile(r"[0-9] [a-z]{2,}\. $")
 # As in "Fig. 2", "vol. 3" or "12. 3. 2020".
 _BEFORE_NUMBER = re.compile(r"(?<!\w)(?:\w{1,3}|[A-Z]\w{3})\. $")
 _NUMBER_AFTER_STOP = re.compile(r"(?<=\. )[0-9$€£]")
+_WORD_AFTER_STOP = re.compile(r"(?<=[^.]\. )[\w$€£]")
+_TIBETAN_STOP = re.compile("[།༎](?! ?[།༎])")
+# French sets a closing quotation mark apart, and ICU then starts the next sentence with it.
+_SPACED_CLOSER = re.compile(rf"(?<=[{STOPS}]) »(?= |$)")
 _WIDE_OPENERS = "“‘《〈「『（"
 _CONTEXT = 40
 
@@ -42,7 +47,7 @@ class SentenceSplitter:
     def starts(self, passage: str) -> list[int]:
         """Where each sentence starts. The passage has single spaces, and none at its ends."""
         text, starts = self._splitting.as_letters(passage), [0]
-        for place in _possible_starts(text):
+        for place in _possible_starts(text, self._splitting.is_lower_case):
             before = text[max(starts[-1], place - _CONTEXT) : place]
             is_label = place - starts[-1] <= _CONTEXT and _LABEL.fullmatch(before)
             if not is_label and self._is_end(before, text[place : place + _CONTEXT]):
@@ -61,7 +66,7 @@ class SentenceSplitter:
             return is_wide or (
                 bool(UNSPACED_LETTER.match(after)) and not self._is_shortened(before)
             )
-        if after[0].islower():
+        if after[0].islower() and not self._splitting.is_lower_case:
             return not _QUOTED_STOP.search(before)
         if after[0].isdigit() and before.endswith(". "):
             return not (_BEFORE_NUMBER.search(before) or self._is_shortened(before))
@@ -82,12 +87,17 @@ class SentenceSplitter:
         return self._is_abbreviation(match[2])
 
 
-def _possible_starts(text: str) -> Iterator[int]:
-    """ICU's, and those before a number. It takes an opening quotation mark for a closing one."""
+def _possible_starts(text: str, is_lower_case: bool) -> Iterator[int]:
+    """ICU's, and those before a number, or before any word of a text in lower case.
+
+    ICU takes an opening quotation mark for a closing one, and knows no Tibetan stop.
+    """
     if not _INNER_STOP.search(text):
         return
+    marked = (_WORD_AFTER_STOP if is_lower_case else _NUMBER_AFTER_STOP).sub("X", text)
+    marked = _SPACED_CLOSER.sub("»»", _TIBETAN_STOP.sub("!", marked))
     place = 0
-    for segment in SentenceBreaker(_NUMBER_AFTER_STOP.sub("X", text), ANY_LANGUAGE):
+    for segment in SentenceBreaker(marked, ANY_LANGUAGE):
         place += len(segment)
         if place < len(text):
             is_opened = segment[-1] in _WIDE_OPENERS and UNSPACED_LETTER.match(text, place)

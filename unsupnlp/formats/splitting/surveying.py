@@ -23,6 +23,9 @@ _LINES_PER_STUCK_MARK = 5
 _TOKENS_PER_STUCK_MARK = 100
 # In the treebanks' tokenised texts, under one line in 500 that has no lone mark has a stuck one.
 _LINES_PER_STRAY_MARK = 200
+# French prose has a space before these marks, and none before the others.
+_SPACED_IN_FRENCH = frozenset(";:!?")
+_LEAST_STUCK_IN_FRENCH = 3
 _MOST_WAITING_STOPS = 1 << 20
 
 
@@ -104,7 +107,7 @@ def _ends_in_full_stop(tokens: Column) -> NDArray[np.bool_]:
 
 def _is_prose(counts: dict[str, int], tally: _Tally) -> bool:
     """Whether punctuation sticks to words and hardly ever stands alone, or words have no spaces."""
-    stuck = lone = runs = 0
+    stuck = lone = spaced = runs = 0
     longest: list[tuple[int, str]] = []
     for whole, count in counts.items():
         token = whole[-_LONGEST_TOKEN:]
@@ -112,11 +115,13 @@ def _is_prose(counts: dict[str, int], tally: _Tally) -> bool:
             token = with_plain_spaces(token)
             stuck += count * bool(rawness.STUCK_MARK.search(token))
             lone += count * bool(rawness.LONE_MARK.fullmatch(token))
+            spaced += count * (token in _SPACED_IN_FRENCH)
         if not token.isascii() and rawness.UNSPACED_RUN.search(token):
             runs += count
             longest.append((count, token))
     least = max(tally.lines / _LINES_PER_STUCK_MARK, tally.counts.sum() / _TOKENS_PER_STUCK_MARK)
-    if stuck > 2 * lone and stuck >= least:
+    is_french = spaced == lone and stuck >= max(_LEAST_STUCK_IN_FRENCH, lone / 2)
+    if (stuck > 2 * lone or is_french) and stuck >= least:
         return True
     if not runs or 2 * runs < tally.lines:
         return False

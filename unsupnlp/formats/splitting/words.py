@@ -12,8 +12,12 @@ from unsupnlp.formats.splitting.characters import CLOSERS, UNSPACED_LETTER, segm
 from unsupnlp.formats.splitting.rules import Splitting
 from unsupnlp.formats.splitting.vocabulary import KnownWords
 
+_IN_URL = r"[!#-'*-;=?-~À-ɏͰ-ԯ]"  # with the Latin, Greek and Cyrillic letters that browsers show
+_BRACKETED = rf"\({_IN_URL}*\)"
 _ADDRESS = re.compile(
-    r"(?<![\w.+-])((?:(?:https?|ftp)://|www\.)[!#-;=?-~]*[\w/#=]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)",
+    rf"(?<![\w.+-])((?:(?:https?|ftp)://|www\.)(?:{_IN_URL}|{_BRACKETED})*"
+    rf"(?:[\w/#=À-ɏͰ-ԯ]|{_BRACKETED})"
+    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)",
     re.ASCII,
 )
 _CLOSERS_ONLY = re.compile(f"[{CLOSERS}]*")
