@@ -231,3 +231,10 @@ def test_prose_in_other_scripts_and_styles(raw, expected):
 
 def test_a_long_run_of_stops_is_read_at_once():
     assert split("Oh, no" + "." * 500_000) == ["Oh , no " + "." * 500_000]
+
+
+@pytest.mark.parametrize("line", ["雨停了。船走了！好。 再见。", 'It ran, "fast." It fell.'])
+def test_space_after_rebuilds_a_line_of_several_sentences(line):
+    output = run("convert", "-", "--to", "conllu", input=line).stdout
+    rows = [row.split("\t") for row in output.splitlines() if "\t" in row]
+    assert "".join(row[1] + " " * (row[9] == "_") for row in rows) == line + " "

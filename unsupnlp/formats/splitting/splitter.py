@@ -32,6 +32,8 @@ class _Sentences:
     texts: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     is_raw: list[bool] = field(default_factory=list)
+    unspaced: list[int] = field(default_factory=list)
+    """Those that the next one follows with no space."""
 
     def add(self, text: str, line: int, is_raw: bool = True) -> None:
         self.texts.append(text)
@@ -150,6 +152,8 @@ class Splitter:
         )
         for start, end in itertools.pairwise([*self._sentences.starts(passage), len(passage)]):
             line = first_line + bisect.bisect_right(line_starts, start) - 1
+            if end < len(passage) and passage[end - 1] != " ":
+                found.unspaced.append(len(found.texts))
             found.add(passage[start:end].strip(" "), line)
 
     def _batch(self, found: _Sentences) -> Batch:
@@ -157,6 +161,7 @@ class Splitter:
         words = self._words.split(runs, np.array(found.is_raw, bool))
         starts, ends = words.values.spans.T
         is_joined = np.append(starts[1:] == ends[:-1], False)[: len(starts)]
+        is_joined[words.offsets[1:][found.unspaced] - 1] = True
         comments = _comments(found.lines, runs)
         return Batch.of_words(words, 0).replaced(
             columns={"FORM": words.values, "MISC": _SPACING[is_joined.astype(np.intp)]},
