@@ -179,3 +179,12 @@ def test_a_spreadsheets_quotation_marks_are_dropped_and_no_others():
     assert run("convert", "--to", "text", input=saved).stdout == '" ,\na\n'
     assert run("convert", "--to", "text", input=conllu('"a,"', "b")).stdout == '"a,"\nb\n'
     assert read_rules(['NOUN\t"ADJ,DET"\t2'], "rules")[0].dependents == ("ADJ", "DET")
+
+
+@pytest.mark.parametrize("comma", ",;")
+def test_a_dictionary_may_be_csv(comma, tmp_path):
+    rows = ["word|tag", "owl|NOUN VERB", '","|PUNCT', '""""|PUNCT', "|"]
+    path = tmp_path / "words.csv"
+    path.write_text("\r\n".join(rows).replace("|", comma))
+    expected = {"owl": ["NOUN", "VERB"], ",": ["PUNCT"], '"': ["PUNCT"]}
+    assert read_dictionary(Lines.of(path)) == expected

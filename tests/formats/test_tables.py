@@ -144,3 +144,40 @@ def test_pairs_are_two_fields():
     table = "".join(f"{number}\t{pair}\t0.9\n" for number, pair in enumerate(pairs))
     chosen = run("align", "-", "--field", 2, "--field", 3, input=table).stdout
     assert chosen == run("align", "-", input="\n".join(pairs)).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",text,stars\n0,It ran well,1\n1,It fell,0\n",
+        '"","text"\n"1","It ran well"\n"2","It fell"\n',
+        'good,"It ran, well."\nbad,It fell.\n',
+        '"It ran, well.",good\nIt fell.,bad\n',
+        '{ "text": "It ran." }\n',
+        '[{"text": "It ran."},\n{"text": "It fell."}]\n',
+        json.dumps(RECORDS, indent=1),
+    ],
+)
+def test_a_table_with_no_extension_is_never_words(text):
+    assert "--field" in run("convert", "--to", "text", input=text, status=1).stderr
+
+
+@pytest.mark.parametrize("text", ['{"a" is a set}\n', '"Go," he said, "now."\nWe went, too.\n'])
+def test_text_with_a_tables_marks_is_text(text):
+    assert run("convert", "--to", "text", "--no-tokenize", input=text).stdout == text
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "field"),
+    [
+        ("one.tsv", "text\nIt ran, well; yes\nIt fell; no\n", "text"),
+        ("one.csv", 'text\n"It ran, well; yes"\nIt fell; no\n', "text"),
+        ("german.csv", 'Text\nIt ran, well; yes\n"It fell; no"\n', 1),
+        ("spaced.csv", 'n, text\n1, "It ran, well; yes"\n2, It fell; no\n', "text"),
+        ("named.tsv", "kind\tmessage\nham\tIt ran, well; yes\nspam\tIt fell; no\n", 2),
+        ("ids.tsv", "ID\tAntwort\na\tIt ran, well; yes\nb\tIt fell; no\n", 2),
+    ],
+)
+def test_odd_sheets_give_their_texts_alone(name, text, field, tmp_path):
+    command = ["convert", write(tmp_path, name, text), "--field", field, "--to", "text"]
+    assert run(*command, "--no-tokenize").stdout == "It ran, well; yes\nIt fell; no\n"

@@ -1,11 +1,14 @@
-"""A tag dictionary: lines of `word<TAB>TAG`."""
+"""A tag dictionary: lines of `word<TAB>TAG`, or those two columns in a .csv file."""
 
+import csv
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from unsupnlp.errors import InputError
+from unsupnlp.formats.detect import extension_of
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.sources import Path
+from unsupnlp.formats.tables import delimiter_of
 from unsupnlp.formats.text import split_tokens, unquoted
 
 Entries = Mapping[str, Collection[str] | str]
@@ -14,6 +17,7 @@ UPOS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
 
+_DECIDING_LINES = 100
 _HEADING = re.compile(
     r"(?:[ux]?pos)?[ _-]?(?:tags?)?|parts?.of.speech|(?:word.?)?class|category|label"
 )
@@ -38,7 +42,7 @@ def read_dictionary(lines: Lines, allowed: Collection[str] | None = None) -> dic
     """Each word's tags. A word may have several lines, and a line several tags."""
     rows: list[tuple[str, list[str]]] = []
     name, numbers = lines.name, []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_with_tabs(lines), 1):
         word, _, rest = line.partition("\t")
         word, tags = unquoted(word.strip(" ")), split_tokens(unquoted(rest.strip(" \t")))
         if not word and not tags:
@@ -67,6 +71,17 @@ def read_dictionary(lines: Lines, allowed: Collection[str] | None = None) -> dic
     if len(entries) > 1 and UPOS.issuperset(entries) and not UPOS.issuperset(rows[-1][1]):
         raise InputError(f"{name}: its first column has tags; a line is a word, a tab and a tag")
     return entries
+
+
+def _with_tabs(lines: Lines) -> Iterator[str]:
+    """The lines, and those of CSV as a spreadsheet would save them with tabs."""
+    if extension_of(lines.path) != ".csv":
+        yield from lines
+        return
+    delimiter = delimiter_of([line.replace("\r", " ") for line in lines.peek(_DECIDING_LINES)])
+    for line in lines:
+        cells = next(csv.reader([line.replace("\r", " ")], delimiter=delimiter), [])
+        yield "\t".join('"' + cell.replace('"', '""') + '"' if cell else "" for cell in cells)
 
 
 def _has_header(rows: list[tuple[str, list[str]]]) -> bool:

@@ -27,13 +27,21 @@ _NAMES = {"tsv": "a table with tabs", "csv": "CSV", "jsonl": "JSON Lines"}
 _DECIDING_LINES = 100
 _TITLE_ROWS = 5  # that a spreadsheet may have above its header
 _EVEN_SHARE = 0.9
+_LONGEST_SIGN = 10_000  # of the lines that are searched for a quoted cell
 _BLOCK_CHARACTERS = 1 << 20
-_HEADER_ROW = re.compile(r'"?[^\W\d][\w .-]{0,30}"?(?:([,;])"?[^\W\d][\w .-]{0,30}"?)+')
+_HEADING = r'"?[^\W\d][\w .-]{0,30}"?'
+# pandas and R give the column of row numbers no name.
+_HEADER_ROW = re.compile(rf'(?:{_HEADING}|"")?(?:[,;]{_HEADING})+')
+_QUOTED_CELL = re.compile(r'^[\w.-]+[,;]".*"(?:[,;][\w.-]*)*$|^".*"(?:[,;][\w.-]+)+$')
+_JSON_START = re.compile(r'[\s\[]*\{\s*"[^"]*"\s*:')
 _NUMBERED_ROW = re.compile(r'"?[\w-]*\d"?[,;][^\s\d]')
 _USUAL_HEADERS = re.compile(
-    r"(?i)(?:\w+[ _])?(?:text|sentence|document|content|body|source|target|src|tgt|translation)s?"
+    r"(?i)(?:\w+[ _])?(?:text|sentence|document|content|body|source|target|src|tgt|translation"
+    r"|review|message|comment|tweet|abstract|title|headline|description|article|paragraph)s?"
 )
+_ID_HEADER = re.compile(r"(?i)(?:\w+_)?id")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
+_NO_DELIMITER = "\x1f"  # the unit separator, which no text has
 _BREAK = re.compile("[\t\r\n]")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
@@ -44,7 +52,10 @@ def table_format(path: str, head: Sequence[str]) -> str | None:
     named, lines = _EXTENSIONS.get(extension_of(path)), [line for line in head if line.strip()]
     if not lines or named in ("csv", "jsonl"):
         return named if lines else None
-    if lines[0].lstrip().startswith('{"') or extension_of(path) == ".json":
+    if (
+        _JSON_START.match("".join(line[:1000] for line in lines[:3]))
+        or extension_of(path) == ".json"
+    ):
         return "jsonl"
     if (named and any("\t" in line.strip() for line in lines)) or _has_columns(lines):
         return "tsv"
@@ -60,11 +71,12 @@ def _has_columns(lines: list[str]) -> bool:
 
 
 def _looks_like_csv(lines: list[str]) -> bool:
-    """A header or a column of numbers, no space after a comma between cells, and even rows."""
+    """A header, row numbers or quoted cells; no space after a comma between cells; even rows."""
     header = _HEADER_ROW.fullmatch(lines[0])
-    if len(lines) < 2 or not (header or all(map(_NUMBERED_ROW.match, lines))):
+    has_quoted = any(_QUOTED_CELL.match(line) for line in lines if len(line) < _LONGEST_SIGN)
+    if len(lines) < 2 or not (header or has_quoted or all(map(_NUMBERED_ROW.match, lines))):
         return False
-    widths = [len(row) for row in csv.reader(lines, delimiter=_delimiter_of(lines))]
+    widths = [len(row) for row in csv.reader(lines, delimiter=delimiter_of(lines))]
     return widths[0] > 1 and widths.count(widths[0]) >= _EVEN_SHARE * len(widths)
 
 
@@ -82,7 +94,7 @@ def needs_field(name: str, format: str, count: int = 1) -> InputError:
     return InputError(f"{name}: this is {_NAMES[format]}; {remedy}{other}")
 
 
-def _delimiter_of(lines: Sequence[str]) -> str:
+def delimiter_of(lines: Sequence[str]) -> str:
     """A spreadsheet saves CSV with commas or semicolons, by its locale."""
 
     def evenness(delimiter: str) -> tuple[int, int]:
@@ -114,6 +126,7 @@ class Table:
         self._names: list[str] = []  # of the columns, if there is a header
         head = lines.peek(_DECIDING_LINES if lines.is_file else 1)
         has_tab = any("\t" in line for line in head)
+        has_tab = has_tab or _EXTENSIONS.get(extension_of(lines.path)) == "tsv"
         self.format = format or table_format(lines.path, head) or ("tsv" if has_tab else "csv")
         self._head = [line.replace("\r", " ") for line in head]
 
@@ -169,10 +182,14 @@ class Table:
             yield from ((number, line.split("\t")) for number, line in enumerate(self._lines, 1))
             return
         declared = bool(head) and re.fullmatch("sep=.", head[0]) is not None  # as Excel reads it
-        delimiter = head[0][-1] if declared else _delimiter_of(head)
+        delimiter = head[0][-1] if declared else delimiter_of(head)
+        if self.format == "tsv":
+            delimiter = "\t"
+        elif self._has_one_column():
+            delimiter = _NO_DELIMITER
         lines = (line.replace("\r", " ") + "\n" for line in self._lines)
         reader = csv.reader(
-            lines, delimiter="\t" if self.format == "tsv" else delimiter, strict=True
+            lines, delimiter=delimiter, strict=True, skipinitialspace=self.format == "csv"
         )
         number = 1
         try:
@@ -183,6 +200,16 @@ class Table:
         except csv.Error as error:
             cause = f"a quotation mark in the row that starts here is out of place ({error})"
             raise InputError.at(self.name, number, cause) from error
+
+    def _has_one_column(self) -> bool:
+        """Whether the header is the field alone. Then no comma or semicolon parts cells."""
+        header = [line.strip('" ') for line in self._head[:1]]
+        field = self._fields[0]
+        if len(self._fields) > 1 or not header:
+            return False
+        return _place_of(field, header) == 0 and bool(
+            isinstance(field, str) or _USUAL_HEADERS.fullmatch(header[0])
+        )
 
     def _chosen(self, rows: Iterator[Row]) -> Iterator[_Chosen]:
         """Under a header, an empty row is none. With no header, it keeps its place."""
@@ -264,6 +291,8 @@ def _is_header(rows: list[list[str]], places: Iterable[int]) -> bool:
     if not chosen or any(_NUMBER.fullmatch(cell.strip()) for cell in first):
         return False
     if all(map(_USUAL_HEADERS.fullmatch, chosen)):
+        return True
+    if _ID_HEADER.fullmatch(first[0].strip()) and all(" " not in cell for cell in chosen):
         return True
     has_numbers = any(_NUMBER.fullmatch(cell.strip()) for row in rest for cell in row)
     return has_numbers and all(re.fullmatch(r"[\w-]+(?: \w+)?", cell) for cell in chosen)
