@@ -102,6 +102,15 @@ def test_the_case_of_tags_and_rules_does_not_matter(tmp_path):
     assert heads(retagged(str.lower))[:6] == heads(TREEBANK)[:6] == list("230533")
 
 
+def test_rules_are_in_the_inputs_encoding(tmp_path):
+    rules = "ROOT DET 1000\nDET NOUN,VERB 1000\n"
+    (tmp_path / "rules").write_text(rules, "utf-16")
+    (tmp_path / "text").write_text(TREEBANK, "utf-16")
+    command = ["depparse", tmp_path / "text", "--encoding", "utf-16", "--rules", tmp_path / "rules"]
+    plain = run("depparse", "--rules", write(tmp_path, "plain", rules), input=TREEBANK)
+    assert run(*command).stdout == plain.stdout
+
+
 def test_rules_for_another_tag_set_are_refused(tmp_path):
     rules = write(tmp_path, "r", "VBD NN,NNS 4\n")
     message = run("depparse", "--rules", rules, input=TREEBANK, status=1).stderr

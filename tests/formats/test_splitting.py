@@ -238,3 +238,7 @@ def test_space_after_rebuilds_a_line_of_several_sentences(line):
     output = run("convert", "-", "--to", "conllu", input=line).stdout
     rows = [row.split("\t") for row in output.splitlines() if "\t" in row]
     assert "".join(row[1] + " " * (row[9] == "_") for row in rows) == line + " "
+
+
+def test_an_invisible_token_shows_that_a_line_is_raw():
+    assert split("we \u200b ran\n\u200e\nit\xa0fell \xa0\n") == ["we ran", "", "it\xa0fell \xa0"]

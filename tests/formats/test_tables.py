@@ -181,3 +181,27 @@ def test_text_with_a_tables_marks_is_text(text):
 def test_odd_sheets_give_their_texts_alone(name, text, field, tmp_path):
     command = ["convert", write(tmp_path, name, text), "--field", field, "--to", "text"]
     assert run(*command, "--no-tokenize").stdout == "It ran, well; yes\nIt fell; no\n"
+
+
+def test_a_folder_follows_links_and_passes_over_what_windows_hides(tmp_path):
+    (texts := tmp_path / "texts").mkdir()
+    (other := tmp_path / "other").mkdir()
+    write(texts, "a.txt", TEXTS[0])
+    write(other, "b.txt", TEXTS[1])
+    (texts / "Thumbs.db").write_bytes(b"\xd0\xcf\0")
+    write(texts, "desktop.ini", "[.ShellClassInfo]")
+    (texts / "more").symlink_to(other)
+    (other / "back").symlink_to(texts)
+    assert run("convert", texts, "--to", "text").stdout.splitlines() == WORDS
+
+
+def test_a_table_among_a_folders_texts_is_never_words(tmp_path):
+    for name in ("a.txt", "b.txt"):
+        write(tmp_path, name, TEXTS[0])
+    write(tmp_path, "index.csv", TABLES["commas.csv"])
+    assert "index.csv: this is CSV" in run("convert", tmp_path, "--to", "text", status=1).stderr
+
+
+def test_a_pipes_header_shows_csv_before_any_row_comes():
+    result = run("convert", "--to", "text", "--no-tokenize", input="id,text\n", status=1)
+    assert "this is CSV" in result.stderr

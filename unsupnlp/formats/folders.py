@@ -10,15 +10,32 @@ from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.reading import Reading
 
 _DECIDING_FILES = 20
+# What Windows and macOS add to a folder, and hide. Word's lock files start with ~$.
+_HIDDEN_ELSEWHERE = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
 
 
 def files_in(folder: str) -> list[str]:
-    """Those at any depth, in order of their names, but for hidden ones and a README or the like."""
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(parent, name) for name in files if not name.startswith(".")]
+    """Those at any depth, in order of their names, but for hidden ones and a README or the like.
+
+    A folder that several links lead to is read once.
+    """
+    found, seen = list[str](), set[str]()
+    for parent, folders, files in os.walk(folder, onerror=_fail, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(filter(_is_shown, folders))
+        found += [os.path.join(parent, name) for name in filter(_is_shown, files)]
     return sorted(path for path in found if not is_about_corpus(path))
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name.lower() not in _HIDDEN_ELSEWHERE
+
+
+def _fail(error: OSError) -> None:
+    raise error
 
 
 def format_of(files: list[str], reading: Reading, plain_format: str) -> str:

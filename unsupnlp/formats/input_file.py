@@ -88,7 +88,8 @@ class InputFile:
         cls, path: str, reading: Reading, format: str, id_field: tables.Field | None
     ) -> "InputFile":
         """A file of a folder, which is in `format` unless its name or the user says otherwise."""
-        if not (reading.fields or reading.from_ or format_named(path)):
+        is_named = format_named(path) or (format == "text" and tables.is_named_as_table(path))
+        if not (reading.fields or reading.from_ or is_named):
             reading = dataclasses.replace(reading, from_=format)
         return cls(Lines(path, reading.encoding), reading, id_field=id_field)
 

@@ -62,6 +62,10 @@ def table_format(path: str, head: Sequence[str]) -> str | None:
     return "csv" if _looks_like_csv(lines) else None
 
 
+def is_named_as_table(path: str) -> bool:
+    return extension_of(path) in (*_EXTENSIONS, ".json")
+
+
 def _has_columns(lines: list[str]) -> bool:
     counts = [line.lstrip().rstrip(" ").count("\t") for line in lines]
     usual = statistics.mode(counts)
@@ -74,7 +78,10 @@ def _looks_like_csv(lines: list[str]) -> bool:
     """A header, row numbers or quoted cells; no space after a comma between cells; even rows."""
     header = _HEADER_ROW.fullmatch(lines[0])
     has_quoted = any(_QUOTED_CELL.match(line) for line in lines if len(line) < _LONGEST_SIGN)
-    if len(lines) < 2 or not (header or has_quoted or all(map(_NUMBERED_ROW.match, lines))):
+    if len(lines) == 1:  # all that a pipe may have sent
+        cells = re.split("[,;]", lines[0].replace('"', ""))
+        return bool(header) and any(map(_USUAL_HEADERS.fullmatch, cells))
+    if not (header or has_quoted or all(map(_NUMBERED_ROW.match, lines))):
         return False
     widths = [len(row) for row in csv.reader(lines, delimiter=delimiter_of(lines))]
     return widths[0] > 1 and widths.count(widths[0]) >= _EVEN_SHARE * len(widths)

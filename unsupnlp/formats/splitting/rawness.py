@@ -64,7 +64,8 @@ def is_plainly_raw(
         visible = with_plain_spaces(token[-_LONGEST_TOKEN:])
         if known is not None and known.has_few_raw_lines and _is_stray(visible, tokens):
             continue
-        is_raw = _is_raw(visible, following, tokens)
+        is_invisible = not visible and not token.isspace()
+        is_raw = is_invisible or _is_raw(visible, following, tokens)
         is_raw = is_raw or (
             known is not None and _has_known_parts(visible, following, tokens, known)
         )
@@ -76,7 +77,7 @@ def is_plainly_raw(
 def _is_stray(token: str, line: list[str]) -> bool:
     """Whether a tokeniser may well have left this: a line's only token, a name or a label."""
     if len(line) == 1:
-        return not UNSPACED_RUN.search(token)
+        return bool(token) and not UNSPACED_RUN.search(token)
     return token[:1].isupper() and (len(token) <= _LONGEST_LABEL or token[-1] not in STOPS)
 
 
