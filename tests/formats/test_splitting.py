@@ -209,7 +209,7 @@ def test_a_models_words_show_that_a_line_is_raw(raw, expected, tmp_path):
 @pytest.mark.parametrize(
     ("raw", "expected"),
     [
-        ("it rained. mr. lund left. we sat.", ["it rained .", "mr. lund left .", "we sat ."]),
+        ("it rained. mrs. lund left. we sat.", ["it rained .", "mrs. lund left .", "we sat ."]),
         ("It was approx. ten, or so.", ["It was approx . ten , or so ."]),
         ("डॉ. राव आए। हम गए।", ["डॉ. राव आए ।", "हम गए ।"]),
         ("Проф. Орлов пришёл, да.", ["Проф. Орлов пришёл , да ."]),
@@ -242,3 +242,19 @@ def test_space_after_rebuilds_a_line_of_several_sentences(line):
 
 def test_an_invisible_token_shows_that_a_line_is_raw():
     assert split("we \u200b ran\n\u200e\nit\xa0fell \xa0\n") == ["we ran", "", "it\xa0fell \xa0"]
+
+
+def test_headlines_in_lower_case_are_not_joined():
+    pick = random.Random(2).choice
+    parts = ["storm hits coast, again", "mayor quits: town stunned", "prices fall, at last"]
+    headlines = [f"{pick(parts)} as {pick(parts)}{'?' * (n % 10 == 0)}" for n in range(120)]
+    assert len(split("\n".join(headlines))) == 120
+    assert split(textwrap.fill(PROSE.lower() * 9, 40)) == [line.lower() for line in SPLIT] * 9
+
+
+def test_topics_says_that_wrapped_lines_are_documents(tmp_path):
+    def messages(text):
+        return run("topics", write(tmp_path, "book.txt", text), "--iterations", 1).stderr
+
+    assert "each is a document" in messages(textwrap.fill(PROSE * 9, 40))
+    assert "each is a document" not in messages(PROSE * 9)

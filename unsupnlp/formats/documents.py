@@ -48,6 +48,9 @@ class DocumentReader:
         self._reader = reader = SentenceReader(data, from_, whole_lines=True, **reading)
         self.name, self.path, self.splitter = reader.name, reader.path, reader.splitter
         self.chunk, self._has_told = chunk, False
+        if reader.looks_wrapped():
+            remedy = "in a folder, each file is one"
+            log.warning("%s: its lines look wrapped, but each is a document; %s", self.name, remedy)
         self.names: deque[tuple[str, int]] | None = None
 
     def would_wait(self) -> bool:

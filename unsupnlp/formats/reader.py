@@ -112,13 +112,17 @@ class SentenceReader:
         return Splitter(splitting, known)
 
     def _warn_if_wrapped(self, splitting: Splitting) -> None:
-        file = self._file
         is_joined = splitting.margin or splitting.keep_lines or self._whole_lines
-        if is_joined or splitting.tokenize is False or not (file and file.lines.is_file):
-            return
-        if file.table is None and margin_of(file.lines.peek(DECIDING_LINES)):
+        if not is_joined and splitting.tokenize is not False and self.looks_wrapped():
             cause = "its lines look wrapped, and the model's text was not, so each is split alone"
             log.warning("%s: %s; `convert` joins them", self.name, cause)
+
+    def looks_wrapped(self) -> bool:
+        """Whether this is a file of plain text whose first lines stop at a margin."""
+        file = self._file
+        if file is None or not file.lines.is_file or file.table or self.format != "text":
+            return False
+        return bool(margin_of(file.lines.peek(DECIDING_LINES)))
 
     def would_wait(self) -> bool:
         return self._file is not None and self._file.lines.would_wait()

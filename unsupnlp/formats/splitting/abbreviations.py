@@ -92,6 +92,7 @@ class Abbreviations:
     def __init__(self, splitting: Splitting) -> None:
         self._learned = frozenset(splitting.abbreviations)
         self._refused = frozenset(splitting.non_abbreviations)
+        self._is_lower_case = splitting.is_lower_case
 
     def __contains__(self, word: str) -> bool:
         """For a word without its full stop. A capital letter alone is an initial."""
@@ -105,6 +106,8 @@ class Abbreviations:
             return False
         if (len(word) == 1 and word.islower()) or word in common_abbreviations():
             return True
+        if self._is_lower_case:
+            return word.title() in common_abbreviations()
         # As a sentence's first word, such as the Russian for "Prof."
         return word.istitle() and not word[0].isascii() and word.lower() in common_abbreviations()
 
@@ -147,7 +150,7 @@ def learned(
 
     teaches = sum(totals) >= _LEAST_STOPS
     found = [word for word, own in after.items() if teaches and is_abbreviation(word, own)]
-    usual = Abbreviations(Splitting())
+    usual = Abbreviations(Splitting(is_lower_case=is_lower_case))
     refused = [
         word
         for word in with_stop

@@ -11,6 +11,9 @@ _WIDEST_MARGIN = 160
 _NARROWER_SHARE = 0.97  # of the lines, since a table or an address may pass the margin
 _FULL_SHARE = 0.85
 _LINES_PER_STOP = 15
+# Text with no capitals must show it more plainly. Tuned on PUD's sentences, wrapped and not.
+_FULL_SHARE_IN_LOWER_CASE = 0.97
+_LINES_PER_STOP_IN_LOWER_CASE = 6
 _STOP = re.compile(f"[{STOPS}]")
 
 
@@ -22,12 +25,14 @@ def margin_of(lines: Iterable[str]) -> int:
     """
     widths, needed = Counter[int](), Counter[int]()
     inner = with_stop = lower = upper = 0
+    has_capitals = False
     for line, following in itertools.pairwise(itertools.chain(lines, [""])):
         line, following = line.rstrip(), following.lstrip()
         if not line:
             continue
         widths[len(line)] += 1
         with_stop += bool(_STOP.search(line))
+        has_capitals = has_capitals or line != line.lower()
         inner += bool(following)
         if following and not ENDS_IN_STOP.search(line[-20:]):
             word = "x" if UNSPACED_LETTER.match(following) else following[:99].split()[0]
@@ -35,8 +40,11 @@ def margin_of(lines: Iterable[str]) -> int:
             lower += following[0].islower()
             upper += following[0].isupper()
     margin = _quantile(widths, _NARROWER_SHARE)
-    full = sum(count for width, count in needed.items() if width > _FULL_SHARE * margin)
-    has_sentences = _LINES_PER_STOP * with_stop >= widths.total()
+    share, lines_per_stop = _FULL_SHARE, _LINES_PER_STOP
+    if lower and not has_capitals:
+        share, lines_per_stop = _FULL_SHARE_IN_LOWER_CASE, _LINES_PER_STOP_IN_LOWER_CASE
+    full = sum(count for width, count in needed.items() if width > share * margin)
+    has_sentences = lines_per_stop * with_stop >= widths.total()
     is_wrapped = 2 * full > inner and 2 * lower >= upper and has_sentences
     return margin if is_wrapped and margin <= _WIDEST_MARGIN else 0
 
