@@ -205,3 +205,8 @@ def test_a_table_among_a_folders_texts_is_never_words(tmp_path):
 def test_a_pipes_header_shows_csv_before_any_row_comes():
     result = run("convert", "--to", "text", "--no-tokenize", input="id,text\n", status=1)
     assert "this is CSV" in result.stderr
+
+
+def test_a_workbook_is_not_blamed_on_its_encoding(tmp_path):
+    (path := tmp_path / "sheet.xlsx").write_bytes(b"PK\3\4\x14\0\xff")
+    assert "or CSV" in run("topics", path, "--field", "text", status=1).stderr

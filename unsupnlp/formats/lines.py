@@ -52,6 +52,9 @@ class _Undecodable(_Unreadable):
     """It is not in the encoding that was named."""
 
 
+_NO_TEXT_EXTENSIONS = (".xls", ".xlsx", ".ods", ".doc", ".docx", ".odt", ".pdf", ".zip", ".parquet")
+
+
 class EncodingError(InputError):
     """A line of `file` is not in the encoding that the option `keyword` names."""
 
@@ -60,6 +63,8 @@ class EncodingError(InputError):
         self.file, self.line, self.encoding = file, line, encoding
         examples = " or ".join(option(keyword, name) for name in ("latin-1", "utf-16"))
         remedy = f"name its encoding with {option(keyword)}, such as {examples}"
+        if file.lower().endswith(_NO_TEXT_EXTENSIONS):
+            remedy = "save what it holds as plain text or CSV"
         self._message = f"{file}:{line}: this is not {encoding} text; {remedy}"
 
     def __str__(self) -> str:
