@@ -54,6 +54,7 @@ def test_no_tokenize_keeps_every_token():
         ["Prof. Adeyemi saw Mrs. Berg and J. K. Lin , too .", "They left ."],
         ["Read http://example.com/b.html?y=2 , or ask bo.li@example.net .", "Thanks ."],
         ["Sie kam z.B. zu Dr. Roth , oder nicht ?", "Ja ."],
+        ["Al Ray Jr. left Acme Inc. for Mt. Hood , alone .", "It snowed ."],
         ["It cost 3.50 , see Fig. 2 for more .", "12 people came ."],
     ],
 )

@@ -25,6 +25,7 @@ _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _LETTERS = re.compile(r"[^\W\d_][^\s\d]*")
 _ROMAN = re.compile("[IVXLC]+")
 _VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
+_ALSO_COMMON = {"etc", "usw", "approx", "Inc", "Sept", "Oct"}
 _OUTER_MARKS = MARKS + OPENERS + CLOSERS + "-–—"
 
 # What may follow a full stop: something that starts no sentence, a word that starts many, or else.
@@ -85,7 +86,7 @@ def common_abbreviations() -> frozenset[str]:
             return len(word) <= 4
         return (word.istitle() and found[word] > 1) or not _has_vowel(word)
 
-    return frozenset(filter(is_safe, found)) | {"etc"}
+    return frozenset(filter(is_safe, found)) | _ALSO_COMMON
 
 
 class Abbreviations:
@@ -105,6 +106,8 @@ class Abbreviations:
         if len(word) > LONGEST or word in self._refused:
             return False
         if (len(word) == 1 and word.islower()) or word in common_abbreviations():
+            return True
+        if word.istitle() and word.isalpha() and not _has_vowel(word):  # as Jr and Blvd
             return True
         if self._is_lower_case:
             return word.title() in common_abbreviations()
