@@ -211,7 +211,7 @@ def test_a_models_words_show_that_a_line_is_raw(raw, expected, tmp_path):
     ("raw", "expected"),
     [
         ("it rained. mrs. lund left. we sat.", ["it rained .", "mrs. lund left .", "we sat ."]),
-        ("It was approx. ten, or so.", ["It was approx . ten , or so ."]),
+        ("It was abt. ten, or so.", ["It was abt . ten , or so ."]),
         ("डॉ. राव आए। हम गए।", ["डॉ. राव आए ।", "हम गए ।"]),
         ("Проф. Орлов пришёл, да.", ["Проф. Орлов пришёл , да ."]),
         ("ང་འགྲོ། ཁོ་ཡོང་།", ["ང ་ འགྲོ །", "ཁོ ་ ཡོང ་ །"]),
