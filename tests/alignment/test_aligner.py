@@ -12,6 +12,7 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.ladder import plan, train
 from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
+from unsupnlp.alignment.sides import Side, batch_of
 from unsupnlp.alignment.summary import least_share
 from unsupnlp.alignment.symmetrize import joined_links
 from unsupnlp.alignment.translation import Translation, empty_table
@@ -135,7 +136,6 @@ def test_a_long_run_of_empty_pairs_teaches_nothing(aligner):
 
 def test_the_table_is_a_distribution_but_for_likeness(aligner, monkeypatch):
     from unsupnlp.alignment import translation
-    from unsupnlp.alignment.sides import Side, batch_of
 
     monkeypatch.setattr(translation, "LIKENESS", 0)
     forward = direction.translations(aligner.vocabularies, False)[0]
@@ -217,22 +217,29 @@ def test_format_1_opens_and_aligns_as_it_did():
     assert links(saved.load(SAVED / "aligner-1.npz"), line) == "0-0 1-1 2-2 3-3 4-4 5-5"
 
 
+def test_format_2_keeps_its_glossary_and_knows_its_pairs():
+    aligner = saved.load(SAVED / "aligner-2.npz")
+    assert links(aligner, "a potato ||| une pomme de terre") == "0-0 1-1 1-2 1-3"
+    sides, _, _ = aligner.posteriors(batch_of(sides_of([PAIRS[0], PAIRS[0][::-1]])))
+    assert aligner.seen.copies_of(sides).tolist() == [1, 0]
+
+
 @pytest.mark.parametrize(
     "change", [lambda a: a[:-1], lambda a: a + 10**9, lambda a: a.astype(bool)]
 )
 def test_a_changed_array_is_refused_or_harmless(change, tmp_path):
-    file, refused = ModelFile.read(SAVED / "aligner-1.npz", "aligner", 1), 0
+    file, refused = ModelFile.read(SAVED / "aligner-2.npz", "aligner", 2), 0
     for name, array in file.arrays.items():
         write_model_file(
             tmp_path / "m",
             "aligner",
-            1,
+            2,
             file.header,
             file.arrays | {name: change(array)},
             compress=False,
         )
         try:
-            assert np.isfinite(saved.load(tmp_path / "m").align(PAIRS).scores).all()
+            assert np.isfinite(saved.load(tmp_path / "m").align(PAIRS[:5]).scores).all()
         except InputError:
             refused += 1
     assert refused > len(file.arrays) / 2

@@ -1,4 +1,5 @@
 import itertools
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -29,8 +30,9 @@ WORDS = st.lists(st.sampled_from(["a", "b", "ab", "B"]), min_size=1, max_size=5)
 TERM = WORDS.map(lambda words: " ".join(words[:3]))
 
 
+@pytest.mark.parametrize("few", [1, 20])
 @given(st.lists(st.tuples(WORDS, WORDS), min_size=1), st.lists(st.tuples(TERM, TERM), min_size=1))
-def test_matches_are_all_runs_that_spell_an_entry(pairs, entries):
+def test_matches_are_all_runs_that_spell_an_entry(few, pairs, entries):
     def runs(words):
         spans = itertools.combinations(range(len(words) + 1), 2)
         return [(start, stop - start, "".join(words[start:stop]).lower()) for start, stop in spans]
@@ -43,7 +45,8 @@ def test_matches_are_all_runs_that_spell_an_entry(pairs, entries):
         if (one[2], other[2]) in wanted
     ]
     sides = encoded(pairs)
-    found = NO_GLOSSARY.with_entries(entries, fold=True).matches(sides)
+    with patch("unsupnlp.alignment.glossary._FEW_TRANSLATIONS", few):
+        found = NO_GLOSSARY.with_entries(entries, fold=True).matches(sides)
     columns = [found[0].pairs]
     for own, side in zip(found, sides, strict=True):
         columns += [own.starts - side.offsets[own.pairs], own.lengths]

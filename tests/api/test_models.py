@@ -85,8 +85,9 @@ def test_each_flag_is_a_keyword(command):
         for method in (model_class.apply, model_class.train)
         for name, parameter in inspect.signature(method).parameters.items()
     }
+    methods = "load", "update"
     for parameter in main.commands[command].params:
-        if isinstance(parameter, click.Option) and parameter.name not in ("load", "quiet"):
+        if isinstance(parameter, click.Option) and parameter.name not in (*methods, "quiet"):
             name = max(parameter.opts, key=len).removeprefix("--").replace("-", "_")
             keyword = keywords["from_" if name == "from" else name]
             assert keyword.annotation is not inspect.Parameter.empty

@@ -38,6 +38,9 @@ _PHRASE_WEIGHT = 3000.0
 # Inside terms of several words, words keep their order unless the table prefers another by this.
 _DIAGONAL = 30.0
 
+# About as many as a sentence has terms. It changes only how matches are found.
+_FEW_TRANSLATIONS = 20
+
 
 class Runs(NamedTuple):
     """Runs of one side's tokens, each of which spells a term."""
@@ -111,12 +114,24 @@ class Glossary:
         """Wherever a pair has both terms of an entry: the source's runs, and the target's."""
         sources, targets = map(Terms.runs_in, self._terms, sides)
         count = len(self._terms[1])
-        one, entries = _between(self._entry_keys, sources.terms * count, count)
-        wanted = sources.pairs[one] * count + self._entry_keys[entries] % count
         present = targets.pairs * count + targets.terms
         order = np.argsort(present, kind="stable")
-        met, other = _between(present[order], wanted, 1)
-        return sources.take(one[met]), targets.take(order[other])
+        has_few = self._translations[0][sources.terms] <= _FEW_TRANSLATIONS
+        few, many = np.flatnonzero(has_few), np.flatnonzero(~has_few)
+
+        # Look for each of a term's few translations in the pair.
+        runs, entries = _between(self._entry_keys, sources.terms[few] * count, count)
+        wanted = sources.pairs[few[runs]] * count + self._entry_keys[entries] % count
+        met, others = _between(present[order], wanted, 1)
+
+        # Look for each of the pair's target terms among a term's many translations.
+        more, rivals = _between(present[order], sources.pairs[many] * count, count)
+        keys = sources.terms[many[more]] * count + targets.terms[order[rivals]]
+        listed = places_in(self._entry_keys, keys) >= 0
+        return (
+            sources.take(np.append(few[runs[met]], many[more[listed]])),
+            targets.take(order[np.append(others, rivals[listed])]),
+        )
 
     def add_to(
         self,

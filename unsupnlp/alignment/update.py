@@ -29,9 +29,10 @@ Numbers = NDArray[np.int32]
 
 # Of Model 1, Model 2 and the last model. Tuned on parts of the corpora of docs/align.md.
 _ITERATIONS = 3, 2, 2
-# Where the old pairs are over this share of the words, they leave little to learn.
+# Old pairs with so many words, which are also over this share of all, leave little to learn.
+_MANY_OLD_TOKENS = 200_000
 _FEW_PAIRS_OLD_SHARE = 0.95
-_FEW_PAIRS_ITERATIONS = 0, 1, 1
+_FEW_PAIRS_ITERATIONS = 0, 1, 2
 
 
 def update(
@@ -62,7 +63,7 @@ def update(
     evaluate: Evaluate | None = score and (lambda state, _: score(aligner(state)))
     loaded = None if run.checkpoint is None else _digest(old)
     identity = identity_of(options, text=bitext.digest(), load=loaded)
-    stages = _plan(old, options.iterations, _tokens(old) / _tokens(grown))
+    stages = _plan(old, grown, options.iterations)
     ladder = [Rung(UpdateStage(name, grown, bitext), count, exact=True) for name, count in stages]
     return aligner(climb(ladder, run, identity, evaluate))
 
@@ -71,9 +72,10 @@ def _tokens(aligner: Aligner) -> int:
     return sum(int(side.spelling_counts.sum()) for side in aligner.vocabularies)
 
 
-def _plan(old: Aligner, iterations: int | None, old_share: float) -> list[tuple[str, int]]:
+def _plan(old: Aligner, grown: Aligner, iterations: int | None) -> list[tuple[str, int]]:
     """Simpler models come first, as in training, or the old model's guesses would be locked in."""
-    ones, twos, lasts = _FEW_PAIRS_ITERATIONS if old_share > _FEW_PAIRS_OLD_SHARE else _ITERATIONS
+    are_few = _tokens(old) > max(_MANY_OLD_TOKENS, _FEW_PAIRS_OLD_SHARE * _tokens(grown))
+    ones, twos, lasts = _FEW_PAIRS_ITERATIONS if are_few else _ITERATIONS
     below = {"model1": ones, "model2": 0 if old.directions[0].positions is None else twos}
     stages = [(name, count) for name, count in below.items() if count and name != old.model]
     return [*stages, (old.model, lasts if iterations is None else iterations)]
