@@ -174,6 +174,27 @@ def test_raw_text_through_a_coprocess(raw_model):
             assert json.loads(process.stdout.readline())["target_offsets"] == offsets
 
 
+@pytest.mark.parametrize("keys", [("source", "target"), ("en", "fr")])
+def test_a_coprocess_answers_each_record_even_a_bad_one(keys, raw_model):
+    options = ["--field", "en", "--field", "fr"] if "en" in keys else []
+    good = json.dumps({"id": 1, **dict.fromkeys(keys, "Tom.")})
+    with spawn("align", "--load", raw_model, "--to", "jsonl", *options) as process:
+        answers = []
+        for line in (good, "{", "", '{"id": 2}', good):
+            process.stdin.write(f"{line}\n".encode())
+            process.stdin.flush()
+            answers.append(json.loads(process.stdout.readline()))
+    assert [each.get("line") for each in answers] == [None, 2, None, 4, None]
+    assert answers[0] == answers[4]
+    assert (answers[0]["id"], answers[0]["links"]) == (1, [[0, 0], [1, 1]])
+
+
+def test_an_update_splits_as_training_did(aligner):
+    newer = aligner.update([("The yam's root.", "L'igname, la racine.")])
+    assert newer.align([("yam", "l'igname")]).words == [(["yam"], ["l'", "igname"])]
+    assert "igname" in newer.vocabularies[1].words
+
+
 def test_gold_counts_what_links_count(tmp_path):
     gold, trace = write(tmp_path, "gold", "0-0 1-1 5-6 6-7\n"), tmp_path / "trace"
     links = run("align", "--tokenize", "--gold", gold, "--trace", trace, input=tsv(RAW)).stdout

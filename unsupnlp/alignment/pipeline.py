@@ -121,10 +121,9 @@ def apply(
     job.check(inputs, outputs.files, spreads_shards=True)
     aligner = aligner.with_glossary(glossary, job.encoding)
     is_pipe = is_path(data) and not os.path.isfile(data) and not os.path.isdir(data)
-    has_pairs = target is None and not job.field
-    if is_pipe and has_pairs and outputs.to == "jsonl" and job.output == "-":
-        requests = PairRequests(str(data), job.encoding)
-        pairs, faults = BitextReader(requests), requests.faults
+    if is_pipe and target is None and outputs.to == "jsonl" and job.output == "-":
+        requests = PairRequests(str(data), job.encoding, Reading(field=job.field).fields)
+        pairs, faults = BitextReader(requests, field=job.field), requests.faults
     else:
         pairs, faults = job.pairs(data, target), None
     _write(aligner, split_reader(pairs, aligner, job), decoding, outputs, job, faults)

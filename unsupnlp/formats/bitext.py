@@ -212,8 +212,7 @@ def _split_files(text: _Text, kept: _Kept) -> Iterator[Pairs]:
         if is_tmx(file):
             yield from _split_lines(text.memory(file).blocks(kept), file.name, True)
             continue
-        if not text.fields and _names_its_sides("".join(file.peek(1))):
-            text.fields = list(_SIDE_KEYS)
+        text.fields = text.fields or usual_fields(file)
         if len(text.fields) == 2:
             yield from _split_lines(text.blocks(file, kept), file.name, True)
         else:
@@ -228,12 +227,14 @@ def _split_files(text: _Text, kept: _Kept) -> Iterator[Pairs]:
                 yield pairs
 
 
-def _names_its_sides(line: str) -> bool:
-    """Whether this is a record of JSON with the keys that need no `field`."""
+def usual_fields(file: Lines) -> list[Field]:
+    """The keys that need no `field`, if the first line is a record of JSON that has them."""
+    line = "".join(file.peek(1))
     try:
-        return line.startswith("{") and json.loads(line).keys() >= set(_SIDE_KEYS)
+        has_both = line.startswith("{") and json.loads(line).keys() >= set(_SIDE_KEYS)
     except (ValueError, RecursionError):
-        return False
+        return []
+    return list(_SIDE_KEYS) if has_both else []
 
 
 def _refuse_a_table(file: Lines) -> None:

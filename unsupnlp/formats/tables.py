@@ -171,15 +171,8 @@ class Table:
             if not line.strip():
                 continue
             try:
-                record = json.loads(line)
-                cells = [text_in(record, field) for field in self._fields]
-                if any("\0" in cell for cell in cells):
-                    raise ValueError("a field has a NUL, which no text has")
-                "".join(cells).encode()
-            except json.JSONDecodeError as error:
-                cause = f"this is not a line of JSON ({error.msg}); each record needs its own line"
-                raise InputError.at(self.name, number, cause) from error
-            except (ValueError, RecursionError) as error:
+                record, cells = read_record(line, self._fields)
+            except ValueError as error:
                 raise InputError.at(self.name, number, str(error)) from error
             yield number, cells, record
 
@@ -313,6 +306,22 @@ def with_records_as_json(items: Items, fields: Sequence[Field], replay: bool) ->
         raise InputError(f"{items.name}: these are records; {option('field')} names their text")
     lines = (json.dumps(dict(record), default=str) for record in items)
     return Items(lines, items.name, replay)
+
+
+def read_record(line: str, fields: Sequence[Field]) -> tuple[Any, list[str]]:
+    """A line of JSON, and the texts of these fields. A ValueError says why it has none."""
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        cause = f"this is not a line of JSON ({error.msg}); each record needs its own line"
+        raise ValueError(cause) from error
+    except RecursionError as error:
+        raise ValueError(str(error)) from error
+    cells = [text_in(record, field) for field in fields]
+    if any("\0" in cell for cell in cells):
+        raise ValueError("a field has a NUL, which no text has")
+    "".join(cells).encode()
+    return record, cells
 
 
 def text_in(record: Any, field: Field) -> str:
