@@ -70,6 +70,9 @@ def test_what_seldom_outlasts_translation():
     assert carried([source], "su fiesta junio Ana", "0-0 2-1 1-2 3-3") == [
         "su/DET/2/det fiesta/NOUN/0/root junio/NOUN/2/nmod Ana/PROPN/2/appos"
     ]
+    clause = "when/ADV/4/advmod she/PRON/4/nsubj then/ADV/4/advmod left/VERB/5/advcl go/VERB/0/root"
+    (found,) = carried([clause], "xa xb xc xd xe", "0-0 1-1 2-2 3-3 4-4")
+    assert found.split()[:3] == ["xa/SCONJ/4/mark", "xb/PRON/4/nsubj", "xc/ADV/4/advmod"]
     assert carried(["June/PROPN/0/root"], "junio", "0-0") == ["junio/PROPN/0/root"]
 
 

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.corpus import lower_case, normal_form
 from unsupnlp.corpus.punctuation import is_punctuation
-from unsupnlp.formats.columns import Column, Lists, Mask
+from unsupnlp.formats.columns import Column, Mask
 from unsupnlp.formats.links import Indices
+from unsupnlp.projection.divergences import adapted_labels
 from unsupnlp.projection.links import Weights, WordLinks, best_in_groups
 from unsupnlp.projection.passages import Passages, each_word
-from unsupnlp.projection.source import RELATIONS, TAGS, UNKNOWN, Source, has_tag
+from unsupnlp.projection.source import TAGS, UNKNOWN, Source, has_tag
 
 # These were tuned on Wolof, Manx, German, Finnish and Turkish, with the corpora of docs/project.md.
 _LEAST_WEIGHT = 0.5
@@ -48,37 +49,13 @@ class Candidates:
         is_mark = each_word(is_punctuation, source.words.values) | has_tag(source.tags, "PUNCT")
         is_target_mark = each_word(is_punctuation, words.values)
         links = links[is_mark[links.sources] == is_target_mark[links.targets]]
-        return cls(links, _votes(source, links), *_translated(source, words, links))
+        return cls(links, _votes(source, links), *adapted_labels(source, words, links))
 
 
 def _votes(source: Source, links: WordLinks) -> Weights:
     """One word for `in the house` or `prime minister` is a noun, whichever link is likeliest."""
     to_head = links.weights_between(source.heads[links.sources], links.targets)
     return links.weights * (1 - _COVERED_LOSS * to_head)
-
-
-def _translated(source: Source, words: Lists, links: WordLinks) -> tuple[Indices, Indices]:
-    """Each link's tag and relation, less what seldom outlasts translation.
-
-    A possessive pronoun is a determiner in most treebanks. Two nouns of a compound are a noun and
-    its modifier where they are not one word. A name that has lost its capital is a noun.
-    """
-    sources, spellings = links.sources, source.words.values
-    tags, relations = source.tags[sources], source.relations[sources]
-    is_changed = ~spellings[sources].equals(words.values[links.targets])
-
-    is_possessive = is_changed & has_tag(tags, "PRON") & source.is_possessive[sources]
-    tags[is_possessive], relations[is_possessive] = TAGS.index("DET"), RELATIONS.index("det")
-
-    is_noun = has_tag(tags, "NOUN", "PROPN")
-    is_compound = is_changed & is_noun & (relations == RELATIONS.index("compound"))
-    relations[is_compound] = RELATIONS.index("nmod")
-
-    has_capitals = words.counts(each_word(str.istitle, words.values)).repeat(words.lengths) > 0
-    is_lower = each_word(str.islower, words.values) & has_capitals
-    has_lost_capital = is_lower[links.targets] & ~each_word(str.islower, spellings)[sources]
-    tags[has_tag(tags, "PROPN") & has_lost_capital] = TAGS.index("NOUN")
-    return tags, relations
 
 
 def _are_leftovers(candidates: Candidates) -> Mask:
