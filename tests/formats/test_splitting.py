@@ -54,6 +54,7 @@ def test_no_tokenize_keeps_every_token():
         ["Prof. Adeyemi saw Mrs. Berg and J. K. Lin , too .", "They left ."],
         ["Read http://example.com/b.html?y=2 , or ask bo.li@example.net .", "Thanks ."],
         ["Sie kam z.B. zu Dr. Roth , oder nicht ?", "Ja ."],
+        ["Al Ray Jr. left Acme Inc. for Mt. Hood , alone .", "It snowed ."],
         ["It cost 3.50 , see Fig. 2 for more .", "12 people came ."],
     ],
 )
@@ -174,3 +175,87 @@ def test_the_common_abbreviations_come_from_the_lists_that_sacremoses_gives():
     assert moses_lists() == {
         name: set(lists.words(name)) for name in lists.available_langs.values()
     }
+
+
+TOKENISED = 'I do n\'t know them , he said : " go " .\n'
+
+
+@pytest.mark.parametrize("times", [1, 5, 40])
+def test_a_raw_line_that_comes_again_teaches_no_abbreviation(times):
+    found = split(TOKENISED * 200 + "Ann shut the lid. We saw a crate.\n" * times)
+    assert found[200:] == ["Ann shut the lid .", "We saw a crate ."] * times
+
+
+def test_a_tokenisers_odd_leftovers_do_not_make_lines_raw():
+    odd = ["Tues.", "Bravo!", "the end of Henry IV.", "so sad D:", "- Lund, Ann", "Bob's"]
+    lines = [TOKENISED.strip()] * 2000 + odd
+    assert split("\n".join([*lines, "We went to Paris."])) == [*lines, "We went to Paris ."]
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("I don't know", ["I do n't know"]),
+        ('he said "go"', ['he said " go "']),
+        ("I know them. He said", ["I know them .", "He said"]),
+        ("he said . . . I know them.", ["he said . . .", "I know them ."]),
+        ("I know O'Neil", ["I know O'Neil"]),
+    ],
+)
+def test_a_models_words_show_that_a_line_is_raw(raw, expected, tmp_path):
+    tagger = unsupnlp.Tagger.train([TOKENISED] * 3, tags=3, schedule="classes:1")
+    assert words_of(tagger, write(tmp_path, "raw.txt", raw)) == expected
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"),
+    [
+        ("it rained. mrs. lund left. we sat.", ["it rained .", "mrs. lund left .", "we sat ."]),
+        ("It was approx. ten, or so.", ["It was approx . ten , or so ."]),
+        ("डॉ. राव आए। हम गए।", ["डॉ. राव आए ।", "हम गए ।"]),
+        ("Проф. Орлов пришёл, да.", ["Проф. Орлов пришёл , да ."]),
+        ("ང་འགྲོ། ཁོ་ཡོང་།", ["ང ་ འགྲོ །", "ཁོ ་ ཡོང ་ །"]),
+        ("ང་ཁྲོམ་ལ་འགྲོ", ["ང ་ ཁྲོམ ་ ལ ་ འགྲོ"]),
+        (
+            "« Viens ! » dit-il. « Non. » Bon, soit.\nQuoi ? Rien !",
+            ["« Viens ! » dit - il .", "« Non . »", "Bon , soit .", "Quoi ?", "Rien !"],
+        ),
+        (
+            "See http://a.org/Io_(moon), or (http://a.org/Köln).",
+            ["See http://a.org/Io_(moon) , or ( http://a.org/Köln ) ."],
+        ),
+    ],
+)
+def test_prose_in_other_scripts_and_styles(raw, expected):
+    assert split(raw) == expected
+
+
+def test_a_long_run_of_stops_is_read_at_once():
+    assert split("Oh, no" + "." * 500_000) == ["Oh , no " + "." * 500_000]
+
+
+@pytest.mark.parametrize("line", ["雨停了。船走了！好。 再见。", 'It ran, "fast." It fell.'])
+def test_space_after_rebuilds_a_line_of_several_sentences(line):
+    output = run("convert", "-", "--to", "conllu", input=line).stdout
+    rows = [row.split("\t") for row in output.splitlines() if "\t" in row]
+    assert "".join(row[1] + " " * (row[9] == "_") for row in rows) == line + " "
+
+
+def test_an_invisible_token_shows_that_a_line_is_raw():
+    assert split("we \u200b ran\n\u200e\nit\xa0fell \xa0\n") == ["we ran", "", "it\xa0fell \xa0"]
+
+
+def test_headlines_in_lower_case_are_not_joined():
+    pick = random.Random(2).choice
+    parts = ["storm hits coast, again", "mayor quits: town stunned", "prices fall, at last"]
+    headlines = [f"{pick(parts)} as {pick(parts)}{'?' * (n % 10 == 0)}" for n in range(120)]
+    assert len(split("\n".join(headlines))) == 120
+    assert split(textwrap.fill(PROSE.lower() * 9, 40)) == [line.lower() for line in SPLIT] * 9
+
+
+def test_topics_says_that_wrapped_lines_are_documents(tmp_path):
+    def messages(text):
+        return run("topics", write(tmp_path, "book.txt", text), "--iterations", 1).stderr
+
+    assert "each is a document" in messages(textwrap.fill(PROSE * 9, 40))
+    assert "each is a document" not in messages(PROSE * 9)

@@ -144,3 +144,69 @@ def test_pairs_are_two_fields():
     table = "".join(f"{number}\t{pair}\t0.9\n" for number, pair in enumerate(pairs))
     chosen = run("align", "-", "--field", 2, "--field", 3, input=table).stdout
     assert chosen == run("align", "-", input="\n".join(pairs)).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",text,stars\n0,It ran well,1\n1,It fell,0\n",
+        '"","text"\n"1","It ran well"\n"2","It fell"\n',
+        'good,"It ran, well."\nbad,It fell.\n',
+        '"It ran, well.",good\nIt fell.,bad\n',
+        '{ "text": "It ran." }\n',
+        '[{"text": "It ran."},\n{"text": "It fell."}]\n',
+        json.dumps(RECORDS, indent=1),
+    ],
+)
+def test_a_table_with_no_extension_is_never_words(text):
+    assert "--field" in run("convert", "--to", "text", input=text, status=1).stderr
+
+
+@pytest.mark.parametrize("text", ['{"a" is a set}\n', '"Go," he said, "now."\nWe went, too.\n'])
+def test_text_with_a_tables_marks_is_text(text):
+    assert run("convert", "--to", "text", "--no-tokenize", input=text).stdout == text
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "field"),
+    [
+        ("one.tsv", "text\nIt ran, well; yes\nIt fell; no\n", "text"),
+        ("one.csv", 'text\n"It ran, well; yes"\nIt fell; no\n', "text"),
+        ("german.csv", 'Text\nIt ran, well; yes\n"It fell; no"\n', 1),
+        ("spaced.csv", 'n, text\n1, "It ran, well; yes"\n2, It fell; no\n', "text"),
+        ("named.tsv", "kind\tmessage\nham\tIt ran, well; yes\nspam\tIt fell; no\n", 2),
+        ("ids.tsv", "ID\tAntwort\na\tIt ran, well; yes\nb\tIt fell; no\n", 2),
+    ],
+)
+def test_odd_sheets_give_their_texts_alone(name, text, field, tmp_path):
+    command = ["convert", write(tmp_path, name, text), "--field", field, "--to", "text"]
+    assert run(*command, "--no-tokenize").stdout == "It ran, well; yes\nIt fell; no\n"
+
+
+def test_a_folder_follows_links_and_passes_over_what_windows_hides(tmp_path):
+    (texts := tmp_path / "texts").mkdir()
+    (other := tmp_path / "other").mkdir()
+    write(texts, "a.txt", TEXTS[0])
+    write(other, "b.txt", TEXTS[1])
+    (texts / "Thumbs.db").write_bytes(b"\xd0\xcf\0")
+    write(texts, "desktop.ini", "[.ShellClassInfo]")
+    (texts / "more").symlink_to(other)
+    (other / "back").symlink_to(texts)
+    assert run("convert", texts, "--to", "text").stdout.splitlines() == WORDS
+
+
+def test_a_table_among_a_folders_texts_is_never_words(tmp_path):
+    for name in ("a.txt", "b.txt"):
+        write(tmp_path, name, TEXTS[0])
+    write(tmp_path, "index.csv", TABLES["commas.csv"])
+    assert "index.csv: this is CSV" in run("convert", tmp_path, "--to", "text", status=1).stderr
+
+
+def test_a_pipes_header_shows_csv_before_any_row_comes():
+    result = run("convert", "--to", "text", "--no-tokenize", input="id,text\n", status=1)
+    assert "this is CSV" in result.stderr
+
+
+def test_a_workbook_is_not_blamed_on_its_encoding(tmp_path):
+    (path := tmp_path / "sheet.xlsx").write_bytes(b"PK\3\4\x14\0\xff")
+    assert "or CSV" in run("topics", path, "--field", "text", status=1).stderr

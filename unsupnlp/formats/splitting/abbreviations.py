@@ -25,6 +25,7 @@ _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
 _LETTERS = re.compile(r"[^\W\d_][^\s\d]*")
 _ROMAN = re.compile("[IVXLC]+")
 _VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
+_ALSO_COMMON = {"etc", "usw", "approx", "Inc", "Sept", "Oct"}
 _OUTER_MARKS = MARKS + OPENERS + CLOSERS + "-–—"
 
 # What may follow a full stop: something that starts no sentence, a word that starts many, or else.
@@ -41,6 +42,7 @@ _LEAST_STOPS = 20
 _MOST_STARTERS = 300
 _LEAST_WORDS_BEFORE_STARTER = 3
 _LEAST_ORDINALS = 3
+_LOWER_STARTS_PER_CAPITAL = 4
 
 
 def core_of(token: str) -> str:
@@ -84,13 +86,14 @@ def common_abbreviations() -> frozenset[str]:
             return len(word) <= 4
         return (word.istitle() and found[word] > 1) or not _has_vowel(word)
 
-    return frozenset(filter(is_safe, found)) | {"etc"}
+    return frozenset(filter(is_safe, found)) | _ALSO_COMMON
 
 
 class Abbreviations:
     def __init__(self, splitting: Splitting) -> None:
         self._learned = frozenset(splitting.abbreviations)
         self._refused = frozenset(splitting.non_abbreviations)
+        self._is_lower_case = splitting.is_lower_case
 
     def __contains__(self, word: str) -> bool:
         """For a word without its full stop. A capital letter alone is an initial."""
@@ -102,7 +105,14 @@ class Abbreviations:
             return True
         if len(word) > LONGEST or word in self._refused:
             return False
-        return (len(word) == 1 and word.islower()) or word in common_abbreviations()
+        if (len(word) == 1 and word.islower()) or word in common_abbreviations():
+            return True
+        if word.istitle() and word.isalpha() and not _has_vowel(word):  # as Jr and Blvd
+            return True
+        if self._is_lower_case:
+            return word.title() in common_abbreviations()
+        # As a sentence's first word, such as the Russian for "Prof."
+        return word.istitle() and not word[0].isascii() and word.lower() in common_abbreviations()
 
 
 def learned(
@@ -116,6 +126,7 @@ def learned(
     bare, with_stop, with_pause = _uses(counts)
     pairs = [(core_of(token), core_of(following), n) for token, following, n in stops]
     starters = _starters(pairs, bare)
+    is_lower_case = _is_lower_case(pairs, counts)
     after: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     for word, following, count in pairs:
         key = "0" if ORDINAL.fullmatch(word) else word.lower()
@@ -142,7 +153,7 @@ def learned(
 
     teaches = sum(totals) >= _LEAST_STOPS
     found = [word for word, own in after.items() if teaches and is_abbreviation(word, own)]
-    usual = Abbreviations(Splitting())
+    usual = Abbreviations(Splitting(is_lower_case=is_lower_case))
     refused = [
         word
         for word in with_stop
@@ -154,7 +165,15 @@ def learned(
         non_abbreviations=tuple(sorted(refused)),
         starters=tuple(sorted(starters)),
         has_ordinals=sum(numbers) >= _LEAST_ORDINALS and evidence(numbers) > -_PRIOR_ODDS,
+        is_lower_case=is_lower_case,
     )
+
+
+def _is_lower_case(pairs: Iterable[tuple[str, str, int]], counts: Mapping[str, int]) -> bool:
+    """Whether words in lower case follow full stops, and hardly any word has a capital."""
+    capitals = sum(count for token, count in counts.items() if core_of(token)[:1].isupper())
+    lower = sum(count for _, following, count in pairs if following[:1].islower())
+    return lower > _LOWER_STARTS_PER_CAPITAL * capitals
 
 
 def _could_be_one(word: str) -> bool:

@@ -32,6 +32,8 @@ class _Sentences:
     texts: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     is_raw: list[bool] = field(default_factory=list)
+    unspaced: list[int] = field(default_factory=list)
+    """Those that the next one follows with no space."""
 
     def add(self, text: str, line: int, is_raw: bool = True) -> None:
         self.texts.append(text)
@@ -111,7 +113,9 @@ class Splitter:
         if not self.splitting.keep_lines:
             as_letters = self.splitting.as_letters
             doubtful = (list(map(as_letters, tokens)) for tokens in lines[is_raw])
-            is_raw[is_raw] = [rawness.is_plainly_raw(each, self._is_word) for each in doubtful]
+            is_raw[is_raw] = [
+                rawness.is_plainly_raw(each, self._is_word, self._known) for each in doubtful
+            ]
         return is_raw.tolist() if is_raw.any() else None
 
     def _joining_lines(self, blocks: Iterable[Block]) -> Iterator[Batch]:
@@ -148,6 +152,8 @@ class Splitter:
         )
         for start, end in itertools.pairwise([*self._sentences.starts(passage), len(passage)]):
             line = first_line + bisect.bisect_right(line_starts, start) - 1
+            if end < len(passage) and passage[end - 1] != " ":
+                found.unspaced.append(len(found.texts))
             found.add(passage[start:end].strip(" "), line)
 
     def _batch(self, found: _Sentences) -> Batch:
@@ -155,6 +161,7 @@ class Splitter:
         words = self._words.split(runs, np.array(found.is_raw, bool))
         starts, ends = words.values.spans.T
         is_joined = np.append(starts[1:] == ends[:-1], False)[: len(starts)]
+        is_joined[words.offsets[1:][found.unspaced] - 1] = True
         comments = _comments(found.lines, runs)
         return Batch.of_words(words, 0).replaced(
             columns={"FORM": words.values, "MISC": _SPACING[is_joined.astype(np.intp)]},
