@@ -8,7 +8,7 @@ import pytest
 
 from unsupnlp._ext.dependency.arcs import NOT_ROOT, SLOTS, TAGS, UNKNOWN, Arcs
 
-LENGTH, TEMPLATES = 5, 5
+LENGTH, TEMPLATES = 5, 7
 NONE = TAGS
 
 
@@ -40,6 +40,7 @@ def problem(seed, heads):
     examples = SimpleNamespace(
         head_keys=random.integers(1 << 32, size=(LENGTH, TEMPLATES), dtype=np.uint32),
         dependent_keys=random.integers(1 << 32, size=(LENGTH, TEMPLATES), dtype=np.uint32),
+        pairs=5,
         tags=random.integers(3, size=LENGTH, dtype=np.int32),
         offsets=np.array([0, LENGTH]),
         heads=np.array(heads, np.int32),

@@ -37,7 +37,10 @@ def test_a_listed_word_has_only_its_tags():
 
 
 def test_context_chooses_among_a_word_s_tags():
-    both = [["the", "run", "kicked", "a", "illness", "."], ["a", "sadness", "run", "the", "run", "."]]
+    both = [
+        ["the", "run", "kicked", "a", "illness", "."],
+        ["a", "sadness", "run", "the", "run", "."],
+    ]
     entries = {word: kind for kind, words in KINDS.items() for word in words}
     tagger = Tagger.train(SENTENCES + both, dictionary=entries | {"run": ["NOUN", "VERB"]})
     assert tagger.tag(both) == [PATTERN] * 2

@@ -24,11 +24,16 @@ def with_heads(
     words, tags = batch.words.values, batch.column_or_blanks("UPOS")
     is_mark = punctuation_flags(*words.distinct(), *tags.distinct())
     relations = _RELATIONS[np.where(heads > 0, 1 + is_mark, 0)]
-    columns = {"HEAD": Column.of_numbers(heads), "DEPREL": relations}
     had_tags = "XPOS" in batch.columns
-    batch = converted(batch, format)
+    batch = with_tree(batch, format, heads, relations)
     if classes is not None and not had_tags and "XPOS" in batch.columns:
-        columns["XPOS"] = classes
+        return batch.with_columns({"XPOS": classes})
+    return batch
+
+
+def with_tree(batch: Batch, format: str, heads: NDArray[np.integer], relations: Column) -> Batch:
+    columns = {"HEAD": Column.of_numbers(heads), "DEPREL": relations}
+    batch = converted(batch, format)
     if missing := [name for name in ("HEAD", "DEPREL") if name not in batch.columns]:
         raise InputError(f"the input's global.columns needs {' and '.join(missing)}, for the tree")
     blanks = Column.repeated(BLANK, batch.size)

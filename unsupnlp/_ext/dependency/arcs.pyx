@@ -3,7 +3,8 @@
 An arc's score is a fixed prior on its tags and length, and the sum of some hashed `weights`. Each
 template has a key for a word as a head and one for it as a dependent. The two keys together give a
 place in `weights`, and the slots from there on are for the arc's side, its length, and for the
-first few templates, the tags between its ends. `siblings.pxd` has the other factors and the sums.
+first few templates, the tags between its ends. After the `pairs`, each key stands by itself.
+`siblings.pxd` has the other factors and the sums.
 
 A known head multiplies the word's other arcs by its `doubt`. So arcs that cross, or that contradict
 each other, cost a factor and are never impossible. The gradient is the difference between the
@@ -21,7 +22,7 @@ from unsupnlp._ext.dependency.siblings cimport (
 )
 from unsupnlp._ext.shared.checks cimport require
 from unsupnlp._ext.shared.simd cimport (
-    flush_denormals, larger, load, restore_denormals, splat, store, vec, vec_exp,
+    add_to, flush_denormals, larger, load, restore_denormals, splat, store, vec, vec_exp,
 )
 from unsupnlp._ext.tagging.adagrad cimport ascend, kept
 
@@ -35,6 +36,8 @@ cdef enum:
     LIKE_DEPENDENT = 24
     BETWEEN = 30
     ROOT = 98
+    # A single key has only the slots before LIKE_HEAD, which fit in so many.
+    SINGLE = 24
     # How many of the first templates have the slots for rivals, and for all tags between.
     WITH_RIVALS = 4
     WITH_BETWEEN = 1
@@ -71,11 +74,12 @@ cdef class Arcs:
     cdef const int64_t[::1] offsets
     cdef const uint8_t[::1] is_leaf
     cdef uint32_t mask
-    cdef int templates
+    cdef int templates, pairs
     # Of one sentence.
     cdef Chart chart
     cdef Py_ssize_t first, size
     cdef float[:, ::1] values
+    cdef float[:, :, ::1] singles  # by end, word and slot: the sum of weights, or of gradients
     cdef float[::1] scores, factors, sibling_gradients
     cdef double[::1] memory, arcs, marginals, informed
     cdef int32_t[::1] places
@@ -88,17 +92,19 @@ cdef class Arcs:
         self.heads, self.doubts = examples.heads, examples.doubts
         self.is_leaf = examples.is_leaf
         self.mask, self.templates = len(weights) - SLOTS - 1, self.head_keys.shape[1]
+        self.pairs = examples.pairs
         longest = np.diff(examples.offsets).max(initial=1)
         tokens = examples.offsets[len(examples.offsets) - 1]
         require(len(weights) > SLOTS and self.mask & (self.mask + 1) == 0)
         require(len(self.siblings) == SIBLINGS and examples.prior.shape == (2, STATES, NONE))
         require(examples.head_keys.shape == examples.dependent_keys.shape)
         require(len(self.is_leaf) == NONE)
-        require(self.templates >= WITH_RIVALS and len(self.length_prior) >= longest)
+        require(self.templates >= self.pairs >= WITH_RIVALS and len(self.length_prior) >= longest)
         require(tokens == len(self.head_keys) == len(self.tags) == len(self.heads))
         require(tokens == len(self.doubts))
         self.chart.least_arc = least_arc
         self.values = np.ones((longest, self.templates), np.float32)
+        self.singles = np.empty((2, longest, SINGLE), np.float32)
         self.scores = np.zeros(longest + 8, np.float32)
         self.factors, self.sibling_gradients = np.zeros((2, SIBLINGS + 8), np.float32)
         self.memory = np.empty(8 * longest * longest)
@@ -143,7 +149,7 @@ cdef class Arcs:
     cdef inline double learn_all(
         self, const int64_t[::1] order, float rate, float dropout, uint64_t stream
     ) noexcept nogil:
-        cdef Py_ssize_t index, word, template
+        cdef Py_ssize_t index, word, template, end
         cdef double likelihood = 0
         cdef float *counts = &self.sibling_gradients[0]
         for index in range(order.shape[0]):
@@ -158,8 +164,11 @@ cdef class Arcs:
             likelihood -= self.expect(&self.marginals[0], counts, -1)
             likelihood += self.apply_evidence()
             likelihood += self.expect(&self.informed[0], counts, 1)
+            for end in range(2):
+                memset(&self.singles[end, 0, 0], 0, self.size * SINGLE * sizeof(float))
             for word in range(self.size):
                 self.update_arcs(word, rate)
+            self.visit_singles(True, rate)
             self.update_siblings(rate)
         return likelihood
 
@@ -224,6 +233,14 @@ cdef class Arcs:
         cdef Py_ssize_t like_head = LIKE_HEAD + 3 * side + min(rivals, 2)
         cdef Py_ssize_t like_dependent = min(between.counts[self.chart.tags[word]], 2)
         cdef float total = 0, own, value, step
+        cdef float *as_head = &self.singles[0, head, 0]
+        cdef float *as_dependent = &self.singles[1, word, 0]
+        for index in range(2):
+            slot = length if index else SIDE + side
+            total += as_head[slot] + as_dependent[slot]
+            if updates:
+                as_head[slot] += gradient
+                as_dependent[slot] += gradient
         like_dependent += LIKE_DEPENDENT + 3 * side
         for template in range(WITH_RIVALS):
             value = values[template] if drops else 1
@@ -241,7 +258,7 @@ cdef class Arcs:
         cdef bint is_unlikely = rivals > MOST_RIVALS or self.is_leaf[self.chart.tags[head]]
         if is_unlikely and labs(word - head) > NEAR:
             return total
-        for template in range(WITH_RIVALS, self.templates):
+        for template in range(WITH_RIVALS, self.pairs):
             value = values[template] if drops else 1
             step = gradient * value
             if updates and value == 0:
@@ -263,6 +280,29 @@ cdef class Arcs:
             total += value * self.touch(&self.weights[0], place, gradient * value, rate, updates)
         return total
 
+    cdef inline void visit_singles(self, bint updates, float rate) noexcept nogil:
+        """Fill `singles` with sums of weights, or else take a step along its gradients."""
+        cdef Py_ssize_t end, word, template, place, slot
+        cdef const uint32_t *keys
+        cdef float *weights = &self.weights[0]
+        cdef float *row
+        cdef float value
+        for end in range(2):
+            for word in range(self.size):
+                keys, row = &self.head_keys[self.first + word, 0], &self.singles[end, word, 0]
+                if end:
+                    keys = &self.dependent_keys[self.first + word, 0]
+                if not updates:
+                    memset(row, 0, SINGLE * sizeof(float))
+                for template in range(self.pairs, self.templates):
+                    place, value = keys[template] & self.mask, self.values[word, template]
+                    if updates:
+                        for slot in range(LIKE_HEAD if value else 0):
+                            self.touch(weights, place + slot, value * row[slot], rate, True)
+                    else:
+                        for slot in range(0, SINGLE, 8):
+                            add_to(row + slot, load(weights + place + slot) * splat(value))
+
     cdef inline void pass_over(self, Between *between, Py_ssize_t word) noexcept nogil:
         cdef int tag = self.chart.tags[word]
         between.tags[between.distinct] = tag
@@ -277,6 +317,7 @@ cdef class Arcs:
         cdef float top, total
         cdef vec relative
         cdef Between between
+        self.visit_singles(False, 0)
         for word in range(n):
             top = self.prior[0, NONE, tags[word]] + self.visit_root(word, False, 0, 0)
             scores[word] = top

@@ -23,55 +23,25 @@ SIBLINGS_SHAPE = (2, TAGS + 1, TAGS + 1, TAGS + 1)
 
 # The head's attributes, and the dependent's. The kernel gives the first four more slots.
 _PAIRS = [
-    ("tag", "tag"),
-    ("", "tag"),
-    ("tag", ""),
-    ("", ""),
-    ("word", "tag"),
-    ("tag", "word"),
-    ("word", "word"),
-    ("word", ""),
-    ("", "word"),
-    ("suffix2 tag", "tag"),
-    ("tag", "suffix2 tag"),
-    ("suffix1 tag", "suffix1 tag"),
-    ("suffix3", ""),
-    ("", "suffix3"),
-    ("class2", "class2"),
-    ("class4", "class4"),
-    ("class3", "tag"),
-    ("tag", "class3"),
-    ("class5", ""),
-    ("", "class5"),
-    ("shape", "shape"),
-    ("tag tag@1", "tag tag@-1"),
-    ("tag tag@-1", "tag tag@-1"),
-    ("tag tag@1", "tag tag@1"),
-    ("tag tag@-1", "tag tag@1"),
-    ("tag tag@1", "tag"),
-    ("tag tag@-1", "tag"),
-    ("tag", "tag tag@1"),
-    ("tag", "tag tag@-1"),
-    ("tag@1", ""),
-    ("tag@-1", ""),
-    ("", "tag@1"),
-    ("", "tag@-1"),
-    ("tag", "tag word@-1"),
-    ("tag", "tag word@1"),
-    ("tag word@-1", "tag"),
-    ("tag word@1", "tag"),
-    ("tag", "tag before"),
-    ("tag before", "tag"),
-    ("tag", "tag after"),
-    ("tag after", "tag"),
-    ("word", "before"),
+    *[("tag", "tag"), ("", "tag"), ("tag", ""), ("", "")],
+    *[("word", "tag"), ("tag", "word"), ("suffix2 tag", "tag"), ("tag", "suffix2 tag")],
+    *[("class2", "class2"), ("class3", "tag"), ("tag", "class3"), ("word", "before")],
+    *[("tag tag@1", "tag tag@-1"), ("tag tag@-1", "tag tag@-1")],
+    *[("tag tag@1", "tag tag@1"), ("tag tag@-1", "tag tag@1")],
+    *[("tag", "tag word@-1"), ("tag word@-1", "tag"), ("tag word@1", "tag")],
+    *[("tag", "tag before"), ("tag", "tag after")],
+]
+# Those of one end, whatever the other is.
+_SINGLES = [
+    *("word", "suffix1", "suffix3", "ending", "class2", "class5"),
+    *("tag@1", "tag@-1", "word@1", "word@-1", "class3@1", "class3@-1"),
 ]
 # For each of these, all arcs whose ends agree in it share a weight for their pair of tags.
 _AGREEMENTS = ["suffix1", "suffix2", "class3", "shape"]
 _AGREEING = Templates("agreements", _AGREEMENTS)
 _PAIRS += [("tag", "tag")] * len(_AGREEMENTS)
-_HEAD_TEMPLATES = Templates("heads", [head for head, _ in _PAIRS])
-_DEPENDENT_TEMPLATES = Templates("dependents", [dependent for _, dependent in _PAIRS])
+_HEAD_TEMPLATES = Templates("heads", [head for head, _ in _PAIRS] + _SINGLES)
+_DEPENDENT_TEMPLATES = Templates("dependents", [word for _, word in _PAIRS] + _SINGLES)
 _MARKERS = np.isin(UNIVERSAL_TAGS, ["ADP", "SCONJ", "CCONJ", "PART", "PUNCT", "VERB"])
 _LEAVES = np.isin(UNIVERSAL_TAGS, ["ADP", "AUX", "CCONJ", "DET", "PART", "PUNCT", "SCONJ"])
 _VERB = UNIVERSAL_TAGS.index("VERB")
@@ -118,6 +88,8 @@ def _prior() -> Table:
 class ArcExamples:
     head_keys: Keys
     dependent_keys: Keys
+    pairs: int
+    """How many of the first templates join two keys."""
     tags: NDArray[np.int32]
     offsets: Offsets
     heads: NDArray[np.int32]
@@ -131,11 +103,12 @@ class ArcExamples:
         """Of `tagged` tokens, whose known heads are certain."""
         head_keys, dependent_keys = _HEAD_TEMPLATES.keys(tokens), _DEPENDENT_TEMPLATES.keys(tokens)
         agreeing = _AGREEING.keys(tokens)  # the kernel joins keys by xor, so equal ones cancel
-        head_keys[:, -len(_AGREEMENTS) :] ^= agreeing
-        dependent_keys[:, -len(_AGREEMENTS) :] ^= agreeing
+        for keys in head_keys, dependent_keys:
+            keys[:, len(_PAIRS) - len(_AGREEMENTS) : len(_PAIRS)] ^= agreeing
         return cls(
             head_keys,
             dependent_keys,
+            len(_PAIRS),
             tokens["tag"].astype(np.int32),
             tokens.offsets,
             heads,

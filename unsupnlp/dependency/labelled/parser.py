@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from unsupnlp.dependency.labelled.heads import UNIVERSAL_TAGS, HeadModel, tagged
 from unsupnlp.dependency.labelled.relations import best_relations
 from unsupnlp.dependency.labelled.trees import best_trees
-from unsupnlp.dependency.output import with_heads
+from unsupnlp.dependency.output import with_tree
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS
@@ -46,10 +46,10 @@ def with_tags(model: TagModel, pieces: Lists, known: Column) -> tuple[Tokens, Ta
 
 def written(batch: Batch, labels: Labels, confidences: Table | None, to: str) -> Batch:
     """The batch with these labels, in the format `to`."""
-    batch = with_heads(without_marks(batch), to, labels.heads.astype(np.int64))
+    batch = with_tree(without_marks(batch), to, labels.heads, labels.relations)
     if "UPOS" not in batch.columns:
         raise InputError("the input's global.columns needs UPOS, for the tags")
-    batch = batch.with_columns({"UPOS": labels.tags, "DEPREL": labels.relations})
+    batch = batch.with_columns({"UPOS": labels.tags})
     return batch if confidences is None else with_confidences(batch, confidences)
 
 
