@@ -44,6 +44,7 @@ cdef enum:
     # A longer arc has only those, if its head is seldom one or has more words of its tag between.
     NEAR = 2
     MOST_RIVALS = 3
+    PREFETCHED = 16
     PAIRS = STATES * STATES
     SIBLINGS = 2 * STATES * PAIRS
     NO_HEAD = -1
@@ -56,6 +57,10 @@ UNKNOWN, NOT_ROOT = NO_HEAD, ANY_WORD
 cdef float FLOOR = -20
 cdef double LEAST_GRADIENT = 0.004
 cdef int[16] LENGTH_BINS = [0, 0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 7]
+
+
+cdef extern from *:
+    void __builtin_prefetch(const void *address) nogil
 
 
 cdef struct Between:
@@ -303,6 +308,19 @@ cdef class Arcs:
                         for slot in range(0, SINGLE, 8):
                             add_to(row + slot, load(weights + place + slot) * splat(value))
 
+    cdef inline void prefetch(self, Py_ssize_t word) noexcept nogil:
+        """Ask at once for the weights of this word's likelier arcs, which lie all over memory."""
+        cdef Py_ssize_t head, template
+        cdef const uint32_t *keys = &self.dependent_keys[self.first + word, 0]
+        cdef const uint32_t *head_keys
+        cdef const float *weights = &self.weights[LENGTH]
+        for head in range(max(0, word - PREFETCHED), min(self.size, word + PREFETCHED + 1)):
+            if labs(word - head) > NEAR and self.is_leaf[self.chart.tags[head]]:
+                continue
+            head_keys = &self.head_keys[self.first + head, 0]
+            for template in range(WITH_RIVALS, self.pairs):
+                __builtin_prefetch(weights + ((head_keys[template] ^ keys[template]) & self.mask))
+
     cdef inline void pass_over(self, Between *between, Py_ssize_t word) noexcept nogil:
         cdef int tag = self.chart.tags[word]
         between.tags[between.distinct] = tag
@@ -319,6 +337,7 @@ cdef class Arcs:
         cdef Between between
         self.visit_singles(False, 0)
         for word in range(n):
+            self.prefetch(word)
             top = self.prior[0, NONE, tags[word]] + self.visit_root(word, False, 0, 0)
             scores[word] = top
             for side in range(2):

@@ -32,7 +32,7 @@ from unsupnlp.tagging.labelled.tagger import LabelledTagger
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-_BATCH_TOKENS = 1 << 14
+_BATCH_TOKENS = 1 << 15
 
 
 def with_tags(model: TagModel, pieces: Lists, known: Column) -> tuple[Tokens, Table]:

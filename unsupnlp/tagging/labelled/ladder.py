@@ -125,7 +125,10 @@ class _Trainer:
         if not len(self.sample):
             return self._fitter.fit(evidence, courses[-1])
         classifier = self._fitter.fit(evidence, courses[0])
-        return self._fitter.fit([self._of_own_tags(classifier), self._person], courses[-1])
+        # Projected tags cover the text, so one round is enough for them.
+        for course in courses[-1:] if self._projected.strengths.any() else courses[1:]:
+            classifier = self._fitter.fit([self._of_own_tags(classifier), self._person], course)
+        return classifier
 
     def _score(self, classifier: Classifier) -> Measures:
         if self.gold is None:

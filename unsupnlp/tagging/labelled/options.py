@@ -8,7 +8,7 @@ from unsupnlp.model import Keywords
 from unsupnlp.training import Plan
 from unsupnlp.training.schedule import parse_schedule
 
-_WORD_STAGES = {"classes": 4, "lexicon": 30}
+_WORD_STAGES = {"classes": 4, "lexicon": 40}
 
 
 @dataclass(frozen=True)

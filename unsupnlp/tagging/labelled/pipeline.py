@@ -50,12 +50,16 @@ def train(keywords: Keywords) -> Tagger:
     tagger = job.keep(tagger, material.splits, material.limit)
     name = "" if material.reader is None else material.reader.name
 
-    def labelled(batch: Batch, where: TagPlace) -> tuple[Batch, NDArray[np.float32]]:
+    def labelled(
+        batch: Batch, where: TagPlace, unmarked: bool = False
+    ) -> tuple[Batch, NDArray[np.float32]]:
         tags, confidences = tagger.best_tags(batch.words, material.corrections.of(batch).tags)
-        return where.filled(batch, tags, confidences), confidences
+        return where.filled(
+            without_marks(batch) if unmarked else batch, tags, confidences
+        ), confidences
 
     for_people = TagPlace(name, None, tagger.columns, placing.confidence)
-    material.suggest(model.lexicon, lambda batch: labelled(without_marks(batch), for_people))
+    material.suggest(model.lexicon, lambda batch: labelled(batch, for_people, unmarked=True))
     where = place(tagger.columns, name)
     material.write(lambda batch: labelled(batch, where)[0], job, "tagged")
     return tagger
