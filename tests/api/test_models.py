@@ -95,7 +95,7 @@ def test_each_flag_is_a_keyword(command):
 @pytest.mark.parametrize("path", sorted(SAVED.iterdir()), ids=lambda path: path.name)
 def test_any_saved_model_opens_and_describes_itself(path):
     model = unsupnlp.load(path)
-    assert type(model) is class_of(model.kind)
+    assert isinstance(model, class_of(model.kind))
     assert re.fullmatch(rf"<{type(model).__name__}: .{{5,90}}>", repr(model))
     rows = model.summary()
     assert len({tuple(row) for row in rows}) == 1

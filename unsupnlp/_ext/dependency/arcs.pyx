@@ -12,11 +12,12 @@ features' expectations with those factors and without.
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport fabs, log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport labs
 from libc.string cimport memset
 
+from unsupnlp._ext.dependency.eisner cimport best_tree
 from unsupnlp._ext.dependency.siblings cimport (
     NONE, STATES, Chart, inside, outside, place_spans,
 )
@@ -145,7 +146,9 @@ cdef class Arcs:
             self.weigh_arcs(False)
             self.apply_evidence()
             self.expect(&self.marginals[0], NULL, 0)
-            self.best_tree(&heads[self.first])
+            best_tree(
+                &self.marginals[0], self.size, &self.memory[0], &self.places[0], &heads[self.first]
+            )
             for word in range(self.size):
                 head = heads[self.first + word] - 1
                 head = word if head < 0 else head
@@ -403,89 +406,6 @@ cdef class Arcs:
         for cell in range(self.size * self.size):
             marginals[cell] = self.arcs[cell]
         return 0
-
-    cdef inline bint likeliest_heads(self, int32_t *heads) noexcept nogil:
-        """Give each word its likeliest head. Return whether that is a projective tree."""
-        cdef Py_ssize_t n = self.size, word, head, best, depth = 0
-        cdef int32_t *stack = &self.places[0]
-        cdef int32_t *waiting = &self.places[n]  # each word's dependents that are not yet reduced
-        memset(waiting, 0, n * sizeof(int32_t))
-        for word in range(n):
-            best = 0
-            for head in range(1, n):
-                if self.marginals[head * n + word] > self.marginals[best * n + word]:
-                    best = head
-            heads[word] = 0 if best == word else best + 1
-            waiting[best] += best != word
-        for word in range(n):
-            stack[depth] = word
-            depth += 1
-            while depth > 1:
-                head, best = stack[depth - 2], stack[depth - 1]
-                if heads[head] == best + 1:
-                    head, best = best, head
-                if heads[best] != head + 1 or waiting[best]:
-                    break
-                waiting[head] -= 1
-                depth -= 1
-                stack[depth - 1] = head
-        return depth == 1 and heads[stack[0]] == 0
-
-    cdef inline void best_tree(self, int32_t *heads) noexcept nogil:
-        """Eisner's algorithm on the posteriors. `complete[h, e]` serves for both sides."""
-        if self.likeliest_heads(heads):
-            return
-        cdef Py_ssize_t n = self.size, width, first, last, split, best = 0
-        cdef double *attached = &self.memory[0]
-        cdef double *complete = &self.memory[n * n]
-        cdef double top, score
-        for first in range(n):
-            complete[first * n + first] = 0
-        for width in range(1, n):
-            for first in range(n - width):
-                last, top = first + width, -INFINITY
-                for split in range(first, last):
-                    top = max(top, complete[first * n + split] + complete[last * n + split + 1])
-                attached[first * n + last] = top + self.marginals[first * n + last]
-                attached[last * n + first] = top + self.marginals[last * n + first]
-                top = score = -INFINITY
-                for split in range(first + 1, last + 1):
-                    top = max(top, attached[first * n + split] + complete[split * n + last])
-                for split in range(first, last):
-                    score = max(score, attached[last * n + split] + complete[split * n + first])
-                complete[first * n + last], complete[last * n + first] = top, score
-        top = -INFINITY
-        for split in range(n):
-            score = self.marginals[split * n + split]
-            score += complete[split * n] + complete[split * n + n - 1]
-            if score > top:
-                top, best = score, split
-        heads[best] = 0
-        trace(attached, complete, n, best, 0, heads)
-        trace(attached, complete, n, best, n - 1, heads)
-
-
-cdef void trace(
-    const double *attached, const double *complete, Py_ssize_t n,
-    Py_ssize_t head, Py_ssize_t end, int32_t *heads,
-) noexcept nogil:
-    """Write the heads in the best complete span from `head` to `end`."""
-    if head == end:
-        return
-    cdef Py_ssize_t step = 1 if end > head else -1, word = end, split = head, place
-    cdef double score, top = -INFINITY
-    for place in range(min(head + step, end), max(head + step, end) + 1):
-        score = attached[head * n + place] + complete[place * n + end]
-        if score > top:
-            top, word = score, place
-    heads[word], top = head + 1, -INFINITY
-    for place in range(min(head, word - step), max(head, word - step) + 1):
-        score = complete[head * n + place] + complete[word * n + place + step]
-        if score > top:
-            top, split = score, place
-    trace(attached, complete, n, head, split, heads)
-    trace(attached, complete, n, word, split + step, heads)
-    trace(attached, complete, n, word, end, heads)
 
 
 cdef void __fastcall decode(Arcs arcs, int32_t[::1] heads, float[::1] posteriors) noexcept nogil:

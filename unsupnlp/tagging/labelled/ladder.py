@@ -190,7 +190,7 @@ class _Trainer:
         for course in courses[1:]:
             posteriors = self._posteriors(classifier)
             words, means = self._word_means(posteriors)
-            odds = posteriors * means[words]
+            odds = np.where(is_listed[:, None], posteriors, posteriors * means[words])
             odds[~is_listed] *= unlisted.balance(odds[~is_listed], weights[~is_listed], prior)
             strengths = np.where(is_listed, listed.strengths, np.float32(unlisted.OWN_STRENGTH))
             factors = exact_factors(len(self.names))
