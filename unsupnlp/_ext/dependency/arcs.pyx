@@ -3,7 +3,8 @@
 An arc's score is a fixed prior on its tags and length, and the sum of some hashed `weights`. Each
 template has a key for a word as a head and one for it as a dependent. The two keys together give a
 place in `weights`, and the slots from there on are for the arc's side, its length, and for the
-first few templates, the tags between its ends. `siblings.pxd` has the other factors and the sums.
+first few templates, the tags between its ends. After the `pairs`, each key stands by itself.
+`siblings.pxd` has the other factors and the sums.
 
 A known head multiplies the word's other arcs by its `doubt`. So arcs that cross, or that contradict
 each other, cost a factor and are never impossible. The gradient is the difference between the
@@ -11,17 +12,18 @@ features' expectations with those factors and without.
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport fabs, log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport labs
 from libc.string cimport memset
 
+from unsupnlp._ext.dependency.eisner cimport best_tree
 from unsupnlp._ext.dependency.siblings cimport (
     NONE, STATES, Chart, inside, outside, place_spans,
 )
 from unsupnlp._ext.shared.checks cimport require
 from unsupnlp._ext.shared.simd cimport (
-    flush_denormals, larger, load, restore_denormals, splat, store, vec, vec_exp,
+    add_to, flush_denormals, larger, load, restore_denormals, splat, store, vec, vec_exp,
 )
 from unsupnlp._ext.tagging.adagrad cimport ascend, kept
 
@@ -35,12 +37,15 @@ cdef enum:
     LIKE_DEPENDENT = 24
     BETWEEN = 30
     ROOT = 98
+    # A single key has only the slots before LIKE_HEAD, which fit in so many.
+    SINGLE = 24
     # How many of the first templates have the slots for rivals, and for all tags between.
     WITH_RIVALS = 4
     WITH_BETWEEN = 1
     # A longer arc has only those, if its head is seldom one or has more words of its tag between.
     NEAR = 2
     MOST_RIVALS = 3
+    PREFETCHED = 16
     PAIRS = STATES * STATES
     SIBLINGS = 2 * STATES * PAIRS
     NO_HEAD = -1
@@ -53,6 +58,10 @@ UNKNOWN, NOT_ROOT = NO_HEAD, ANY_WORD
 cdef float FLOOR = -20
 cdef double LEAST_GRADIENT = 0.004
 cdef int[16] LENGTH_BINS = [0, 0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 7]
+
+
+cdef extern from *:
+    void __builtin_prefetch(const void *address) nogil
 
 
 cdef struct Between:
@@ -71,11 +80,12 @@ cdef class Arcs:
     cdef const int64_t[::1] offsets
     cdef const uint8_t[::1] is_leaf
     cdef uint32_t mask
-    cdef int templates
+    cdef int templates, pairs
     # Of one sentence.
     cdef Chart chart
     cdef Py_ssize_t first, size
     cdef float[:, ::1] values
+    cdef float[:, :, ::1] singles  # by end, word and slot: the sum of weights, or of gradients
     cdef float[::1] scores, factors, sibling_gradients
     cdef double[::1] memory, arcs, marginals, informed
     cdef int32_t[::1] places
@@ -88,17 +98,19 @@ cdef class Arcs:
         self.heads, self.doubts = examples.heads, examples.doubts
         self.is_leaf = examples.is_leaf
         self.mask, self.templates = len(weights) - SLOTS - 1, self.head_keys.shape[1]
+        self.pairs = examples.pairs
         longest = np.diff(examples.offsets).max(initial=1)
         tokens = examples.offsets[len(examples.offsets) - 1]
         require(len(weights) > SLOTS and self.mask & (self.mask + 1) == 0)
         require(len(self.siblings) == SIBLINGS and examples.prior.shape == (2, STATES, NONE))
         require(examples.head_keys.shape == examples.dependent_keys.shape)
         require(len(self.is_leaf) == NONE)
-        require(self.templates >= WITH_RIVALS and len(self.length_prior) >= longest)
+        require(self.templates >= self.pairs >= WITH_RIVALS and len(self.length_prior) >= longest)
         require(tokens == len(self.head_keys) == len(self.tags) == len(self.heads))
         require(tokens == len(self.doubts))
         self.chart.least_arc = least_arc
         self.values = np.ones((longest, self.templates), np.float32)
+        self.singles = np.empty((2, longest, SINGLE), np.float32)
         self.scores = np.zeros(longest + 8, np.float32)
         self.factors, self.sibling_gradients = np.zeros((2, SIBLINGS + 8), np.float32)
         self.memory = np.empty(8 * longest * longest)
@@ -134,7 +146,9 @@ cdef class Arcs:
             self.weigh_arcs(False)
             self.apply_evidence()
             self.expect(&self.marginals[0], NULL, 0)
-            self.best_tree(&heads[self.first])
+            best_tree(
+                &self.marginals[0], self.size, &self.memory[0], &self.places[0], &heads[self.first]
+            )
             for word in range(self.size):
                 head = heads[self.first + word] - 1
                 head = word if head < 0 else head
@@ -143,7 +157,7 @@ cdef class Arcs:
     cdef inline double learn_all(
         self, const int64_t[::1] order, float rate, float dropout, uint64_t stream
     ) noexcept nogil:
-        cdef Py_ssize_t index, word, template
+        cdef Py_ssize_t index, word, template, end
         cdef double likelihood = 0
         cdef float *counts = &self.sibling_gradients[0]
         for index in range(order.shape[0]):
@@ -158,8 +172,11 @@ cdef class Arcs:
             likelihood -= self.expect(&self.marginals[0], counts, -1)
             likelihood += self.apply_evidence()
             likelihood += self.expect(&self.informed[0], counts, 1)
+            for end in range(2):
+                memset(&self.singles[end, 0, 0], 0, self.size * SINGLE * sizeof(float))
             for word in range(self.size):
                 self.update_arcs(word, rate)
+            self.visit_singles(True, rate)
             self.update_siblings(rate)
         return likelihood
 
@@ -224,6 +241,14 @@ cdef class Arcs:
         cdef Py_ssize_t like_head = LIKE_HEAD + 3 * side + min(rivals, 2)
         cdef Py_ssize_t like_dependent = min(between.counts[self.chart.tags[word]], 2)
         cdef float total = 0, own, value, step
+        cdef float *as_head = &self.singles[0, head, 0]
+        cdef float *as_dependent = &self.singles[1, word, 0]
+        for index in range(2):
+            slot = length if index else SIDE + side
+            total += as_head[slot] + as_dependent[slot]
+            if updates:
+                as_head[slot] += gradient
+                as_dependent[slot] += gradient
         like_dependent += LIKE_DEPENDENT + 3 * side
         for template in range(WITH_RIVALS):
             value = values[template] if drops else 1
@@ -241,7 +266,7 @@ cdef class Arcs:
         cdef bint is_unlikely = rivals > MOST_RIVALS or self.is_leaf[self.chart.tags[head]]
         if is_unlikely and labs(word - head) > NEAR:
             return total
-        for template in range(WITH_RIVALS, self.templates):
+        for template in range(WITH_RIVALS, self.pairs):
             value = values[template] if drops else 1
             step = gradient * value
             if updates and value == 0:
@@ -263,6 +288,42 @@ cdef class Arcs:
             total += value * self.touch(&self.weights[0], place, gradient * value, rate, updates)
         return total
 
+    cdef inline void visit_singles(self, bint updates, float rate) noexcept nogil:
+        """Fill `singles` with sums of weights, or else take a step along its gradients."""
+        cdef Py_ssize_t end, word, template, place, slot
+        cdef const uint32_t *keys
+        cdef float *weights = &self.weights[0]
+        cdef float *row
+        cdef float value
+        for end in range(2):
+            for word in range(self.size):
+                keys, row = &self.head_keys[self.first + word, 0], &self.singles[end, word, 0]
+                if end:
+                    keys = &self.dependent_keys[self.first + word, 0]
+                if not updates:
+                    memset(row, 0, SINGLE * sizeof(float))
+                for template in range(self.pairs, self.templates):
+                    place, value = keys[template] & self.mask, self.values[word, template]
+                    if updates:
+                        for slot in range(LIKE_HEAD if value else 0):
+                            self.touch(weights, place + slot, value * row[slot], rate, True)
+                    else:
+                        for slot in range(0, SINGLE, 8):
+                            add_to(row + slot, load(weights + place + slot) * splat(value))
+
+    cdef inline void prefetch(self, Py_ssize_t word) noexcept nogil:
+        """Ask at once for the weights of this word's likelier arcs, which lie all over memory."""
+        cdef Py_ssize_t head, template
+        cdef const uint32_t *keys = &self.dependent_keys[self.first + word, 0]
+        cdef const uint32_t *head_keys
+        cdef const float *weights = &self.weights[LENGTH]
+        for head in range(max(0, word - PREFETCHED), min(self.size, word + PREFETCHED + 1)):
+            if labs(word - head) > NEAR and self.is_leaf[self.chart.tags[head]]:
+                continue
+            head_keys = &self.head_keys[self.first + head, 0]
+            for template in range(WITH_RIVALS, self.pairs):
+                __builtin_prefetch(weights + ((head_keys[template] ^ keys[template]) & self.mask))
+
     cdef inline void pass_over(self, Between *between, Py_ssize_t word) noexcept nogil:
         cdef int tag = self.chart.tags[word]
         between.tags[between.distinct] = tag
@@ -277,7 +338,9 @@ cdef class Arcs:
         cdef float top, total
         cdef vec relative
         cdef Between between
+        self.visit_singles(False, 0)
         for word in range(n):
+            self.prefetch(word)
             top = self.prior[0, NONE, tags[word]] + self.visit_root(word, False, 0, 0)
             scores[word] = top
             for side in range(2):
@@ -343,89 +406,6 @@ cdef class Arcs:
         for cell in range(self.size * self.size):
             marginals[cell] = self.arcs[cell]
         return 0
-
-    cdef inline bint likeliest_heads(self, int32_t *heads) noexcept nogil:
-        """Give each word its likeliest head. Return whether that is a projective tree."""
-        cdef Py_ssize_t n = self.size, word, head, best, depth = 0
-        cdef int32_t *stack = &self.places[0]
-        cdef int32_t *waiting = &self.places[n]  # each word's dependents that are not yet reduced
-        memset(waiting, 0, n * sizeof(int32_t))
-        for word in range(n):
-            best = 0
-            for head in range(1, n):
-                if self.marginals[head * n + word] > self.marginals[best * n + word]:
-                    best = head
-            heads[word] = 0 if best == word else best + 1
-            waiting[best] += best != word
-        for word in range(n):
-            stack[depth] = word
-            depth += 1
-            while depth > 1:
-                head, best = stack[depth - 2], stack[depth - 1]
-                if heads[head] == best + 1:
-                    head, best = best, head
-                if heads[best] != head + 1 or waiting[best]:
-                    break
-                waiting[head] -= 1
-                depth -= 1
-                stack[depth - 1] = head
-        return depth == 1 and heads[stack[0]] == 0
-
-    cdef inline void best_tree(self, int32_t *heads) noexcept nogil:
-        """Eisner's algorithm on the posteriors. `complete[h, e]` serves for both sides."""
-        if self.likeliest_heads(heads):
-            return
-        cdef Py_ssize_t n = self.size, width, first, last, split, best = 0
-        cdef double *attached = &self.memory[0]
-        cdef double *complete = &self.memory[n * n]
-        cdef double top, score
-        for first in range(n):
-            complete[first * n + first] = 0
-        for width in range(1, n):
-            for first in range(n - width):
-                last, top = first + width, -INFINITY
-                for split in range(first, last):
-                    top = max(top, complete[first * n + split] + complete[last * n + split + 1])
-                attached[first * n + last] = top + self.marginals[first * n + last]
-                attached[last * n + first] = top + self.marginals[last * n + first]
-                top = score = -INFINITY
-                for split in range(first + 1, last + 1):
-                    top = max(top, attached[first * n + split] + complete[split * n + last])
-                for split in range(first, last):
-                    score = max(score, attached[last * n + split] + complete[split * n + first])
-                complete[first * n + last], complete[last * n + first] = top, score
-        top = -INFINITY
-        for split in range(n):
-            score = self.marginals[split * n + split]
-            score += complete[split * n] + complete[split * n + n - 1]
-            if score > top:
-                top, best = score, split
-        heads[best] = 0
-        trace(attached, complete, n, best, 0, heads)
-        trace(attached, complete, n, best, n - 1, heads)
-
-
-cdef void trace(
-    const double *attached, const double *complete, Py_ssize_t n,
-    Py_ssize_t head, Py_ssize_t end, int32_t *heads,
-) noexcept nogil:
-    """Write the heads in the best complete span from `head` to `end`."""
-    if head == end:
-        return
-    cdef Py_ssize_t step = 1 if end > head else -1, word = end, split = head, place
-    cdef double score, top = -INFINITY
-    for place in range(min(head + step, end), max(head + step, end) + 1):
-        score = attached[head * n + place] + complete[place * n + end]
-        if score > top:
-            top, word = score, place
-    heads[word], top = head + 1, -INFINITY
-    for place in range(min(head, word - step), max(head, word - step) + 1):
-        score = complete[head * n + place] + complete[word * n + place + step]
-        if score > top:
-            top, split = score, place
-    trace(attached, complete, n, head, split, heads)
-    trace(attached, complete, n, word, split + step, heads)
-    trace(attached, complete, n, word, end, heads)
 
 
 cdef void __fastcall decode(Arcs arcs, int32_t[::1] heads, float[::1] posteriors) noexcept nogil:
