@@ -130,6 +130,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         "formats.lines._BLOCK_BYTES",
         "formats.lines._PIECE_BYTES",
         "formats.splitting.surveying._MOST_WAITING_STOPS",
+        "alignment.pairs._SAMPLE_SIZE",
         "tagging.text._SHARD_TOKENS",
         "grammar.treebank._SHARD_NODES",
         "topics.priors.PART_TOKENS",
@@ -142,6 +143,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
     monkeypatch.setattr(aligner, "_BATCH_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))
+    monkeypatch.setattr("unsupnlp.alignment.seen.SAMPLE_PAIRS", 50)
     monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)
 
     def peak(copies):

@@ -97,7 +97,7 @@ def test_each_flag_is_a_keyword(command):
 def test_any_saved_model_opens_and_describes_itself(path):
     model = unsupnlp.load(path)
     assert isinstance(model, class_of(model.kind))
-    assert re.fullmatch(rf"<{type(model).__name__}: .{{5,90}}>", repr(model))
+    assert re.fullmatch(rf"<{class_of(model.kind).__name__}: .{{5,90}}>", repr(model))
     rows = model.summary()
     assert len({tuple(row) for row in rows}) == 1
     assert json.loads(run("show", path, "--to", "json").stdout) == rows
