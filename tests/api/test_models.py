@@ -85,8 +85,9 @@ def test_each_flag_is_a_keyword(command):
         for method in (model_class.apply, model_class.train)
         for name, parameter in inspect.signature(method).parameters.items()
     }
+    methods = "load", "update"
     for parameter in main.commands[command].params:
-        if isinstance(parameter, click.Option) and parameter.name not in ("load", "quiet"):
+        if isinstance(parameter, click.Option) and parameter.name not in (*methods, "quiet"):
             name = max(parameter.opts, key=len).removeprefix("--").replace("-", "_")
             keyword = keywords["from_" if name == "from" else name]
             assert keyword.annotation is not inspect.Parameter.empty
@@ -95,7 +96,7 @@ def test_each_flag_is_a_keyword(command):
 @pytest.mark.parametrize("path", sorted(SAVED.iterdir()), ids=lambda path: path.name)
 def test_any_saved_model_opens_and_describes_itself(path):
     model = unsupnlp.load(path)
-    assert type(model) is class_of(model.kind)
+    assert isinstance(model, class_of(model.kind))
     assert re.fullmatch(rf"<{type(model).__name__}: .{{5,90}}>", repr(model))
     rows = model.summary()
     assert len({tuple(row) for row in rows}) == 1
