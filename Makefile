@@ -28,7 +28,7 @@ $(VENV)/tools: pyproject.toml | $(VENV)/installed
 	touch $@
 
 test: install $(VENV)/tools
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # The same tests, on a wheel whose kernels check every index. It is built from the sdist and
 # installed outside the checkout, so this also tests what those two contain.
