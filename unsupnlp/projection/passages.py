@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.options import SIDES
-from unsupnlp.corpus import normal_form
+from unsupnlp.corpus.spelling import letters_of
 from unsupnlp.errors import option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.bitext import BitextReader, Pairs
@@ -18,16 +18,10 @@ from unsupnlp.formats.columns import Column, Lists, Mask, Offsets
 from unsupnlp.formats.lines import Block
 from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.splitting import Splitter, Splitting, survey
-from unsupnlp.formats.splitting.characters import with_plain_spaces
 from unsupnlp.model import Job
 from unsupnlp.spool import Shelf
 
 log = logging.getLogger(__name__)
-
-
-def letters_of(word: str) -> str:
-    """What is left of a word for comparing two ways of splitting one text."""
-    return with_plain_spaces(normal_form(word)).replace(" ", "")
 
 
 def each_word(function: Callable[[str], Any], words: Column, dtype: type = bool) -> NDArray[Any]:

@@ -1,21 +1,19 @@
 """The source side as CoNLL-U, matched with the bitext by their letters."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from unsupnlp.corpus.spelling import letters_of
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.bitext import BitextReader
 from unsupnlp.formats.columns import Lists, offsets_of
+from unsupnlp.formats.multiword import multiwords
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
-from unsupnlp.projection.passages import letters_of
 from unsupnlp.projection.source import Source
-
-_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
 class _Spelling(NamedTuple):
@@ -100,10 +98,6 @@ def _spellings(batch: Batch) -> Iterator[_Spelling]:
     letters = Lists(batch.columns["FORM"].mapped(letters_of), batch.offsets)
     for sentence, words, lines in zip(batch, letters, batch.other_lines.texts, strict=True):
         tokens = list(words)
-        for line in lines:
-            row = dict(zip(batch.columns, line.split("\t"), strict=False))
-            if (found := _RANGE.fullmatch(row.get("ID", ""))) and "FORM" in row:
-                first, last = int(found[1]), int(found[2])
-                if 0 < first <= last <= len(words):
-                    tokens[first - 1 : last] = [letters_of(row["FORM"]), *[""] * (last - first)]
+        for form, start, stop in multiwords(lines, batch.columns, len(words)):
+            tokens[start:stop] = [letters_of(form), *[""] * (stop - start - 1)]
         yield _Spelling(sentence, words, tokens)

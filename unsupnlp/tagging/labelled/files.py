@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, is_path
@@ -30,8 +31,11 @@ def _is_tagged_sentence(item: object) -> bool:
 
 def read_labels(
     readers: Sequence[SentenceReader], column: str | None, trees: bool
-) -> tuple[str | None, Labels]:
-    """With no `column`, tags are UPOS, or XPOS if no file has any UPOS."""
+) -> tuple[str | None, Labels, list[Batch]]:
+    """The tags' column, the labels, and the sentences that have any of a person.
+
+    With no `column`, tags are UPOS, or XPOS if no file has any UPOS.
+    """
     files = [(reader.name, [each for each in reader.batches() if each.size]) for reader in readers]
     batches = [batch for _, own in files for batch in own]
     if trees:
@@ -48,4 +52,7 @@ def read_labels(
             wanted = "UPOS, HEAD or DEPREL" if trees else column or "UPOS"
             raise InputError(f"{name}: it has no labels: no word has {wanted}")
         parts += labels
-    return column if files else None, Labels.concatenated(parts)
+    corrected = [
+        batch[part.by_people().is_labelled] for batch, part in zip(batches, parts, strict=True)
+    ]
+    return column if files else None, Labels.concatenated(parts), corrected

@@ -23,6 +23,7 @@ from unsupnlp.tagging.labelled.dictionary import Dictionary
 from unsupnlp.tagging.labelled.files import read_labels, sources_of
 from unsupnlp.tagging.labelled.labels import Labels
 from unsupnlp.tagging.labelled.lexicon import Lexicon
+from unsupnlp.tagging.labelled.resplitting import Resplit, Splits
 from unsupnlp.tagging.labelled.suggestions import Labeller, Pool, Suggest
 from unsupnlp.tagging.tagger import usual_columns
 
@@ -48,6 +49,8 @@ class Material:
     """Of INPUT, if there is one."""
     splits: SentenceReader | None
     """The reader of the first text, whose way of splitting the model keeps."""
+    theirs: Splits
+    """How a person has split the sentences that they labelled."""
     pool: Pool
     limit: LengthLimit
 
@@ -76,7 +79,9 @@ class Material:
         others = job.replaced(from_=None, field=None, output=None)
         of_labels = others if data is not None else others.replaced(from_=job.from_)
         readers = [of_labels.sentences(each, name="<labelled>") for each in sources]
-        column, labels = read_labels(readers, column, trees)
+        column, labels, corrected = read_labels(readers, column, trees)
+        has_text = data is not None or keywords["unlabelled"] is not None
+        theirs = Splits(corrected if has_text else [])
         corrections, gold = (
             Corrections(labels, column, trees),
             _read_gold(keywords, others, column, trees),
@@ -87,7 +92,7 @@ class Material:
         texts: list[Iterable[Batch]] = []
         if data is not None:
             reader = job.sentences(data)
-            batches = pool.filling(limit.counting(reader.batches()))
+            batches = pool.filling(limit.counting(Resplit(reader, theirs).batches()))
             if job.output is not None:
                 columns = [column, "XPOS"] if column else usual_columns(dictionary.names)
                 batches = _checked(batches, lambda batch: check_room(batch, reader.name, columns))
@@ -96,15 +101,24 @@ class Material:
             texts.append(batches)
         if keywords["unlabelled"] is not None:
             more = others.sentences(keywords["unlabelled"], name="<unlabelled>")
-            batches = _counted(more.batches(), max_length, more.name)
+            batches = _counted(Resplit(more, theirs).batches(), max_length, more.name)
             texts.append(batches if reader is not None else pool.filling(batches))
         text = itertools.chain(*texts)
         if reader is not None and not readers:
             text = itertools.chain(LengthLimit(max_length).learnable(text, reader.name))
         corpus = _corpus(text, labels.words, max_length)
-        labels, splits = labels[labels.is_labelled], reader or more
         return cls(
-            column, labels, dictionary, corpus, corrections, gold, reader, splits, pool, limit
+            column,
+            labels[labels.is_labelled],
+            dictionary,
+            corpus,
+            corrections,
+            gold,
+            reader,
+            reader or more,
+            theirs,
+            pool,
+            limit,
         )
 
     def suggest(self, lexicon: Lexicon, label: Labeller) -> None:
@@ -116,7 +130,7 @@ class Material:
     def write(self, label: Callable[[Batch], Batch], job: Job, done: str) -> None:
         """Write INPUT with its labels, if that was asked for."""
         if job.output is not None and self.reader is not None:
-            with job.stream(label, self.reader, _BATCH_TOKENS) as batches:
+            with job.stream(label, Resplit(self.reader, self.theirs), _BATCH_TOKENS) as batches:
                 write_batches(batches, job.output)
             job.report_pieces(self.limit, done)
 

@@ -1,0 +1,67 @@
+"""A person's labels come back, and nothing else passes for a person's."""
+
+import pytest
+
+import unsupnlp
+from unsupnlp import DependencyParser, Tagger
+
+
+def conllu(*sentences):
+    """From each word's `FORM UPOS HEAD DEPREL`, with any MISC, and from ranges as `2-3 FORM`."""
+    lines = []
+    for sentence in sentences:
+        number = 0
+        for fields in map(str.split, sentence.split(", ")):
+            if len(fields) == 2:
+                lines.append("\t".join(fields + ["_"] * 8))
+                continue
+            number += 1
+            form, upos, head, relation, misc = [*fields, "_"][:5]
+            lines.append(f"{number}\t{form}\t_\t{upos}\t_\t_\t{head}\t{relation}\t_\t{misc}")
+        lines.append("")
+    return "\n".join(lines) + "\n"
+
+
+def labels(sentences):
+    return [
+        [each.columns[name] for name in ("FORM", "UPOS", "HEAD", "DEPREL")] for each in sentences
+    ]
+
+
+@pytest.fixture
+def train(tmp_path):
+    def written(model, text, labelled, **options):
+        (tmp_path / "input").write_text(text)
+        (tmp_path / "labelled.conllu").write_text(labelled)
+        files = {"labelled": tmp_path / "labelled.conllu", "output": tmp_path / "output.conllu"}
+        model.train(tmp_path / "input", iterations=1, **files, **options)
+        return unsupnlp.read(files["output"])
+
+    return written
+
+
+RANGE = "Sal VERB 0 root, 2-3 del, de ADP 4 case, el DET 4 det, río NOUN 1 obl, . PUNCT 1 punct"
+JOINED = "Ven VERB 0 root, ! PUNCT 1 punct, Corre VERB 1 parataxis, . PUNCT 1 punct"
+PARTED = "Llueve VERB 0 root, ; PUNCT 1 punct", "ve VERB 0 root, te PRON 1 obj, . PUNCT 1 punct"
+CORRECTED = conllu(RANGE, JOINED, *PARTED)
+PROSE = "Sal del río.\nVen! Corre.\nLlueve; vete.\nOtra cosa.\n"
+
+
+def test_prose_is_split_as_a_person_has_it(train, tmp_path):
+    found = train(DependencyParser, PROSE, CORRECTED, tokenize=True, suggest=(9, tmp_path / "next"))
+    assert labels(found[:4]) == labels(unsupnlp.read(CORRECTED.splitlines()))
+    assert [[line for line, _ in each.other_lines] for each in found[:4]] == [
+        ["# sent_id = 1", "# text = Sal del río.", "2-3\tdel" + "\t_" * 8],
+        ["# sent_id = 2", "# text = Ven! Corre."],
+        ["# sent_id = 3", "# text = Llueve;"],
+        ["# sent_id = 3.2", "# text = vete."],
+    ]
+    assert found[3].columns["MISC"] == ["SpaceAfter=No", "SpaceAfter=No", "_"]
+    assert [each.words for each in unsupnlp.read(tmp_path / "next")] == [["Otra", "cosa", "."]]
+
+
+def test_lines_and_tokens_that_are_the_user_s_stay(train):
+    found = train(Tagger, PROSE, CORRECTED, tokenize=True, keep_lines=True)
+    assert [len(each.words) for each in found] == [5, 4, 4, 3]
+    found = train(Tagger, "Sal del río .\nvete .\n", CORRECTED, tokenize=False)
+    assert [each.words for each in found] == [["Sal", "de", "el", "río", "."], ["vete", "."]]
