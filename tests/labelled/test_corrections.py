@@ -65,3 +65,8 @@ def test_lines_and_tokens_that_are_the_user_s_stay(train):
     assert [len(each.words) for each in found] == [5, 4, 4, 3]
     found = train(Tagger, "Sal del río .\nvete .\n", CORRECTED, tokenize=False)
     assert [each.words for each in found] == [["Sal", "de", "el", "río", "."], ["vete", "."]]
+
+
+def test_a_dictionary_cannot_bring_other_tags_into_upos(train):
+    with pytest.raises(unsupnlp.InputError, match="<dictionary>:1: .*noun"):
+        train(Tagger, PROSE, CORRECTED, dictionary={"cosa": "noun"})

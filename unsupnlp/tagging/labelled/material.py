@@ -73,13 +73,11 @@ class Material:
         data, sources = keywords["data"], sources_of(keywords["labelled"])
         pool = Pool(Suggest.of(keywords["suggest"]))
         _check_files(keywords, sources, pool.suggest, job, parts)
-        dictionary = _read_dictionary(
-            keywords["dictionary"], job, trees or (column == "UPOS" and bool(sources))
-        )
         others = job.replaced(from_=None, field=None, output=None)
         of_labels = others if data is not None else others.replaced(from_=job.from_)
         readers = [of_labels.sentences(each, name="<labelled>") for each in sources]
         column, labels, corrected = read_labels(readers, column, trees)
+        dictionary = _read_dictionary(keywords["dictionary"], job, trees or column == "UPOS")
         has_text = data is not None or keywords["unlabelled"] is not None
         theirs = Splits(corrected if has_text else [])
         corrections, gold = (
