@@ -68,5 +68,29 @@ def test_lines_and_tokens_that_are_the_user_s_stay(train):
 
 
 def test_a_dictionary_cannot_bring_other_tags_into_upos(train):
-    with pytest.raises(unsupnlp.InputError, match="<dictionary>:1: .*noun"):
+    with pytest.raises(unsupnlp.InputError, match=r"<dictionary>:1: .*noun"):
         train(Tagger, PROSE, CORRECTED, dictionary={"cosa": "noun"})
+
+
+def test_new_tags_lose_their_weights_and_projected_arcs_keep_theirs(train, tmp_path):
+    projected = conllu(
+        "a X 2 det Projected=0.5, b X 0 root Projected=0.5|ProjectedHead=0.2, c X _ _ Projected=1"
+    )
+    written = train(Tagger, projected, CORRECTED, suggest=(1, tmp_path / "next"))
+    for (sentence,) in written, unsupnlp.read(tmp_path / "next"):
+        assert sentence.columns["MISC"] == ["ProjectedHead=0.5", "ProjectedHead=0.2", "_"]
+
+
+def test_another_column_of_a_projected_file_is_a_person_s(train):
+    projected = conllu("a X 2 det Projected=0.5, b X 0 root Projected=0.5")
+    labelled = projected.replace("X\t_", "X\tmine", 1) + CORRECTED.replace("VERB\t_", "VERB\tv") * 9
+    (sentence,) = train(Tagger, projected, labelled, column="XPOS", confidence=True)
+    assert sentence.columns["XPOS"][0] == "mine"
+    assert sentence.columns["MISC"][0] == "Projected=0.5|Confidence=1.000"
+
+
+def test_trees_that_were_induced_with_no_labels_are_not_kept(train):
+    own = conllu("c X 0 root, d X 1 flat")
+    found = train(DependencyParser, conllu("a _ 2 dep, b _ 0 root") + own, CORRECTED)
+    assert "dep" not in found[0].columns["DEPREL"]
+    assert labels(found[1:]) == labels(unsupnlp.read(own.splitlines()))

@@ -10,7 +10,7 @@ from unsupnlp.errors import InputError, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists, Mask
 from unsupnlp.formats.sentence import BLANK
-from unsupnlp.tagging.labelled.labels import Labels
+from unsupnlp.tagging.labelled.labels import ROOT, Labels
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,14 @@ def sentence_keys(sentences: Lists) -> list[tuple[str, int]]:
     """Equal for sentences that have the same words."""
     texts = map(normal_form, sentences.joined().strings())
     return list(zip(texts, sentences.lengths.tolist(), strict=True))
+
+
+def _is_induced(labels: Labels) -> Mask:
+    """For each sentence, whether it has a whole tree such as `depparse` gives with no labels."""
+    words, relations = labels.words, labels.relations
+    is_unnamed = relations.equals("dep")
+    is_usual = is_unnamed | relations.equals(ROOT) | relations.equals("punct")
+    return np.asarray((words.counts(is_usual) == words.lengths) & (words.counts(is_unnamed) > 0))
 
 
 class Corrections:
@@ -75,7 +83,8 @@ class Corrections:
         return np.array([key in self._places for key in sentence_keys(sentences)], bool)
 
     def _own(self, batch: Batch, name: str) -> Labels:
-        return Labels.of(batch, name, self._column or "UPOS", trees=self._trees).by_people()
+        own = Labels.of(batch, name, self._column or "UPOS", trees=self._trees).by_people()
+        return own.only(own.has_tag, ~_is_induced(own).repeat(batch.lengths))
 
     def of(self, batch: Batch) -> Labels:
         """For the sentences of a batch of INPUT."""

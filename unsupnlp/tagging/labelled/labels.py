@@ -1,6 +1,6 @@
 """Partial, weighted labels: read from CoNLL-U or any tagged format, and checked.
 
-In MISC, `Projected=W` says that a word's tag was projected and has the weight W, and
+In MISC, `Projected=W` says that a word's UPOS was projected and has the weight W, and
 `ProjectedHead=W` says so of its HEAD and DEPREL, which else have the weight of its tag. Labels with
 no such mark are a person's.
 """
@@ -48,7 +48,9 @@ class Labels:
     def of(cls, batch: Batch, name: str, column: str, *, trees: bool) -> "Labels":
         """With the tags of `column`, and if `trees`, with HEAD and DEPREL."""
         checker = _Checker(batch, batch.file or name)
-        tags, tag_weights = checker.tags(column), checker.weights("Projected", PERSON)
+        tags, tag_weights = checker.tags(column), np.full(batch.size, PERSON)
+        if column == "UPOS":
+            tag_weights = checker.weights("Projected", PERSON)
         if not trees:
             return replace(cls.none(batch.words), tags=tags, tag_weights=tag_weights)
         head_weights = checker.weights("ProjectedHead", tag_weights)
@@ -119,16 +121,31 @@ class Labels:
         return self.only(self.tag_weights == PERSON, self.head_weights == PERSON)
 
 
-def without_marks(batch: Batch) -> Batch:
+def without_marks(batch: Batch, marks: tuple[str, ...] = _MARKS) -> Batch:
     """With nothing in MISC that describes labels which it no longer has."""
     if "MISC" not in batch.columns:
         return batch
 
     def others(misc: str) -> str:
-        return "|".join(part for part in misc.split("|") if not part.startswith(_MARKS)) or BLANK
+        return "|".join(part for part in misc.split("|") if not part.startswith(marks)) or BLANK
 
     misc = batch.columns["MISC"]
     return batch.with_columns({"MISC": misc.changed(misc.contains("="), others)})
+
+
+def without_tag_marks(batch: Batch) -> Batch:
+    """As `without_marks`, where only UPOS is new: a projected arc is still marked as one."""
+    if "MISC" not in batch.columns:
+        return batch
+
+    def of_arc(misc: str) -> str:
+        return misc if "ProjectedHead=" in misc else misc.replace("Projected=", "ProjectedHead=")
+
+    misc = batch.columns["MISC"]
+    has_arc = ~batch.column_or_blanks("HEAD").equals(BLANK)
+    has_arc |= ~batch.column_or_blanks("DEPREL").equals(BLANK)
+    batch = batch.with_columns({"MISC": misc.changed(has_arc & misc.contains("="), of_arc)})
+    return without_marks(batch, ("Projected=", "Confidence="))
 
 
 class _Checker:

@@ -8,7 +8,7 @@ from unsupnlp.formats.conversion import TagPlace
 from unsupnlp.model import Job, Keywords
 from unsupnlp.tagging.gold import GoldOptions
 from unsupnlp.tagging.labelled import ladder
-from unsupnlp.tagging.labelled.labels import without_marks
+from unsupnlp.tagging.labelled.labels import without_tag_marks
 from unsupnlp.tagging.labelled.material import Material
 from unsupnlp.tagging.labelled.options import LabelledOptions, refuse_others
 from unsupnlp.tagging.labelled.tagger import LabelledTagger
@@ -50,16 +50,14 @@ def train(keywords: Keywords) -> Tagger:
     tagger = job.keep(tagger, material.splits, material.limit)
     name = "" if material.reader is None else material.reader.name
 
-    def labelled(
-        batch: Batch, where: TagPlace, unmarked: bool = False
-    ) -> tuple[Batch, NDArray[np.float32]]:
+    def labelled(batch: Batch, where: TagPlace) -> tuple[Batch, NDArray[np.float32]]:
         tags, confidences = tagger.best_tags(batch.words, material.corrections.of(batch).tags)
-        return where.filled(
-            without_marks(batch) if unmarked else batch, tags, confidences
-        ), confidences
+        if where.columns[0] == "UPOS":
+            batch = without_tag_marks(batch)
+        return where.filled(batch, tags, confidences), confidences
 
     for_people = TagPlace(name, None, tagger.columns, placing.confidence)
-    material.suggest(model.lexicon, lambda batch: labelled(batch, for_people, unmarked=True))
+    material.suggest(model.lexicon, lambda batch: labelled(batch, for_people))
     where = place(tagger.columns, name)
     material.write(lambda batch: labelled(batch, where)[0], job, "tagged")
     return tagger
