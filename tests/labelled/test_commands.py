@@ -138,7 +138,9 @@ def test_suggestions_are_new_distinct_and_unmarked(command, files):
     train(command, files, "--suggest", 99, files / "s.conllu", input=text)
     suggested = unsupnlp.read(files / "s.conllu")
     assert sorted(each.words for each in suggested) == sorted(x.words for x in projected(20, 3))
-    assert all("_" not in each.columns["UPOS"] and not each.has("MISC") for each in suggested)
+    assert all("_" not in each.columns["UPOS"] for each in suggested)
+    marks = {misc.split("=")[0] for each in suggested for misc in each.columns["MISC"]}
+    assert marks - {"_"} == ({"ProjectedHead"} if command == "tag" else set())
 
 
 def test_the_first_suggestion_has_the_most_that_is_unknown(files):

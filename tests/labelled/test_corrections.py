@@ -94,3 +94,12 @@ def test_trees_that_were_induced_with_no_labels_are_not_kept(train):
     found = train(DependencyParser, conllu("a _ 2 dep, b _ 0 root") + own, CORRECTED)
     assert "dep" not in found[0].columns["DEPREL"]
     assert labels(found[1:]) == labels(unsupnlp.read(own.splitlines()))
+
+
+def test_a_later_file_corrects_an_earlier_one_that_input_still_shows(tmp_path):
+    first, second = (
+        unsupnlp.read(conllu(each).splitlines())
+        for each in ("a X 0 root, b X 1 obj", "a SYM 2 obj, b X 0 root")
+    )
+    DependencyParser.train(first, labelled=[first, second], iterations=1, output=tmp_path / "o")
+    assert labels(unsupnlp.read(tmp_path / "o")) == labels(second)

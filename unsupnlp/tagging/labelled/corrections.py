@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.corpus import normal_form
 from unsupnlp.errors import InputError, option
@@ -14,8 +15,10 @@ from unsupnlp.tagging.labelled.labels import ROOT, Labels
 
 log = logging.getLogger(__name__)
 
+Key = tuple[str, int]
 
-def sentence_keys(sentences: Lists) -> list[tuple[str, int]]:
+
+def sentence_keys(sentences: Lists) -> list[Key]:
     """Equal for sentences that have the same words."""
     texts = map(normal_form, sentences.joined().strings())
     return list(zip(texts, sentences.lengths.tolist(), strict=True))
@@ -29,6 +32,27 @@ def _is_induced(labels: Labels) -> Mask:
     return np.asarray((words.counts(is_usual) == words.lengths) & (words.counts(is_unnamed) > 0))
 
 
+class _Index:
+    """Finds the last sentence with some words, among those that have a label of one kind.
+
+    If its file has those words again with other labels, INPUT's own may show which is meant.
+    """
+
+    def __init__(self, keys: list[Key], files: list[int], values: Lists, has_label: Mask) -> None:
+        places, texts = np.flatnonzero(values.counts(has_label)).tolist(), values.joined().strings()
+        self._last = {keys[place]: place for place in places}
+        self._same = {
+            (keys[place], texts[place]): place
+            for place in places
+            if files[place] == files[self._last[keys[place]]]
+        }
+
+    def places(self, keys: list[Key], values: Lists) -> NDArray[np.intp]:
+        """For each sentence of INPUT, which has these values; -1 if there is none."""
+        pairs = zip(keys, values.joined().strings(), strict=True)
+        return np.array([self._same.get(x, self._last.get(x[0], -1)) for x in pairs], np.intp)
+
+
 class Corrections:
     """A sentence gets those of the last one with its words in the labelled files, or else its own.
 
@@ -36,13 +60,17 @@ class Corrections:
     or an earlier output, and is labelled anew.
     """
 
-    def __init__(self, labels: Labels, column: str | None, trees: bool) -> None:
+    def __init__(self, labels: Labels, counts: list[int], column: str | None, trees: bool) -> None:
+        """`counts` says how many sentences of each file have a label of a person."""
         self._column, self._trees = column, trees
         people = labels.by_people()
-        self._labels = people[people.is_labelled]
-        self._places: dict[tuple[str, int], list[int]] = {}
-        for place, key in enumerate(sentence_keys(self._labels.words)):
-            self._places.setdefault(key, []).append(place)
+        self._labels = people = people[people.is_labelled]
+        keys, offsets = sentence_keys(people.words), people.words.offsets
+        files = np.arange(len(counts)).repeat(counts).tolist()
+        arcs = Column.joined([Column.of_numbers(people.heads.clip(0)), people.relations], ":")
+        self._keys = set(keys)
+        self._tagged = _Index(keys, files, Lists(people.tags, offsets), people.has_tag)
+        self._parsed = _Index(keys, files, Lists(arcs, offsets), people.has_head)
         self._name, self._keeps_own = "", False
 
     def watching(self, batches: Iterable[Batch], name: str) -> Iterator[Batch]:
@@ -80,7 +108,7 @@ class Corrections:
 
     def has(self, sentences: Lists) -> Mask:
         """For each sentence, whether the labelled files have any label of a person for it."""
-        return np.array([key in self._places for key in sentence_keys(sentences)], bool)
+        return np.array([key in self._keys for key in sentence_keys(sentences)], bool)
 
     def _own(self, batch: Batch, name: str) -> Labels:
         own = Labels.of(batch, name, self._column or "UPOS", trees=self._trees).by_people()
@@ -89,28 +117,16 @@ class Corrections:
     def of(self, batch: Batch) -> Labels:
         """For the sentences of a batch of INPUT."""
         own = self._own(batch, self._name) if self._keeps_own else Labels.none(batch.words)
-        found = [self._places.get(key, []) for key in sentence_keys(batch.words)]
-        if not any(found):
+        keys = sentence_keys(batch.words)
+        if self._keys.isdisjoint(keys):
             return own
-        listed = sorted({place for places in found for place in places})
-        both = Labels.concatenated([own, self._labels[np.array(listed)]])
-        rows = {place: len(own.words) + row for row, place in enumerate(listed)}
 
-        def chosen(has_label: Mask, values: Column, *columns: str) -> Labels:
-            theirs = Lists(values, both.words.offsets).joined()
+        def chosen(index: _Index, *columns: str) -> Labels:
             cells = Column.joined(list(map(batch.column_or_blanks, columns)), ":")
-            written = Lists(cells, batch.offsets).joined()
-            is_labelled = (both.words.counts(has_label) > 0).tolist()
-            choices = []
-            for sentence, places in enumerate(found):
-                others = [rows[place] for place in places if is_labelled[rows[place]]]
-                if len(others) > 1:  # the same words with other labels: INPUT may show which
-                    others = [
-                        row for row in others if theirs.at(row) == written.at(sentence)
-                    ] or others
-                choices.append(others[-1] if others else sentence)
-            return both[np.array(choices)]
+            places = index.places(keys, Lists(cells, batch.offsets))
+            is_listed = places >= 0
+            rows = np.where(is_listed, len(batch) + is_listed.cumsum() - 1, np.arange(len(batch)))
+            return Labels.concatenated([own, self._labels[places[is_listed]]])[rows]
 
-        tagged = chosen(both.has_tag, both.tags, self._column or "UPOS")
-        arcs = Column.joined([Column.of_numbers(both.heads.clip(0)), both.relations], ":")
-        return tagged.with_trees_of(chosen(both.has_head, arcs, "HEAD", "DEPREL"))
+        tagged = chosen(self._tagged, self._column or "UPOS")
+        return tagged.with_trees_of(chosen(self._parsed, "HEAD", "DEPREL"))

@@ -31,8 +31,8 @@ def _is_tagged_sentence(item: object) -> bool:
 
 def read_labels(
     readers: Sequence[SentenceReader], column: str | None, trees: bool
-) -> tuple[str | None, Labels, list[Batch]]:
-    """The tags' column, the labels, and the sentences that have any of a person.
+) -> tuple[str | None, Labels, list[list[Batch]]]:
+    """The tags' column, the labels, and each file's sentences that have any of a person.
 
     With no `column`, tags are UPOS, or XPOS if no file has any UPOS.
     """
@@ -45,14 +45,13 @@ def read_labels(
         column = "XPOS" if has["XPOS"] and not has["UPOS"] else "UPOS"
     elif batches and column is not None:
         column = batches[0].column_name(column)
-    parts = []
+    parts, corrected = [], []
     for name, own in files:
         labels = [Labels.of(batch, name, column or "UPOS", trees=trees) for batch in own]
         if not any(each.is_labelled.any() for each in labels):
             wanted = "UPOS, HEAD or DEPREL" if trees else column or "UPOS"
             raise InputError(f"{name}: it has no labels: no word has {wanted}")
         parts += labels
-    corrected = [
-        batch[part.by_people().is_labelled] for batch, part in zip(batches, parts, strict=True)
-    ]
+        pairs = zip(own, labels, strict=True)
+        corrected.append([batch[each.by_people().is_labelled] for batch, each in pairs])
     return column if files else None, Labels.concatenated(parts), corrected

@@ -79,11 +79,10 @@ class Material:
         column, labels, corrected = read_labels(readers, column, trees)
         dictionary = _read_dictionary(keywords["dictionary"], job, trees or column == "UPOS")
         has_text = data is not None or keywords["unlabelled"] is not None
-        theirs = Splits(corrected if has_text else [])
-        corrections, gold = (
-            Corrections(labels, column, trees),
-            _read_gold(keywords, others, column, trees),
-        )
+        theirs = Splits(itertools.chain(*corrected) if has_text else [])
+        counts = [sum(map(len, own)) for own in corrected]
+        corrections = Corrections(labels, counts, column, trees)
+        gold = _read_gold(keywords, others, column, trees)
         labels = _within(labels, max_length, readers)
 
         reader, more, limit = None, None, LengthLimit(max_length)
