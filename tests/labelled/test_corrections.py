@@ -103,3 +103,9 @@ def test_a_later_file_corrects_an_earlier_one_that_input_still_shows(tmp_path):
     )
     DependencyParser.train(first, labelled=[first, second], iterations=1, output=tmp_path / "o")
     assert labels(unsupnlp.read(tmp_path / "o")) == labels(second)
+
+
+def test_a_word_with_a_space_is_found_in_text_that_looks_tokenised(train):
+    labelled = conllu("anh PRON 2 nsubj, trả_lời VERB 0 root, . PUNCT 2 punct")
+    found = train(Tagger, "anh trả lời .\n" * 30, labelled.replace("trả_lời", "trả lời"))
+    assert found[0].words == ["anh", "trả lời", "."]

@@ -109,7 +109,7 @@ def _tokens(words: list[str], ranges: list[Multiword]) -> Iterator[Multiword]:
 
 
 def _must_change(ours: Batch, theirs: list[_Split], splitting: Splitting) -> bool:
-    """Whether they differ, and in nothing that the text's own lines and tokens have settled."""
+    """Whether they differ, and in nothing that the text's lines or the options have settled."""
     words = _spelled(ours.words)
     if words == _spelled(split.words for split in theirs):
         return False
@@ -118,7 +118,7 @@ def _must_change(ours: Batch, theirs: list[_Split], splitting: Splitting) -> boo
     if len(ours) > 1 or len(theirs) > 1:
         return False
     tokens = [token.form for token in _tokens(theirs[0].words, theirs[0].ranges)]
-    return bool(splitting.tokenize) or words == _spelled([tokens])
+    return splitting.tokenize is not False or words == _spelled([tokens])
 
 
 def _spelled(sentences: Iterable[list[str]]) -> list[list[str]]:
