@@ -109,3 +109,11 @@ def test_a_word_with_a_space_is_found_in_text_that_looks_tokenised(train):
     labelled = conllu("anh PRON 2 nsubj, trả_lời VERB 0 root, . PUNCT 2 punct")
     found = train(Tagger, "anh trả lời .\n" * 30, labelled.replace("trả_lời", "trả lời"))
     assert found[0].words == ["anh", "trả lời", "."]
+
+
+def test_a_mark_that_no_label_has_is_not_a_noun_or_a_verb():
+    labelled = unsupnlp.read(CORRECTED.splitlines())
+    (tags,) = Tagger.train(labelled=labelled).tag([["«", "de", "el", "»", "."]])
+    assert tags[0] == tags[3] == "PUNCT"
+    listed = Tagger.train(labelled=labelled, dictionary={"?": "NOUN"})
+    assert listed.tag([["«", "?"]]) == [["PUNCT", "NOUN"]]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.corpus.punctuation import is_punctuation
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.tagging.labelled.classifier import Classifier, Table, exact_factors, numbers_in
 from unsupnlp.tagging.labelled.dictionary import Dictionary, allowed
@@ -34,6 +35,13 @@ TEMPLATES = Templates(
         *("word class4@-1", "word class4@1", "class2@-1 class2@1"),
     ],
 )
+_TAGS_OF_MARKS = "PUNCT", "SYM", "PART", "X"
+_READ_AS_WORDS = frozenset("%‰٪％&＆#@§*/_-‐–")
+
+
+def _is_mark(word: str) -> bool:
+    """Such as a quote, which is no noun or verb even if the labels have none of its kind."""
+    return not word.isalnum() and is_punctuation(word) and _READ_AS_WORDS.isdisjoint(word)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +62,12 @@ class TagModel:
         tokens = self.lexicon.of_numbered(words, numbers, sentences.offsets)
         count = len(self.names)
         labels, factors = np.full(len(tokens), count, np.int32), exact_factors(count)
+        if "PUNCT" in self.names:
+            labels[np.array(list(map(_is_mark, words)), bool)[numbers]] = len(factors)
+            factors = np.vstack([factors, np.isin(self.names, _TAGS_OF_MARKS)])
         if self.dictionary.entries:
-            labels = np.int32(len(factors)) + numbers
             listed = self.dictionary.listed(words, self.names, self.lexicon)
+            labels = np.where(listed.any(axis=1)[numbers], np.int32(len(factors)) + numbers, labels)
             factors = np.vstack([factors, allowed(listed)])
         if known is not None:
             given = numbers_in(self.names, known)
