@@ -117,3 +117,10 @@ def test_a_mark_that_no_label_has_is_not_a_noun_or_a_verb():
     assert tags[0] == tags[3] == "PUNCT"
     listed = Tagger.train(labelled=labelled, dictionary={"?": "NOUN"})
     assert listed.tag([["«", "?"]]) == [["PUNCT", "NOUN"]]
+
+
+@pytest.mark.parametrize("model", [Tagger, DependencyParser])
+def test_labels_in_input_are_kept_with_a_dictionary_alone(model, tmp_path):
+    partly = unsupnlp.read((CORRECTED + conllu("río _ _ _")).splitlines())
+    model.train(partly, dictionary={"el": "DET", "río": "NOUN"}, output=tmp_path / "o")
+    assert labels(unsupnlp.read(tmp_path / "o"))[:4] == labels(partly)[:4]

@@ -76,12 +76,16 @@ class Material:
         others = job.replaced(from_=None, field=None, output=None)
         of_labels = others if data is not None else others.replaced(from_=job.from_)
         readers = [of_labels.sentences(each, name="<labelled>") for each in sources]
+        asked = column
         column, labels, corrected = read_labels(readers, column, trees)
         dictionary = _read_dictionary(keywords["dictionary"], job, trees or column == "UPOS")
         has_text = data is not None or keywords["unlabelled"] is not None
         theirs = Splits(itertools.chain(*corrected) if has_text else [])
         counts = [sum(map(len, own)) for own in corrected]
-        corrections = Corrections(labels, counts, column, trees)
+        writes_upos = (asked or usual_columns(dictionary.names)[0]).upper() == "UPOS"
+        corrections = Corrections(
+            labels, counts, column or ("UPOS" if writes_upos else None), trees
+        )
         gold = _read_gold(keywords, others, column, trees)
         labels = _within(labels, max_length, readers)
 

@@ -67,7 +67,8 @@ class TagModel:
             factors = np.vstack([factors, np.isin(self.names, _TAGS_OF_MARKS)])
         if self.dictionary.entries:
             listed = self.dictionary.listed(words, self.names, self.lexicon)
-            labels = np.where(listed.any(axis=1)[numbers], np.int32(len(factors)) + numbers, labels)
+            is_listed = np.asarray(listed.any(axis=1))[numbers]
+            labels = np.where(is_listed, np.int32(len(factors)) + numbers, labels)
             factors = np.vstack([factors, allowed(listed)])
         if known is not None:
             given = numbers_in(self.names, known)
