@@ -124,3 +124,9 @@ def test_labels_in_input_are_kept_with_a_dictionary_alone(model, tmp_path):
     partly = unsupnlp.read((CORRECTED + conllu("río _ _ _")).splitlines())
     model.train(partly, dictionary={"el": "DET", "río": "NOUN"}, output=tmp_path / "o")
     assert labels(unsupnlp.read(tmp_path / "o"))[:4] == labels(partly)[:4]
+
+
+def test_with_no_labelled_file_a_partly_parsed_input_is_pointed_out(tmp_path, caplog):
+    partly = unsupnlp.read((CORRECTED + conllu("río _ _ _")).splitlines())
+    DependencyParser.train(partly, iterations=1, output=tmp_path / "o")
+    assert "heads are replaced: 4; name it with `labelled` too" in caplog.text

@@ -84,9 +84,15 @@ _INDUCED = "classes induced from its words"
 
 def _with_room_for_trees(reader: SentenceReader, to: str) -> Iterator[Batch]:
     """Fails now, and not after training, if a sentence has no columns for a tree."""
+    parsed = sentences = 0
     for batch in reader.batches():
         with_heads(batch[:0], to, np.zeros(0, np.int64))
+        parsed += int(np.count_nonzero(batch.has("HEAD")))
+        sentences += int(np.count_nonzero(batch.lengths))
         yield batch
+    if 0 < parsed < sentences:
+        remedy = f"name it with {option('labelled')} too, to keep them and learn from them"
+        log.warning("%s: sentences whose heads are replaced: %d; %s", reader.name, parsed, remedy)
 
 
 def _encoded(batches: Iterable[Batch]) -> tuple[Corpus, dict[str, Corpus]]:
