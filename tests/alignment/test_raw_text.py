@@ -10,7 +10,10 @@ from support import BITEXT, SAVED, run, spawn, write
 
 import unsupnlp
 from unsupnlp import Aligner, InputError
+from unsupnlp.alignment.pipeline import split_reader
+from unsupnlp.alignment.sides import Side, batch_of
 from unsupnlp.formats.splitting.clitics import Clitics, learned_clitics
+from unsupnlp.model import Job
 
 TOKENISED = [tuple(line.split(" ||| ")) for line in BITEXT.read_text().splitlines()]
 RAW = [tuple(re.sub(r" (?=[.,?!;:])|(?<=\w') ", "", side) for side in pair) for pair in TOKENISED]
@@ -252,3 +255,11 @@ def test_clitics_are_the_parts_with_many_hosts():
     words = ["L’air", "Jo’s", "they've", "I'm", "aujourd'hui", "l'Ann's"]
     split = ["L’ air", "Jo ’s", "they 've", "I'm", "aujourd'hui", "l' Ann 's"]
     assert [" ".join(clitics.split(word)) for word in words] == split
+
+
+def test_what_training_split_is_split_alike_ever_after():
+    pairs = [*TOKENISED, ("St. Anne is here .", "Anne est ici ."), ("on Main St.", "rue Main")]
+    aligner = Aligner.train(pairs, iterations=1)
+    (words,) = split_reader(Job().pairs(pairs), aligner, Job()).words()
+    sides = list(map(Side.of, batch_of(words), aligner.vocabularies))
+    assert aligner.seen.copies_of(sides).all()

@@ -106,6 +106,7 @@ class SideSplitter:
         self._tokenize, self._has_seen = tokenize, has_seen
         self._is_prose = bool(rules.splitting.tokenize)
         self._splitter = Splitter(rules.splitting, None if self._is_prose else known)
+        self._untaught = Splitter(rules.splitting, None)
         self._caches: tuple[dict[str, list[str]], dict[str, list[str]]] = {}, {}
 
     def split(self, tokens: Lists) -> Inside:
@@ -167,13 +168,18 @@ class SideSplitter:
     def _words(self, token: str, is_last: bool) -> list[str]:
         if self._is_prose or self._tokenize:
             return self._words_of_prose(token, is_last)
-        if self._has_seen is not None and self._has_seen(token):
-            return [token]
-        if len(token) >= WORDS_IN_A_CLAUSE and _unspaced_words(token) >= WORDS_IN_A_CLAUSE:
-            return self._splitter.words(token, is_last)
-        words = _without_stuck_marks(token, self.rules.splitting.as_letters(token), is_last)
-        if self._has_seen is None:
+        is_clause = len(token) >= WORDS_IN_A_CLAUSE and _unspaced_words(token) >= WORDS_IN_A_CLAUSE
+        if is_clause:
+            words = self._untaught.words(token, is_last)
+        else:
+            words = _without_stuck_marks(token, self.rules.splitting.as_letters(token), is_last)
+        # Training split the token so, and whatever it has split must be split alike ever after.
+        if self._has_seen is None or all(map(self._has_seen, words)):
             return words
+        if self._has_seen(token):
+            return [token]
+        if is_clause:
+            return self._splitter.words(token, is_last)
         return [part for word in words for part in self._known_parts(word, self._has_seen)]
 
     def _known_parts(self, word: str, has_seen: Callable[[str], bool]) -> list[str]:
