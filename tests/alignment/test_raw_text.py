@@ -1,5 +1,6 @@
 import json
 import logging
+import math
 import re
 import unicodedata
 
@@ -263,3 +264,10 @@ def test_what_training_split_is_split_alike_ever_after():
     (words,) = split_reader(Job().pairs(pairs), aligner, Job()).words()
     sides = list(map(Side.of, batch_of(words), aligner.vocabularies))
     assert aligner.seen.copies_of(sides).all()
+
+
+def test_a_missing_value_passes_through(raw_model):
+    line = '{"source": "The river.", "target": "La rivière.", "quality": NaN, "links": NaN}\n'
+    (record,) = records("--load", raw_model, input=line)
+    assert math.isnan(record["quality"])
+    assert math.isnan(record["input_links"])

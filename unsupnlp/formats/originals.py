@@ -74,7 +74,12 @@ def merged(fields: Mapping[str, Any], others: Mapping[str, Any], prefix: str) ->
     both = dict(fields)
     for name, value in others.items():
         key = name
-        while both.get(key, value) != value or (key != name and key in others):
+        while (key in both and not _is_same(both[key], value)) or (key != name and key in others):
             key = prefix + key
         both[key] = value
     return both
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """NaN, which pandas has for a missing value, is the same as itself."""
+    return bool(one is other or one == other)
