@@ -271,3 +271,11 @@ def test_a_missing_value_passes_through(raw_model):
     (record,) = records("--load", raw_model, input=line)
     assert math.isnan(record["quality"])
     assert math.isnan(record["input_links"])
+
+
+@pytest.mark.parametrize(("start", "rest"), [(TOKENISED, RAW), (RAW, TOKENISED)])
+def test_the_start_of_a_long_text_does_not_decide_how_it_is_split(start, rest, monkeypatch):
+    monkeypatch.setattr("unsupnlp.alignment.pairs._SAMPLE_SIZE", 1000)
+    reader = split_reader(Job().pairs(start[:100] + rest * (1 + 2000 // len(rest))), None, Job())
+    next(reader.words())
+    assert [bool(x.rules.splitting.tokenize) for x in reader.splitters] == [rest is RAW] * 2

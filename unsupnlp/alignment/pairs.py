@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,20 +20,22 @@ from unsupnlp.alignment.splitting import (
     has_no_spaces,
 )
 from unsupnlp.errors import InputError, option
-from unsupnlp.formats.bitext import Pair, Pairs, cut_by_cells
-from unsupnlp.formats.columns import Column, Lists, offsets_of
+from unsupnlp.formats.bitext import Pair, Pairs, cut_by_cells, sides_of
+from unsupnlp.formats.columns import Lists, offsets_of
 from unsupnlp.formats.links import Links
 from unsupnlp.formats.originals import Original, Originals, PairSource, Span, spans_in
 from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.splitting import Splitting
+from unsupnlp.spool import Shelf
 
 if TYPE_CHECKING:
     from unsupnlp.alignment.aligner import Aligner
 
 log = logging.getLogger(__name__)
 
-# The first pairs, up to so many tokens and pairs together, teach how each side is split.
+# Pairs from all over the text, with about so many tokens and pairs together, teach its splitting.
 _SAMPLE_SIZE = 1_000_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _AS_THEY_STAND = SideRules(Splitting(tokenize=False))
 
 
@@ -111,7 +113,7 @@ def rules_in(options: Mapping[str, Any]) -> list[SideRules]:
 class SplitReader:
     """Reads pairs and finds their words, as the `aligner`'s own were found.
 
-    With no aligner, the start of the first pass teaches that. `tokenize` is then whether links
+    With no aligner, the first pass teaches that. `tokenize` is then whether links
     count those words, and not the user's tokens.
     """
 
@@ -182,19 +184,20 @@ class SplitReader:
             log.warning("%s (%s splits it): %d", what, option("tokenize"), clauses)
 
     def _after_learning(self, coming: Iterator[Pairs]) -> Iterator[Pairs]:
-        """Make the splitters, from a sample that does not depend on how it came in batches."""
-        head, size = [], 0
-        while size < _SAMPLE_SIZE and (pairs := next(coming, None)):
-            head.append(pairs)
-            size += len(pairs[0]) + len(pairs[0].values) + len(pairs[1].values)
-        source, target = (_concatenated([pairs[side] for pairs in head]) for side in (0, 1))
-        count = int(np.searchsorted(offsets_of(1 + source.lengths + target.lengths), _SAMPLE_SIZE))
-        sample = source[:count], target[:count]
+        """Read all the pairs and make the splitters. Then give the pairs again."""
+        sizes: list[int] = []
+
+        def measured(pairs: Pairs) -> Pairs:
+            sizes.append(len(pairs[0]) + len(pairs[0].values) + len(pairs[1].values))
+            return pairs
+
+        shelf = Shelf(map(measured, coming))
+        sample = _sample_of(shelf, _SAMPLE_SIZE / max(sum(sizes), 1))
         self._check_spaces(sample)
         chosen = self._reading.over(Splitting())
         rules = [SideRules.learned(side, chosen) for side in sample]
         self.splitters = [SideSplitter(own, self.tokenize) for own in rules]
-        return itertools.chain(head, coming)
+        return iter(shelf)
 
     def _check_spaces(self, first_pairs: Pairs) -> None:
         if self._is_checked or self._choice is not None or not len(first_pairs[0].values):
@@ -208,6 +211,17 @@ class SplitReader:
             log.warning("%s", message)
 
 
-def _concatenated(parts: list[Lists]) -> Lists:
-    lengths = np.concatenate([np.zeros(0, np.int64), *(part.lengths for part in parts)])
-    return Lists(Column.concatenated([part.values for part in parts]), offsets_of(lengths))
+def _sample_of(batches: Iterable[Pairs], share: float) -> Pairs:
+    """That share of the pairs, evenly spread. It follows neither the batches nor any period."""
+    parts, first = [sides_of([])], 0
+    for source, target in batches:
+        numbers = np.arange(first, first + len(source))
+        chosen = np.flatnonzero(numbers * _GOLDEN_RATIO % 1 < share)
+        parts.append((_compact(source[chosen]), _compact(target[chosen])))
+        first += len(source)
+    source, target = map(Lists.concatenated, zip(*parts, strict=True))
+    return source, target
+
+
+def _compact(lists: Lists) -> Lists:
+    return Lists(lists.values.compacted(), lists.offsets)
