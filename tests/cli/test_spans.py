@@ -143,3 +143,23 @@ def test_a_kept_aligner_answers_line_by_line():
         process.stdin.write("The <b>river</b>.\tLa rivière.\n".encode())
         process.stdin.flush()
         assert process.stdout.readline().decode() == "La <b>rivière</b>.\n"
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ('<bpt id="1">&lt;b&gt;</bpt>', '<ept id="1">&lt;/b&gt;</ept>'),
+        ('<bpt i="1" x="2">{\\b </bpt>', '<ept i="1">}</ept>'),
+        ('<bx id="1" rid="7"/>', '<ex id="2" rid="7"/>'),
+        ('<sc id="1"/>', '<ec startRef="1"/>'),
+        ('<ph id="1">', "</ph>"),
+    ],
+)
+def test_the_two_ends_of_an_xliff_pair_stay_around_their_words(opening, closing):
+    result = carried(f"a {opening}b{closing} c", "x y z", "0-2 1-1 2-0")
+    assert result["tagged_target"] == f"x {opening}y{closing} z"
+
+
+@pytest.mark.parametrize("code", ['<ph id="1">&lt;br/&gt;</ph>', "<ph>{0}</ph>", '<ex id="1"/>'])
+def test_a_placeholder_keeps_its_code(code):
+    assert carried(f"a {code}b", "x y", "0-0 1-1")["tagged_target"] == f"x {code}y"

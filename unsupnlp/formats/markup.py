@@ -3,14 +3,20 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from unsupnlp.formats.originals import Span, spans_in
 
 _ATTRIBUTES = r"""\s(?:[^<>"']|"[^"]{0,2000}"|'[^']{0,2000}'){0,500}?"""
 _TAG = re.compile(rf"<(/?)([^\W_][\w:.-]{{0,99}})(?:{_ATTRIBUTES})?(/?)>")
+# In XLIFF and TMX these hold the document's own code, such as `&lt;b&gt;` or `{0}`, and no words.
+# DITA's `ph` is a phrase, which starts as text does.
+_CODE = re.compile(r"<(bpt|ept|(?:ph|it|ut)(?=[^<>]*>(?:&lt;|[{%$\\\[])))\b[^<>]*>[^<]*</\1>")
+# They also write the two ends of a pair as elements of their own.
+_OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc"}
+_PAIR_KEYS = [re.compile(rf"""\s{x}=["']([^"']*)""") for x in ("rid", "startRef", "i", "id")]
 ENTITY = re.compile(r"&#?\w{1,32};")
 # HTML's elements that have no closing tag, of those that come inside a text.
 _VOID = ("br", "hr", "img", "input", "wbr")
@@ -35,7 +41,7 @@ class Tagged:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        tags = list(_TAG.finditer(text)) if "<" in text else []
+        tags = list(_tags_in(text)) if "<" in text else []
         self.elements, self.strays = _paired(tags)
         self._places: Sequence[int] = _places_outside(text, tags) if tags else range(len(text))
         self.plain = "".join(text[at] if at >= 0 else " " for at in self._places) if tags else text
@@ -55,39 +61,61 @@ class Tagged:
         )
 
 
-def _is_empty(tag: re.Match[str]) -> bool:
-    return bool(tag[3]) or tag[2].lower() in _VOID
+class _Tag(NamedTuple):
+    start: int
+    end: int
+    text: str
+    name: str
+    """What it has in common with its partner."""
+    closes: bool
+    is_empty: bool
+    is_whole: bool
+    """Whether it is an element by itself, so that it needs no partner."""
 
 
-def _paired(tags: list[re.Match[str]]) -> tuple[list[Element], list[str]]:
+def _tags_in(text: str) -> Iterator[_Tag]:
+    end = 0
+    while match := _TAG.search(text, end):
+        name, closes, is_empty = match[2].lower(), bool(match[1]), bool(match[3])
+        code = None if is_empty else _CODE.match(text, match.start())
+        start, end = (code or match).span()
+        is_empty = is_whole = is_empty or bool(code)
+        if is_whole and (name in _OPENERS or name in _OPENERS.values()):
+            keys = (key[1] for each in _PAIR_KEYS if (key := each.search(match[0])))
+            closes, is_empty = name in _OPENERS, False
+            name = f"{_OPENERS.get(name, name)} {next(keys, '')}"
+        yield _Tag(start, end, text[start:end], name, closes, is_empty, is_whole)
+
+
+def _paired(tags: list[_Tag]) -> tuple[list[Element], list[str]]:
     """A closing tag belongs to the last open one of its name, in any case."""
     elements: dict[int, Element] = {}
-    strays: list[re.Match[str]] = []
-    opened: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
+    strays: list[_Tag] = []
+    opened: defaultdict[str, list[_Tag]] = defaultdict(list)
     for tag in tags:
-        same = opened[tag[2].lower()]
-        if tag[1] and same:
+        same = opened[tag.name]
+        if tag.closes and same:
             first = same.pop()
-            elements[first.start()] = Element((first.end(), tag.start()), first[0], tag[0])
+            elements[first.start] = Element((first.end, tag.start), first.text, tag.text)
         else:
-            (strays if tag[1] or tag[3] else same).append(tag)
+            (strays if tag.closes or tag.is_empty else same).append(tag)
     strays += [tag for same in opened.values() for tag in same]
     for tag in strays:
-        if not tag[1] and _is_empty(tag):
-            elements[tag.start()] = Element((tag.start(), tag.start()), tag[0])
-    left = [tag[0] for tag in sorted(strays, key=re.Match.start) if tag.start() not in elements]
+        if tag.is_whole or (not tag.closes and tag.name in _VOID):
+            elements[tag.start] = Element((tag.start, tag.start), tag.text)
+    left = [tag.text for tag in sorted(strays) if tag.start not in elements]
     return [elements[start] for start in sorted(elements)], left
 
 
-def _places_outside(text: str, tags: list[re.Match[str]]) -> list[int]:
+def _places_outside(text: str, tags: list[_Tag]) -> list[int]:
     """Those of the plain text's characters. -1 is a space, for `a<br/>b` and `a</td><td>b`."""
     places: list[int] = []
     end, follows_closing = 0, False
     for tag in tags:
-        is_between = follows_closing and tag.start() == end and not tag[1]
-        places += range(end, tag.start())
-        places += [-1] * (_is_empty(tag) or is_between)
-        end, follows_closing = tag.end(), bool(tag[1])
+        is_between = follows_closing and tag.start == end and not tag.closes
+        places += range(end, tag.start)
+        places += [-1] * (tag.is_empty or tag.name in _VOID or is_between)
+        end, follows_closing = tag.end, tag.closes
     return [*places, *range(end, len(text))]
 
 
