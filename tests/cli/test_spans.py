@@ -56,6 +56,7 @@ def test_spans_keep_their_shape_and_records_their_fields(tmp_path):
         ("<x/>a<br>b <x/>c<x/>", "x u y z", "0-0 1-2 2-3", "<x/>x<br> u y <x/>z<x/>"),
         ("<b>a<x/></b><i><x/>b</i>", "x y", "0-0", "<b>x<x/></b> <i><x/>y</i>"),
         ("<b>a</b> <i>b</i>", "<b>x</b> y", "0-0 1-1", "<b>x</b> <i>y</i>"),
+        ("<b>a</b> <b>b</b>", "x <b>y</b>", "0-0 1-1", "<b>x</b> <b>y</b>"),
         ("a < b and c > <b>d</b>", "x y", "6-1", "x <b>y</b>"),
     ],
 )

@@ -2,11 +2,11 @@
 
 import bisect
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,16 +72,23 @@ class _Marked:
             cause = f"this pair passes the limit of {MAX_SPANS:,} spans or pairs of tags"
             raise InputError.at(name, original.line, cause)
 
-    @cached_property
-    def elements(self) -> list[Element]:
-        """Those of the source that the target does not have already."""
+    def _missing(self, placer: Placer) -> list[Element]:
+        """The source's elements, less the one that would go nearest to each of the target's."""
         source, target = self.sides
-        present, missing = Counter(each.opening for each in target.elements), []
-        for element in source.elements:
-            present[element.opening] -= 1
-            if present[element.opening] < 0:
-                missing.append(element)
-        return missing
+        if not target.elements:
+            return source.elements
+        nodes = placer.placed([each.span for each in source.elements], may_cross=True)
+        places = {node.index: node.place for node, _ in in_order(nodes)}
+        missing = dict(enumerate(source.elements))
+        for present in target.elements:
+            distances = {
+                index: math.dist(place, present.span) if (place := places.get(index)) else math.inf
+                for index, element in missing.items()
+                if element.opening == present.opening
+            }
+            if distances:
+                del missing[min(distances, key=distances.__getitem__)]
+        return list(missing.values())
 
     def record(self, placer: Placer) -> Record:
         source, target = self.original.source, self.original.target
@@ -104,7 +111,7 @@ class _Marked:
         }
 
     def _carried_tags(self, placer: Placer) -> Record:
-        (source, target), elements = self.sides, self.elements
+        (source, target), elements = self.sides, self._missing(placer)
         nodes = placer.placed([each.span for each in elements], False, target.would_nest)
         tags, unplaced = [], dict(enumerate(elements))
         for node, opens in in_order(nodes):
