@@ -120,3 +120,17 @@ def test_the_glossary_is_not_written_over(tmp_path):
     path = write(tmp_path, "terms", GLOSSARY)
     run("align", BITEXT, "--glossary", path, "-o", path, status=(1, 2))
     assert path.read_bytes() == GLOSSARY.encode()
+
+
+def test_a_spreadsheets_quotation_marks_are_no_part_of_a_term(tmp_path):
+    path = write(tmp_path, "terms.tsv", '"yes, sir"\t"oui"\n"12"" disc"\tdisque\u200b 12"\n')
+    entries = [('12"disc', 'disque12"'), ("yes,sir", "oui")]
+    assert ALIGNER.with_glossary(path).glossary.entries == entries
+
+
+def test_swapped_columns_get_a_warning(caplog):
+    ALIGNER.with_glossary({"river": "rivière", "yam": "igname"})
+    assert not caplog.text
+    ALIGNER.with_glossary({"rivière": "river"})
+    Aligner.train(PAIRS, glossary={"rivière": "river"}, iterations=1)
+    assert caplog.text.count("swap its columns") == 2

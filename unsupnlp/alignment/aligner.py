@@ -165,8 +165,11 @@ class Aligner(Model):
         """The same aligner, with these entries beside any that it has."""
         if glossary is None:
             return self
-        entries = read_glossary(glossary, encoding)
-        return replace(self, glossary=self.glossary.with_entries(entries, not self.textbook))
+        from unsupnlp.alignment.mismatch import check_glossary
+
+        terms = self.glossary.with_entries(read_glossary(glossary, encoding), not self.textbook)
+        check_glossary(terms, self.vocabularies)
+        return replace(self, glossary=terms)
 
     def align(
         self,

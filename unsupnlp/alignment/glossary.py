@@ -27,6 +27,7 @@ from unsupnlp.alignment.vocabulary import word_of
 from unsupnlp.corpus.histogram import places_in
 from unsupnlp.formats.columns import offsets_of
 from unsupnlp.formats.glossary import Entry
+from unsupnlp.formats.splitting.characters import with_plain_spaces
 
 Numbers = NDArray[np.intp]
 
@@ -91,7 +92,7 @@ class Glossary:
 
     def with_entries(self, entries: Iterable[Entry], fold: bool) -> "Glossary":
         def letters(term: str) -> str:
-            return "".join(word_of(word, fold) for word in term.split())
+            return "".join(word_of(word, fold) for word in with_plain_spaces(term).split())
 
         new = ((letters(source), letters(target)) for source, target in entries)
         return Glossary(sorted({*self.entries, *new}))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from unsupnlp.alignment.alignment import Alignment
+from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.options import SIDES
 from unsupnlp.alignment.pairs import SplitPairs
 from unsupnlp.alignment.vocabulary import Vocabulary
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 Result = tuple[SplitPairs, Alignment]
 
 _SAMPLE_PAIRS = 50
+_SAMPLE_ENTRIES = 1000
 # Fewer pairs may be the noise that a filter is looking for, and get only a warning.
 _LEAST_PAIRS_TO_REFUSE = 3
 # The sides are swapped if so many times more words fit the other side alone than their own alone.
@@ -71,3 +73,11 @@ def _are_swapped(sides: Sequence[list[str]], known: Sequence[WordCheck]) -> bool
         if only_other <= _SWAPPED_RATIO * only_own:
             return False
     return True
+
+
+def check_glossary(glossary: Glossary, vocabularies: Sequence[Vocabulary]) -> None:
+    """Warn if its columns are swapped. Terms of several words say nothing."""
+    entries = glossary.entries[:: 1 + len(glossary.entries) // _SAMPLE_ENTRIES]
+    sides = [[entry[side] for entry in entries] for side in (0, 1)]
+    if entries and _are_swapped(sides, [WordCheck(each.knows) for each in vocabularies]):
+        log.warning("the glossary has the target's terms before the source's; swap its columns")

@@ -14,7 +14,7 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.alignment import Alignment, Scores
 from unsupnlp.alignment.glossary import NO_GLOSSARY
 from unsupnlp.alignment.lexicon import Lexicon
-from unsupnlp.alignment.mismatch import watching
+from unsupnlp.alignment.mismatch import check_glossary, watching
 from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.pairs import SplitPairs, SplitReader
 from unsupnlp.alignment.sides import batch_of
@@ -101,6 +101,8 @@ def train(
     else:
         old = replace(old, glossary=terms)
         aligner = update.update(old, batches, reader.name, options, job.run, score)
+    if glossary is not None:
+        check_glossary(terms, aligner.vocabularies)
     aligner = reader.kept_in(aligner)
     job.keep(aligner, None, limit)
     _write(aligner, reader, decoding, outputs, job)

@@ -1,6 +1,7 @@
 """A bilingual glossary: lines of `source<TAB>target`, of one or more words each."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from unsupnlp.errors import InputError
@@ -11,6 +12,7 @@ Entry = tuple[str, str]
 GlossaryData = Path | Mapping[str, str] | Iterable[Entry]
 
 _MOST_LETTERS = 500
+_QUOTED = re.compile('"((?:[^"]|"")*)"')
 
 
 def read_glossary(data: GlossaryData, encoding: str = "utf-8") -> list[Entry]:
@@ -34,11 +36,17 @@ def _fault(terms: list[str]) -> str | None:
     return None
 
 
+def _unquoted(cell: str) -> str:
+    """A spreadsheet puts quotation marks around a cell, and doubles those inside it."""
+    match = _QUOTED.fullmatch(cell)
+    return match[1].replace('""', '"').strip() if match else cell
+
+
 def _of_lines(lines: Lines) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        terms = [term.strip() for term in line.split("\t")]
+        terms = [_unquoted(term.strip()) for term in line.split("\t")]
         if len(terms) < 2 or any(terms[2:]):
             cause = f"an entry needs one tab between its terms, and this has {len(terms) - 1}"
             raise InputError.at(lines.name, number, cause)
