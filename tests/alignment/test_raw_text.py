@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import logging
 import math
@@ -279,3 +281,14 @@ def test_the_start_of_a_long_text_does_not_decide_how_it_is_split(start, rest, m
     reader = split_reader(Job().pairs(start[:100] + rest * (1 + 2000 // len(rest))), None, Job())
     next(reader.words())
     assert [bool(x.rules.splitting.tokenize) for x in reader.splitters] == [rest is RAW] * 2
+
+
+@pytest.mark.parametrize("dialect", ["excel", "excel-tab"])
+def test_a_cell_is_the_text_that_csv_wrote(dialect, raw_model, tmp_path):
+    pairs = [("The river.", " La rivière."), (' The\r\nroad, "here".', "La\rroute.\n"), *RAW[:3]]
+    table = io.StringIO()
+    csv.writer(table, dialect).writerows([("en", "fr"), *pairs])
+    path = tmp_path / "table"
+    path.write_bytes(table.getvalue().encode())
+    found = records("--load", raw_model, path, "--field", "en", "--field", "fr")
+    assert [(each["source_text"], each["target_text"]) for each in found] == pairs

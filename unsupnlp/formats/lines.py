@@ -38,6 +38,8 @@ class Block(NamedTuple):
 
     data: bytes
     first_line: int
+    with_returns: bytes = b""
+    """The same lines with their own ends, if a file had carriage returns in them."""
 
     def lines(self, count: int = -1) -> list[str]:
         """All of them, or the first so many."""
@@ -155,7 +157,14 @@ class Lines:
         return self._read()
 
     def __iter__(self) -> Iterator[str]:
-        for block in self.blocks():
+        yield from self._lines_of(self.blocks())
+
+    def with_returns(self) -> Iterator[str]:
+        """The lines, each with the carriage returns that it ended in."""
+        return self._lines_of(Block(x.with_returns or x.data, x.first_line) for x in self.blocks())
+
+    def _lines_of(self, blocks: Iterable[Block]) -> Iterator[str]:
+        for block in blocks:
             *lines, last = block.lines()
             self._is_inside_block = True
             yield from lines
@@ -177,7 +186,7 @@ class Lines:
             for data, has_marks in self._whole_lines():
                 if line == 1 and data[: data.index(b"\n")].rstrip(b"\r").count(b"\r") > 1:
                     raise _Unreadable(_RETURNS_ALONE)
-                yield Block(_cleaned(data, has_marks), line)
+                yield _block_of(_LINE_START_MARKS.sub(b"", data) if has_marks else data, line)
                 line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         except _Undecodable as error:
             raise EncodingError(self.name, line, self._encoding) from error
@@ -263,11 +272,12 @@ class Lines:
 _RETURNS_ALONE = "lines end in a carriage return alone; save it with LF or CRLF"
 
 
-def _cleaned(data: bytes, has_marks: bool) -> bytes:
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")
-        data = _LINE_END_RETURNS.sub(b"\n", data) if b"\r\n" in data else data
-    return _LINE_START_MARKS.sub(b"", data) if has_marks else data
+def _block_of(data: bytes, first_line: int) -> Block:
+    if b"\r" not in data:
+        return Block(data, first_line)
+    cleaned = data.replace(b"\r\n", b"\n")
+    cleaned = _LINE_END_RETURNS.sub(b"\n", cleaned) if b"\r\n" in cleaned else cleaned
+    return Block(cleaned, first_line, data)
 
 
 def _cause_of(error: Exception) -> str:
@@ -293,10 +303,10 @@ class _Copy:
         for place in itertools.count():
             if place < len(self._kept):
                 span, first_line = self._kept[place]
-                yield Block(self._spool[span].tobytes(), first_line)
+                yield _block_of(self._spool[span].tobytes(), first_line)
             elif block := next(self._coming, None):
                 start = len(self._spool)
-                self._spool.append(np.frombuffer(block.data, np.uint8))
+                self._spool.append(np.frombuffer(block.with_returns or block.data, np.uint8))
                 self._kept.append((slice(start, len(self._spool)), block.first_line))
                 yield block
             else:

@@ -49,7 +49,8 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 def table_format(path: str, head: Sequence[str]) -> str | None:
     """The kind of table that a file is, by its name and its first lines, or None."""
-    named, lines = _EXTENSIONS.get(extension_of(path)), [line for line in head if line.strip()]
+    named = _EXTENSIONS.get(extension_of(path))
+    lines = [line.replace("\r", " ") for line in head if line.strip()]
     if not lines or named in ("csv", "jsonl"):
         return named if lines else None
     if (
@@ -187,15 +188,14 @@ class Table:
             delimiter = "\t"
         elif self._has_one_column():
             delimiter = _NO_DELIMITER
-        lines = (line.replace("\r", " ") + "\n" for line in self._lines)
-        reader = csv.reader(
-            lines, delimiter=delimiter, strict=True, skipinitialspace=self.format == "csv"
-        )
+        lines = map(_for_csv, self._lines.with_returns())
+        is_spaced = self.format == "csv" and _is_spaced(head, delimiter)
+        reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
         number = 1
         try:
             for row in reader:
                 if (row or self.format == "tsv") and not (declared and number == 1):
-                    yield number, row
+                    yield number, [cell.replace("\0", "\r") for cell in row]
                 number = reader.line_num + 1
         except csv.Error as error:
             cause = f"a quotation mark in the row that starts here is out of place ({error})"
@@ -262,6 +262,20 @@ def _place_of(field: Field, header: list[str]) -> int:
     names = header if field in header else [name.casefold() for name in header]
     wanted = field if field in header else field.casefold()
     return names.index(wanted) if wanted in names else -1
+
+
+def _for_csv(line: str) -> str:
+    """`csv` would end a row at a carriage return inside a line, so NUL stands in for one."""
+    text = line.rstrip("\r")
+    return text.replace("\r", "\0") + line[len(text) :] + "\n"
+
+
+def _is_spaced(head: Sequence[str], delimiter: str) -> bool:
+    """Whether CSV was typed as `a, b`. In any other, a cell's first spaces are part of its text."""
+    rows = [row[1:] for row in csv.reader(head, delimiter=delimiter) if row[1:]]
+    quoted_cell = f'(?m)(?:^|(?<={re.escape(delimiter)}))"(?:[^"]|"")*(?:"|\\Z)'
+    has_spaced_quote = f'{delimiter} "' in re.sub(quoted_cell, "", "\n".join(head))
+    return has_spaced_quote or 2 * sum(row[0].startswith(" ") for row in rows) > len(rows)
 
 
 def _is_quoted(head: Sequence[str]) -> bool:
