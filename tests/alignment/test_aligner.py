@@ -10,6 +10,7 @@ from support import BITEXT, SAVED
 from unsupnlp.alignment import counting, direction, saved
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
+from unsupnlp.alignment.decoding import posterior_grids
 from unsupnlp.alignment.ladder import plan, train
 from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
 from unsupnlp.alignment.sides import Side, batch_of
@@ -220,7 +221,7 @@ def test_format_1_opens_and_aligns_as_it_did():
 def test_format_2_keeps_its_glossary_and_knows_its_pairs():
     aligner = saved.load(SAVED / "aligner-2.npz")
     assert links(aligner, "a potato ||| une pomme de terre") == "0-0 1-1 1-2 1-3"
-    sides, _, _ = aligner.posteriors(batch_of(sides_of([PAIRS[0], PAIRS[0][::-1]])))
+    sides, _, _ = posterior_grids(aligner, batch_of(sides_of([PAIRS[0], PAIRS[0][::-1]])))
     assert aligner.seen.copies_of(sides).tolist() == [1, 0]
 
 

@@ -8,6 +8,7 @@ from support import BITEXT, SAVED
 from unsupnlp import Aligner
 from unsupnlp._ext.alignment.grid import agree
 from unsupnlp.alignment import seen
+from unsupnlp.alignment.decoding import posterior_grids
 from unsupnlp.alignment.leaving_out import evidence_for, grid_without
 from unsupnlp.alignment.sides import batch_of
 from unsupnlp.formats.bitext import BitextReader, sides_of
@@ -62,7 +63,7 @@ def test_leaving_out_equals_the_table_of_counts_less_the_pairs_links():
         ["the", "mill", ",", "the", "miller", "and", "the", "mills"],
         ["le", "moulin", ",", "le", "meunier", "moulins"],
     )
-    sides, links, _ = aligner.posteriors(batch_of(sides_of([pair])))
+    sides, links, _ = posterior_grids(aligner, batch_of(sides_of([pair])))
     agree(*links)
     forward, counts = aligner.translations[0], aligner.directions[0].translation
     sources, targets = (side.words["ids"][side.tokens] for side in sides)

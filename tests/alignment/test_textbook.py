@@ -12,6 +12,7 @@ from support import BITEXT
 
 from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment import direction, fertility
+from unsupnlp.alignment.decoding import posterior_grids
 from unsupnlp.alignment.ladder import train
 from unsupnlp.alignment.options import Options
 from unsupnlp.alignment.position_table import PositionTable
@@ -78,7 +79,9 @@ def test_models_3_and_4_score_a_neighbourhood_as_nltk_does(name, monkeypatch):
         model.fertility_table = Lookup(
             lambda n, e: state.fertility.probabilities[source_words.number_of(e), n]
         )
-        sides, (grid, _), (ratios, _) = aligner.posteriors(batch_of(sides_of([(source, target)])))
+        sides, (grid, _), (ratios, _) = posterior_grids(
+            aligner, batch_of(sides_of([(source, target)]))
+        )
         if name == "model3":
             (start,) = PositionTable(state.distortions.shapes).starts(*sides)
             model.distortion_table = Lookup(

@@ -5,26 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from unsupnlp._ext.alignment.grid import Grid
-from unsupnlp._ext.alignment.links import decode, posteriors_of
-from unsupnlp._ext.alignment.links import symmetrize as joined
-from unsupnlp.alignment.alignment import Alignment, Scores
-from unsupnlp.alignment.direction import filled_grids, model_named, translations
+from unsupnlp.alignment.alignment import Alignment
+from unsupnlp.alignment.direction import translations
 from unsupnlp.alignment.glossary import NO_GLOSSARY, Glossary
 from unsupnlp.alignment.options import Decoding, Options
-from unsupnlp.alignment.parameters import Parameters, Vector
+from unsupnlp.alignment.parameters import Parameters
 from unsupnlp.alignment.seen import NOTHING_SEEN, Seen
-from unsupnlp.alignment.sides import Batch, Side, in_pieces
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.bitext import BitextData, BitextReader, split_pair
 from unsupnlp.formats.glossary import GlossaryData, read_glossary
 from unsupnlp.formats.link_reader import LinkData
-from unsupnlp.formats.links import Links
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job, Keywords, Model
 
@@ -32,11 +24,6 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
     from unsupnlp.alignment.scores import Scorer
-
-_BATCH_CELLS = 1 << 20, 1 << 23
-_BATCH_CELLS_PER_ENTRY = 8
-_FORWARD_SHARES = {"forward": 1.0, "reverse": 0.0, "both": 0.5}
-_POSTERIOR_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -308,67 +295,9 @@ class Aligner(Model):
     def translations(self) -> list[Translation]:
         return translations(self.vocabularies, self.textbook, self.back_off)
 
-    @property
-    def batch_cells(self) -> int:
-        """How many possible links to give `align` at a time: each call reads the tables once."""
-        _, _, counts = self.directions[0].translation.levels[0].table
-        least, most = _BATCH_CELLS
-        return min(max(least, _BATCH_CELLS_PER_ENTRY * len(counts)), most)
-
-    def align_batch(self, batch: Batch, decoding: Decoding) -> Alignment:
-        """As `align`, for pairs that `batch_of` has turned into numbers. It finds no scores."""
-        pairs = len(batch[0].lengths)
-        log_probabilities = np.zeros((pairs, 2))
-        owners, shifts, pieces = in_pieces(batch, self.max_length)
-        if not len(owners):
-            return Alignment.of_no_links(pairs)
-        sides, grids, ratios = self.posteriors(pieces)
-        for d in (0, 1):
-            target, vocabulary = sides[1 - d], self.vocabularies[1 - d]
-            by_token = np.log(vocabulary.background[0][target.numbers])[target.tokens]
-            background = np.add.reduceat(by_token, target.offsets[:-1])
-            log_probabilities[:, d] = np.bincount(owners, ratios[d] + background, pairs)
-        (offsets, keys), posteriors = _decoded(grids, decoding)
-        keys += np.repeat(shifts, np.diff(offsets))
-        first_pieces = np.searchsorted(owners, np.arange(pairs + 1))
-        return Alignment(Links(offsets[first_pieces], keys), posteriors, log_probabilities)
-
-    def score_batch(self, batch: Batch) -> Scores:
-        """The two scores of each pair that `batch_of` has turned into numbers."""
-        from unsupnlp.alignment.leaving_out import evidence_for
-
-        return self._scorer.scores(batch, evidence_for(self, batch))
-
     @cached_property
-    def _scorer(self) -> "Scorer":
+    def scorer(self) -> "Scorer":
+        """What scores need beyond the tables."""
         from unsupnlp.alignment.scores import Scorer
 
         return Scorer(self.vocabularies, self.seen)
-
-    def posteriors(self, batch: Batch) -> tuple[list[Side], list[Grid], list[Vector]]:
-        """By side, the encoded pairs; by direction, their posteriors and log-likelihood ratios."""
-        for side in batch:
-            if not ((side.lengths > 0) & (side.lengths <= self.max_length)).all():
-                raise ValueError(f"each side needs from 1 to {self.max_length} words")
-        sides = list(map(Side.of, batch, self.vocabularies))
-        model = model_named(self.model, self.textbook)
-        grids = filled_grids(self.translations, self.directions, sides, self.glossary)
-        ratios = [
-            model.expect(self.directions[d], grids[d], sides[d], sides[1 - d])[0] for d in (0, 1)
-        ]
-        return sides, grids, ratios
-
-
-def _decoded(grids: Sequence[Grid], decoding: Decoding) -> tuple[Links, NDArray[np.float32]]:
-    """The links that `decoding` picks from the two directions' grids, and their posteriors."""
-    forward, reverse = grids
-    share, threshold = _FORWARD_SHARES[decoding.direction], decoding.threshold
-    if decoding.symmetrize not in (None, "posterior"):
-        forward_links = decode(forward, reverse, _FORWARD_SHARES["forward"], threshold or 0)
-        reverse_links = decode(forward, reverse, _FORWARD_SHARES["reverse"], threshold or 0)
-        links = Links(*joined(forward_links, reverse_links, decoding.symmetrize))
-    else:
-        if threshold is None:
-            threshold = _POSTERIOR_THRESHOLD if decoding.direction == "both" else 0
-        links = Links(*decode(forward, reverse, share, threshold))
-    return links, posteriors_of(forward, reverse, share, links)

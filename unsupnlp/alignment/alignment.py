@@ -48,7 +48,7 @@ class Alignment:
     @cached_property
     def scores(self) -> Scores:
         """By pair, the forward and the reverse score. The higher their sum, the better."""
-        assert self.scoring is not None, "`Aligner.score_batch` gives the scores of a batch"
+        assert self.scoring is not None, "`score_batch` gives the scores of a batch"
         return self.scoring() if callable(self.scoring) else self.scoring
 
     def __len__(self) -> int:

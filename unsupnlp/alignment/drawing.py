@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.decoding import posterior_grids
 from unsupnlp.alignment.sides import Pair, batch_of
 from unsupnlp.errors import InputError
 from unsupnlp.formats.bitext import sides_of
@@ -17,7 +18,7 @@ def mean_posteriors(aligner: Aligner, pair: Pair) -> NDArray[np.float32]:
     """The mean of the two directions' posteriors, with a row for each source word."""
     if not all(0 < len(side) <= aligner.max_length for side in pair):
         raise InputError(f"to be drawn, each side needs from 1 to {aligner.max_length} words")
-    _, grids, _ = aligner.posteriors(batch_of(sides_of([pair])))
+    _, grids, _ = posterior_grids(aligner, batch_of(sides_of([pair])))
     forward, reverse = (grid.matrix(0)[:, 1:] for grid in grids)  # without the null word
     return np.asarray((forward.T + reverse).clip(0, 2) / 2)
 

@@ -12,11 +12,17 @@ from unsupnlp._ext.alignment.grid import Grid, agree
 from unsupnlp._ext.alignment.leaving_out import back_off
 from unsupnlp._ext.alignment.translation import fill
 from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.decoding import posterior_grids
 from unsupnlp.alignment.models import best_without_fertility
 from unsupnlp.alignment.parameters import TranslationCounts
 from unsupnlp.alignment.sides import Batch, Side, in_pieces
 from unsupnlp.alignment.translation import LIKENESS, Translation, empty_table
 from unsupnlp.alignment.vocabulary import LEVELS
+
+
+def score_batch(aligner: Aligner, batch: Batch) -> NDArray[np.float64]:
+    """The two scores of each pair that `batch_of` has turned into numbers."""
+    return aligner.scorer.scores(batch, evidence_for(aligner, batch))
 
 
 def evidence_for(aligner: Aligner, batch: Batch) -> NDArray[np.float64]:
@@ -25,7 +31,7 @@ def evidence_for(aligner: Aligner, batch: Batch) -> NDArray[np.float64]:
     owners, _, pieces = in_pieces(batch, aligner.max_length)
     if not len(owners):
         return evidence
-    sides, links, _ = aligner.posteriors(pieces)
+    sides, links, _ = posterior_grids(aligner, pieces)
     if not aligner.textbook:
         agree(*links)
     copies = aligner.seen.copies_of(sides).astype(np.float32)

@@ -12,7 +12,9 @@ import numpy as np
 
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.alignment import Alignment, Scores
+from unsupnlp.alignment.decoding import align_batch, batch_cells
 from unsupnlp.alignment.glossary import NO_GLOSSARY
+from unsupnlp.alignment.leaving_out import score_batch
 from unsupnlp.alignment.lexicon import Lexicon
 from unsupnlp.alignment.mismatch import check_glossary, watching
 from unsupnlp.alignment.options import Decoding, Options
@@ -149,7 +151,9 @@ def aligned(aligner: Aligner, pairs: PairSource, decoding: Decoding, job: Job) -
 
 
 def _scores_of(aligner: Aligner, batches: Iterable[Pairs]) -> Scores:
-    return np.vstack([np.zeros((0, 2)), *map(aligner.score_batch, map(batch_of, batches))])
+    return np.vstack(
+        [np.zeros((0, 2)), *map(partial(score_batch, aligner), map(batch_of, batches))]
+    )
 
 
 def _error_rate_on(
@@ -171,7 +175,7 @@ def _error_rate_on(
 
     def score(aligner: Aligner) -> Measures:
         counts = LinkCounts()
-        found = aligner.align_batch(batch, decoding)
+        found = align_batch(aligner, batch, decoding)
         counts.add(gold, split.between_tokens(found, decoding.direction).links)
         return {"score": counts.scores()["aer"]}
 
@@ -191,13 +195,13 @@ def results(
 
     def work(batch: SplitPairs) -> tuple[SplitPairs, Alignment]:
         numbered = batch_of(batch.words)
-        found = aligner.align_batch(numbered, decoding)
+        found = align_batch(aligner, numbered, decoding)
         if scored:
-            found = replace(found, scoring=aligner.score_batch(numbered))
+            found = replace(found, scoring=score_batch(aligner, numbered))
         return batch, batch.between_tokens(found, decoding.direction)
 
     empty, first_line, limit = 0, 1, LengthLimit(aligner.max_length, "pairs")
-    stream = job.stream(work, reader, aligner.batch_cells, spreads=True)
+    stream = job.stream(work, reader, batch_cells(aligner), spreads=True)
     for batch, found in watching(stack.enter_context(stream), aligner.vocabularies, reader.name):
         pairs = batch.words
         lines = first_line + np.flatnonzero((pairs[0].lengths == 0) | (pairs[1].lengths == 0))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.decoding import align_batch
 from unsupnlp.alignment.drawing import mean_posteriors
 from unsupnlp.alignment.options import Decoding
 from unsupnlp.alignment.pairs import SplitReader
@@ -20,7 +21,7 @@ _SHOWN_WORDS = 40
 def sections(aligner: Aligner, reader: SplitReader | None) -> Iterator[Element]:
     longest = min(SAMPLE_LENGTH, aligner.max_length)
     if sample := reader and first_records(reader, lambda pair: pair, longest):
-        found = aligner.align_batch(batch_of(sides_of(sample)), Decoding())
+        found = align_batch(aligner, batch_of(sides_of(sample)), Decoding())
         grids = (
             grid(*pair, mean_posteriors(aligner, pair), links)
             for pair, links in zip(sample, found, strict=True)

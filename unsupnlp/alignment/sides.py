@@ -31,7 +31,7 @@ Batch = tuple[Spelled, Spelled]
 
 
 def batch_of(pairs: Pairs) -> Batch:
-    """Pairs as `Aligner.align_batch` takes them. Each side numbers its own spellings."""
+    """Pairs as `align_batch` takes them. Each side numbers its own spellings."""
     return Spelled.of(pairs[0]), Spelled.of(pairs[1])
 
 

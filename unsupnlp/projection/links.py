@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.decoding import align_batch
 from unsupnlp.alignment.options import Decoding
 from unsupnlp.alignment.sides import batch_of
 from unsupnlp.formats.columns import Lists, Mask, offsets_of
@@ -48,7 +49,7 @@ def best_in_groups(groups: Indices, scores: Weights) -> Indices:
 
 def aligned(aligner: Aligner, source: Lists, target: Lists) -> WordLinks:
     """Unlikely links too, since tags and trees may yet speak for them."""
-    found = aligner.align_batch(batch_of((source, target)), Decoding(threshold=_LEAST_POSTERIOR))
+    found = align_batch(aligner, batch_of((source, target)), Decoding(threshold=_LEAST_POSTERIOR))
     return WordLinks(*_in_batch(found.links, source, target), found.posteriors.astype(np.float64))
 
 
