@@ -147,7 +147,7 @@ def spans(arguments: Namespace, scratch: Path) -> None:
         peer = [f1("--tokenize", "--links", x) for x in eflomal_links(scratch / "words", scratch)]
         return [language, f"{f1():.1f}", f"{max(peer):.1f}"]
 
-    print_table(["F1", "Our links", "eflomal's links"], map(row, ("de", "fi", "tr")))
+    print_table(["F1", "Our links", "eflomal's links"], map(row, ("de", "fi", "tr", "zh")))
 
 
 if __name__ == "__main__":

@@ -164,3 +164,12 @@ def test_the_two_ends_of_an_xliff_pair_stay_around_their_words(opening, closing)
 @pytest.mark.parametrize("code", ['<ph id="1">&lt;br/&gt;</ph>', "<ph>{0}</ph>", '<ex id="1"/>'])
 def test_a_placeholder_keeps_its_code(code):
     assert carried(f"a {code}b", "x y", "0-0 1-1")["tagged_target"] == f"x {code}y"
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("Malinova", "马利诺娃"), ("Tomas Lind", "托马斯·林德"), ("Karina", "カリーナ")],
+)
+def test_a_name_goes_to_the_syllables_that_sound_like_it(name, written):
+    result = carried(f"we met <b>{name}</b> today", f"我们 今天 见了{written}。", "0-0")
+    assert result["tagged_target"] == f"我们 今天 见了<b>{written}</b>。"

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from unsupnlp.formats.originals import Span
+from unsupnlp.formats.splitting.characters import UNSPACED_LETTER
+from unsupnlp.projection.sounds import transcription
 
 Weighted = tuple[int, int, float]
 """A link's source word, its target word, and its weight from 0 to 1."""
@@ -23,6 +25,7 @@ _COST_PER_WORD = 0.2
 _COST_IF_NO_NAME = 0.4  # of a word in lower case, for a span whose words all have capitals
 _MOST_WEIGHT_IF_UNLINKED = 0.3
 _MOST_GROWTH = 2  # a span with no links may fill a gap that has so many more words
+_SEARCHED_WORDS = 60  # on each side, for a name's transcription
 
 
 class Text:
@@ -32,6 +35,7 @@ class Text:
         self.text = text
         self.starts, self.ends = [start for start, _ in words], [end for _, end in words]
         self.words = [text[start:end] for start, end in words]
+        self.has_no_spaces = bool(UNSPACED_LETTER.search(text))
 
     def overlapping(self, span: Span) -> range:
         first = bisect.bisect_right(self.ends, span[0])
@@ -124,16 +128,31 @@ class Placer:
         for word, weight in itertools.chain.from_iterable(self._links[own.start : own.stop]):
             weights[word] += weight
         gains = {word: 2 * weight - self._totals[word] for word, weight in weights.items()}
-        if all(word[0].isupper() for word in self._source.words[own.start : own.stop]):
+        is_name = all(word[0].isupper() for word in self._source.words[own.start : own.stop])
+        if is_name:
             for word in gains:
                 gains[word] -= _COST_IF_NO_NAME * self._target.words[word][0].islower()
         gain, run = _highest_sum(gains, is_free, lambda word: -self._totals[word])
+        if is_name and self._target.has_no_spaces:
+            heard = self._by_sound(own, gains, is_free)
+            gain, run = max((gain, run), heard, key=lambda found: found[0])
         run = self._without_marks(run, own)
         run = run or self._without_marks(self._gap(own, is_free), own)
         if not run and (free := [word for word in weights if is_free(word)]):
             best = max(free, key=weights.__getitem__)
             run = self._without_marks(range(best, best + 1), own)
         return gain / len(own), self._with_brackets(run, is_free)
+
+    def _by_sound(
+        self, own: range, gains: dict[int, float], is_free: Callable[[int], bool]
+    ) -> tuple[float, range]:
+        """The best transcription of a name, near its best link or else its place in the source."""
+        words = self._target.words
+        likely = own.start * len(words) // len(self._links)
+        likely = max(gains, key=gains.__getitem__, default=likely)
+        near = filter(is_free, range(likely - _SEARCHED_WORDS, likely + _SEARCHED_WORDS))
+        name = "".join(self._source.words[own.start : own.stop])
+        return transcription(name, words, {x: gains.get(x, -self._totals[x]) for x in near})
 
     def _copy_of(self, own: range) -> range:
         """Where the target repeats a name or a number, if each side has it just once."""
