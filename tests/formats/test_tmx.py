@@ -70,7 +70,10 @@ def test_codes_are_no_words_and_the_rest_passes_through():
         "La rivière",
     )
     assert (record["tuid"], record["x"]) == ("4", "y")
-    assert record["spans"] == [{"start": 4, "end": 9, "label": "bold"}]
+    assert record["spans"] == [
+        {"start": 4, "end": 9, "label": "bold"},
+        {"start": 11, "end": 14, "label": "hi"},
+    ]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,8 @@ class _Variant:
     parts_words: bool = False
     """Whether a placeholder, such as a line break, has come since the last text."""
     opened: dict[str, dict[str, Any]] = field(default_factory=dict)
+    highlights: list[dict[str, Any]] = field(default_factory=list)
+    """The spans of the open `hi` elements."""
     spans: list[dict[str, Any]] = field(default_factory=list)
 
     def add(self, text: str) -> None:
@@ -59,12 +61,14 @@ class _Variant:
         self.length += len(text)
         self.parts_words = False
 
+    def open_span(self, label: str) -> dict[str, Any]:
+        self.spans.append({"start": self.length, "end": self.length, "label": label})
+        return self.spans[-1]
+
     def add_code(self, name: str, attributes: dict[str, str], code: str) -> None:
         pair = attributes.get("i", "")
         if name == "bpt":
-            label = attributes.get("type", code)
-            self.opened[pair] = {"start": self.length, "end": self.length, "label": label}
-            self.spans.append(self.opened[pair])
+            self.opened[pair] = self.open_span(attributes.get("type", code))
         elif name == "ept" and pair in self.opened:
             self.opened.pop(pair)["end"] = self.length
         self.parts_words |= name == "ph"
@@ -133,6 +137,8 @@ class _Parser:
             self._is_in_segment = True
         elif name in _CODES or name in _NOTES:
             self._aside.append((name, attributes, []))
+        elif name == "hi" and self._variant is not None and not self._aside:
+            self._variant.highlights.append(self._variant.open_span(attributes.get("type", name)))
 
     def _text(self, text: str) -> None:
         if self._aside:
@@ -150,6 +156,8 @@ class _Parser:
             self._is_in_segment = False
         elif name in _CODES or name in _NOTES:
             self._end_aside()
+        elif name == "hi" and self._variant and self._variant.highlights and not self._aside:
+            self._variant.highlights.pop()["end"] = self._variant.length
 
     def _end_aside(self) -> None:
         name, attributes, parts = self._aside.pop()
@@ -218,7 +226,7 @@ class Memory:
             raise self._error(f"no unit has the language {min(missing)}", seen)
 
     def _cells(self, unit: _Unit, missing: set[str]) -> Cells:
-        """The source's paired codes become `spans`. Its languages are no longer `missing`."""
+        """The source's paired codes and `hi` become `spans`. Its languages are not `missing`."""
         texts, fields = list[str](), unit.fields
         for language, other in (self._languages, self._languages[::-1]):
             if variant := _variant_in(language, other, unit.variants):
