@@ -292,3 +292,9 @@ def test_a_cell_is_the_text_that_csv_wrote(dialect, raw_model, tmp_path):
     path.write_bytes(table.getvalue().encode())
     found = records("--load", raw_model, path, "--field", "en", "--field", "fr")
     assert [(each["source_text"], each["target_text"]) for each in found] == pairs
+
+
+def test_records_after_a_blank_line_need_no_field(raw_model, tmp_path):
+    path = write(tmp_path, "pairs.jsonl", '\n {"source": "The river", "target": "La rivière"}\n')
+    (record,) = records("--load", raw_model, path)
+    assert record["links"] == [[0, 0], [1, 1]]

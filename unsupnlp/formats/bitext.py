@@ -229,7 +229,8 @@ def _split_files(text: _Text, kept: _Kept) -> Iterator[Pairs]:
 
 def usual_fields(file: Lines) -> list[Field]:
     """The keys that need no `field`, if the first line is a record of JSON that has them."""
-    line = "".join(file.peek(1))
+    head = file.peek(DECIDING_LINES if file.is_file else 1)
+    line = next(filter(None, map(str.strip, head)), "")
     try:
         has_both = line.startswith("{") and json.loads(line).keys() >= set(_SIDE_KEYS)
     except (ValueError, RecursionError):
