@@ -1,5 +1,8 @@
+import csv
+import io
 import json
 import logging
+import math
 import re
 import unicodedata
 
@@ -10,7 +13,10 @@ from support import BITEXT, SAVED, run, spawn, write
 
 import unsupnlp
 from unsupnlp import Aligner, InputError
+from unsupnlp.alignment.pipeline import split_reader
+from unsupnlp.alignment.sides import Side, batch_of
 from unsupnlp.formats.splitting.clitics import Clitics, learned_clitics
+from unsupnlp.model import Job
 
 TOKENISED = [tuple(line.split(" ||| ")) for line in BITEXT.read_text().splitlines()]
 RAW = [tuple(re.sub(r" (?=[.,?!;:])|(?<=\w') ", "", side) for side in pair) for pair in TOKENISED]
@@ -252,3 +258,43 @@ def test_clitics_are_the_parts_with_many_hosts():
     words = ["L’air", "Jo’s", "they've", "I'm", "aujourd'hui", "l'Ann's"]
     split = ["L’ air", "Jo ’s", "they 've", "I'm", "aujourd'hui", "l' Ann 's"]
     assert [" ".join(clitics.split(word)) for word in words] == split
+
+
+def test_what_training_split_is_split_alike_ever_after():
+    pairs = [*TOKENISED, ("St. Anne is here .", "Anne est ici ."), ("on Main St.", "rue Main")]
+    aligner = Aligner.train(pairs, iterations=1)
+    (words,) = split_reader(Job().pairs(pairs), aligner, Job()).words()
+    sides = list(map(Side.of, batch_of(words), aligner.vocabularies))
+    assert aligner.seen.copies_of(sides).all()
+
+
+def test_a_missing_value_passes_through(raw_model):
+    line = '{"source": "The river.", "target": "La rivière.", "quality": NaN, "links": NaN}\n'
+    (record,) = records("--load", raw_model, input=line)
+    assert math.isnan(record["quality"])
+    assert math.isnan(record["input_links"])
+
+
+@pytest.mark.parametrize(("start", "rest"), [(TOKENISED, RAW), (RAW, TOKENISED)])
+def test_the_start_of_a_long_text_does_not_decide_how_it_is_split(start, rest, monkeypatch):
+    monkeypatch.setattr("unsupnlp.alignment.pairs._SAMPLE_SIZE", 1000)
+    reader = split_reader(Job().pairs(start[:100] + rest * (1 + 2000 // len(rest))), None, Job())
+    next(reader.words())
+    assert [bool(x.rules.splitting.tokenize) for x in reader.splitters] == [rest is RAW] * 2
+
+
+@pytest.mark.parametrize("dialect", ["excel", "excel-tab"])
+def test_a_cell_is_the_text_that_csv_wrote(dialect, raw_model, tmp_path):
+    pairs = [("The river.", " La rivière."), (' The\r\nroad, "here".', "La\rroute.\n"), *RAW[:3]]
+    table = io.StringIO()
+    csv.writer(table, dialect).writerows([("en", "fr"), *pairs])
+    path = tmp_path / "table"
+    path.write_bytes(table.getvalue().encode())
+    found = records("--load", raw_model, path, "--field", "en", "--field", "fr")
+    assert [(each["source_text"], each["target_text"]) for each in found] == pairs
+
+
+def test_records_after_a_blank_line_need_no_field(raw_model, tmp_path):
+    path = write(tmp_path, "pairs.jsonl", '\n {"source": "The river", "target": "La rivière"}\n')
+    (record,) = records("--load", raw_model, path)
+    assert record["links"] == [[0, 0], [1, 1]]

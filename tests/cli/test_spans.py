@@ -56,6 +56,7 @@ def test_spans_keep_their_shape_and_records_their_fields(tmp_path):
         ("<x/>a<br>b <x/>c<x/>", "x u y z", "0-0 1-2 2-3", "<x/>x<br> u y <x/>z<x/>"),
         ("<b>a<x/></b><i><x/>b</i>", "x y", "0-0", "<b>x<x/></b> <i><x/>y</i>"),
         ("<b>a</b> <i>b</i>", "<b>x</b> y", "0-0 1-1", "<b>x</b> <i>y</i>"),
+        ("<b>a</b> <b>b</b>", "x <b>y</b>", "0-0 1-1", "<b>x</b> <b>y</b>"),
         ("a < b and c > <b>d</b>", "x y", "6-1", "x <b>y</b>"),
     ],
 )
@@ -143,3 +144,32 @@ def test_a_kept_aligner_answers_line_by_line():
         process.stdin.write("The <b>river</b>.\tLa rivière.\n".encode())
         process.stdin.flush()
         assert process.stdout.readline().decode() == "La <b>rivière</b>.\n"
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ('<bpt id="1">&lt;b&gt;</bpt>', '<ept id="1">&lt;/b&gt;</ept>'),
+        ('<bpt i="1" x="2">{\\b </bpt>', '<ept i="1">}</ept>'),
+        ('<bx id="1" rid="7"/>', '<ex id="2" rid="7"/>'),
+        ('<sc id="1"/>', '<ec startRef="1"/>'),
+        ('<ph id="1">', "</ph>"),
+    ],
+)
+def test_the_two_ends_of_an_xliff_pair_stay_around_their_words(opening, closing):
+    result = carried(f"a {opening}b{closing} c", "x y z", "0-2 1-1 2-0")
+    assert result["tagged_target"] == f"x {opening}y{closing} z"
+
+
+@pytest.mark.parametrize("code", ['<ph id="1">&lt;br/&gt;</ph>', "<ph>{0}</ph>", '<ex id="1"/>'])
+def test_a_placeholder_keeps_its_code(code):
+    assert carried(f"a {code}b", "x y", "0-0 1-1")["tagged_target"] == f"x {code}y"
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("Malinova", "马利诺娃"), ("Tomas Lind", "托马斯·林德"), ("Karina", "カリーナ")],
+)
+def test_a_name_goes_to_the_syllables_that_sound_like_it(name, written):
+    result = carried(f"we met <b>{name}</b> today", f"我们 今天 见了{written}。", "0-0")
+    assert result["tagged_target"] == f"我们 今天 见了<b>{written}</b>。"
