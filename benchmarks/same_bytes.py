@@ -85,7 +85,7 @@ JOBS = {
         "parse @/trees/gum/test.mrg --load a.npz --decode viterbi --max-length 25",
         "score trees @/trees/gum/test.mrg 3.out",
         "score trees @/evalb/gold.mrg @/evalb/predicted.mrg --evalb",
-        "parse @/few/en-500.conllu --load a.npz --gold-tags --to conllu",
+        "parse @/trees/gum/test.mrg --load a.npz --gold-tags --to conllu",
         "parse @/few/en-500.conllu --load a.npz --draw",
         "parse @/few/de-500.conllu --gold 2.out --trace b.trace --iterations 1",
         "grammar @/trees/craft/dev.mrg --cycles 1 --grammars 2 --keep-function-tags -o b.npz",

@@ -28,6 +28,7 @@ TABLES = {
     "spreadsheet.tsv": saved(ROWS, delimiter="\t"),
     "commas.csv": "\ufeff" + saved(ROWS),
     "semicolons.csv": saved(ROWS, delimiter=";"),
+    "bars.csv": saved(ROWS, delimiter="|"),
     "declared.csv": "sep=;\r\n" + saved(ROWS, delimiter=";", quoting=csv.QUOTE_ALL),
     "records.jsonl": "".join(json.dumps(record) + "\n" for record in RECORDS),
 }
@@ -48,7 +49,7 @@ def test_a_sheets_title_and_empty_rows_are_no_text(delimiter, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["tag", "cluster", "topics", "lm", "depparse", "parse"])
-@pytest.mark.parametrize("name", ["plain.tsv", "commas.csv", "records.jsonl"])
+@pytest.mark.parametrize("name", ["plain.tsv", "commas.csv", "bars.csv", "records.jsonl"])
 def test_a_table_is_never_words_whatever_its_name(command, name, tmp_path):
     for path in (write(tmp_path, name, TABLES[name]), write(tmp_path, "data.txt", TABLES[name])):
         assert "--field" in run(command, path, status=1).stderr
@@ -210,3 +211,10 @@ def test_a_pipes_header_shows_csv_before_any_row_comes():
 def test_a_workbook_is_not_blamed_on_its_encoding(tmp_path):
     (path := tmp_path / "sheet.xlsx").write_bytes(b"PK\3\4\x14\0\xff")
     assert "or CSV" in run("topics", path, "--field", "text", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["the|DT mill|NN\nit|PRP ran|VBD fast|RB\n", "a1 ||| b\nc2 ||| d\n"]
+)
+def test_bars_in_text_make_no_table(text):
+    assert run("convert", "-", "--to", "text", input=text).stdout == text

@@ -14,13 +14,15 @@ from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats.columns import Lists, cut_by_weight
 from unsupnlp.formats.folders import files_in
 from unsupnlp.formats.input_file import DECIDING_LINES
+from unsupnlp.formats.json_records import with_records_as_json
 from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.originals import Cells, Originals
-from unsupnlp.formats.reading import Reading
+from unsupnlp.formats.reading import Field, Reading
 from unsupnlp.formats.records import in_step
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Items, in_batches, is_path, path_of
-from unsupnlp.formats.tables import Field, Table, needs_field, table_format, with_records_as_json
+from unsupnlp.formats.table_signs import needs_field, table_format
+from unsupnlp.formats.tables import Table
 from unsupnlp.formats.text import split_tokens, tokens_of
 from unsupnlp.formats.tmx import Memory, is_tmx
 

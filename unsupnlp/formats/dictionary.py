@@ -8,7 +8,7 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.detect import extension_of
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.sources import Path
-from unsupnlp.formats.tables import delimiter_of
+from unsupnlp.formats.table_signs import delimiter_of
 from unsupnlp.formats.text import split_tokens, unquoted
 
 Entries = Mapping[str, Collection[str] | str]

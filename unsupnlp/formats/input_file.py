@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Iterator
 
 from unsupnlp.errors import OptionError, option
-from unsupnlp.formats import TABLE_FORMATS, conll, penn, tables, text
+from unsupnlp.formats import TABLE_FORMATS, conll, penn, table_signs, tables, text
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.detect import detect_format, format_named, is_preamble, needs_more_lines
 from unsupnlp.formats.lines import Block, Lines
-from unsupnlp.formats.reading import Reading
+from unsupnlp.formats.reading import Field, Reading
 
 DECIDING_LINES = 100
 
@@ -31,7 +31,7 @@ class InputFile:
         lines: Lines,
         reading: Reading,
         plain_format: str = "text",
-        id_field: tables.Field | None = None,
+        id_field: Field | None = None,
         *,
         patient: bool = False,
         is_texts: bool = False,
@@ -47,15 +47,19 @@ class InputFile:
             return
         self.format = reading.from_ or self._detected(plain_format)
         if self.format in TABLE_FORMATS:
-            raise tables.needs_field(lines.name, self.format)
+            raise table_signs.needs_field(lines.name, self.format)
 
     def _detected(self, plain_format: str) -> str:
         head, path = self._head(), self.lines.path
-        table = None if format_named(path) else tables.table_format(path, head)
+        table = None if format_named(path) else table_signs.table_format(path, head)
         if self._is_texts:
-            found = "text" if table and tables.has_running_text(head) else detect_format(path, head)
+            found = (
+                "text"
+                if table and table_signs.has_running_text(head)
+                else detect_format(path, head)
+            )
             return found if found in ("conllu", "penn") else plain_format
-        if table is not None and (table != "tsv" or tables.has_running_text(head)):
+        if table is not None and (table != "tsv" or table_signs.has_running_text(head)):
             return table if plain_format == "text" else plain_format
         found = detect_format(path, head)
         if found != "text" or plain_format != "text":
@@ -85,10 +89,10 @@ class InputFile:
 
     @classmethod
     def of_folder(
-        cls, path: str, reading: Reading, format: str, id_field: tables.Field | None
+        cls, path: str, reading: Reading, format: str, id_field: Field | None
     ) -> "InputFile":
         """A file of a folder, which is in `format` unless its name or the user says otherwise."""
-        is_named = format_named(path) or (format == "text" and tables.is_named_as_table(path))
+        is_named = format_named(path) or (format == "text" and table_signs.is_named_as_table(path))
         if not (reading.fields or reading.from_ or is_named):
             reading = dataclasses.replace(reading, from_=format)
         return cls(Lines(path, reading.encoding), reading, id_field=id_field)

@@ -9,16 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from unsupnlp.errors import InputError, option
-from unsupnlp.formats import folders, nltk_corpus, tables
+from unsupnlp.formats import folders, nltk_corpus
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.input_file import DECIDING_LINES, InputFile
+from unsupnlp.formats.json_records import with_records_as_json
 from unsupnlp.formats.lines import Block, Lines
-from unsupnlp.formats.reading import Reading, as_field
+from unsupnlp.formats.reading import Field, Reading, as_field
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Items, is_path, path_of
 from unsupnlp.formats.splitting import Splitter, Splitting, survey
 from unsupnlp.formats.splitting.wrapping import margin_of
-from unsupnlp.formats.tables import Field
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class SentenceReader:
         self._items: Items | None = None
         source: str | Items = os.fspath(data) if is_path(data) else Items(data, name, replay)
         if isinstance(source, Items):
-            source = tables.with_records_as_json(source, reading.fields, replay)
+            source = with_records_as_json(source, reading.fields, replay)
         self.name = source.name if isinstance(source, Items) else source
         if isinstance(source, Items) and not isinstance(source.first, str):
             self._items, self.format = source, getattr(source.first, "format", "text")

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import INPUT_FORMATS, TABLE_FORMATS, check_encoding
 from unsupnlp.formats.splitting import Splitting
-from unsupnlp.formats.tables import Field
+
+Field = int | str
+"""A table's column or key: its name, or its number from 1."""
 
 
 @dataclass(frozen=True)

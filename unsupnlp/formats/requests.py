@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 
 from unsupnlp.formats.bitext import SEPARATOR, separator_fault, usual_fields
+from unsupnlp.formats.json_records import read_record
 from unsupnlp.formats.lines import Block, Lines
-from unsupnlp.formats.tables import Field, read_record
+from unsupnlp.formats.reading import Field
 from unsupnlp.formats.text import split_tokens
 
 _UNDECODABLE = "\uffff"  # a noncharacter, which Unicode keeps for a program's own use

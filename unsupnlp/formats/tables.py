@@ -1,116 +1,32 @@
-"""TSV, CSV and JSON Lines: telling them from running text, and reading their fields."""
+"""Reads the chosen fields of TSV, CSV and JSON Lines."""
 
 import csv
 import itertools
-import json
 import re
-import statistics
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from unsupnlp.errors import InputError, option
-from unsupnlp.formats.detect import extension_of
-from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Block, Lines
+from unsupnlp.errors import InputError
+from unsupnlp.formats.json_records import read_record
+from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.originals import Cells
+from unsupnlp.formats.reading import Field
 from unsupnlp.formats.records import batched
-from unsupnlp.formats.sources import Items
+from unsupnlp.formats.table_signs import USUAL_HEADERS, delimiter_of, table_format, table_named
 
-Field = int | str
 Row = tuple[int, list[str]]
 """A row's first line, and its cells."""
 _Chosen = tuple[int, list[str], Any]
 """A row's first line, its chosen cells, and all of it."""
 
-_EXTENSIONS = {".tsv": "tsv", ".tab": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_NAMES = {"tsv": "a table with tabs", "csv": "CSV", "jsonl": "JSON Lines"}
 _DECIDING_LINES = 100
 _TITLE_ROWS = 5  # that a spreadsheet may have above its header
-_EVEN_SHARE = 0.9
-_LONGEST_SIGN = 10_000  # of the lines that are searched for a quoted cell
 _BLOCK_CHARACTERS = 1 << 20
-_HEADING = r'"?[^\W\d][\w .-]{0,30}"?'
-# pandas and R give the column of row numbers no name.
-_HEADER_ROW = re.compile(rf'(?:{_HEADING}|"")?(?:[,;]{_HEADING})+')
-_QUOTED_CELL = re.compile(r'^[\w.-]+[,;]".*"(?:[,;][\w.-]*)*$|^".*"(?:[,;][\w.-]+)+$')
-_JSON_START = re.compile(r'[\s\[]*\{\s*"[^"]*"\s*:')
-_NUMBERED_ROW = re.compile(r'"?[\w-]*\d"?[,;][^\s\d]')
-_USUAL_HEADERS = re.compile(
-    r"(?i)(?:\w+[ _])?(?:text|sentence|document|content|body|source|target|src|tgt|translation"
-    r"|review|message|comment|tweet|abstract|title|headline|description|article|paragraph)s?"
-)
 _ID_HEADER = re.compile(r"(?i)(?:\w+_)?id")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
 _NO_DELIMITER = "\x1f"  # the unit separator, which no text has
 _BREAK = re.compile("[\t\r\n]")
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-
-
-def table_format(path: str, head: Sequence[str]) -> str | None:
-    """The kind of table that a file is, by its name and its first lines, or None."""
-    named = _EXTENSIONS.get(extension_of(path))
-    lines = [line.replace("\r", " ") for line in head if line.strip()]
-    if not lines or named in ("csv", "jsonl"):
-        return named if lines else None
-    if (
-        _JSON_START.match("".join(line[:1000] for line in lines[:3]))
-        or extension_of(path) == ".json"
-    ):
-        return "jsonl"
-    if (named and any("\t" in line.strip() for line in lines)) or _has_columns(lines):
-        return "tsv"
-    return "csv" if _looks_like_csv(lines) else None
-
-
-def is_named_as_table(path: str) -> bool:
-    return extension_of(path) in (*_EXTENSIONS, ".json")
-
-
-def _has_columns(lines: list[str]) -> bool:
-    counts = [line.lstrip().rstrip(" ").count("\t") for line in lines]
-    usual = statistics.mode(counts)
-    is_even = usual > 0 and counts.count(usual) >= _EVEN_SHARE * len(counts)
-    has_cells = any("\t" in line.strip() for line in lines)
-    return is_even and has_cells and (len(lines) > 1 or " " in lines[0].strip())
-
-
-def _looks_like_csv(lines: list[str]) -> bool:
-    """A header, row numbers or quoted cells; no space after a comma between cells; even rows."""
-    header = _HEADER_ROW.fullmatch(lines[0])
-    has_quoted = any(_QUOTED_CELL.match(line) for line in lines if len(line) < _LONGEST_SIGN)
-    if len(lines) == 1:  # all that a pipe may have sent
-        cells = re.split("[,;]", lines[0].replace('"', ""))
-        return bool(header) and any(map(_USUAL_HEADERS.fullmatch, cells))
-    if not (header or has_quoted or all(map(_NUMBERED_ROW.match, lines))):
-        return False
-    widths = [len(row) for row in csv.reader(lines, delimiter=delimiter_of(lines))]
-    return widths[0] > 1 and widths.count(widths[0]) >= _EVEN_SHARE * len(widths)
-
-
-def has_running_text(head: Sequence[str]) -> bool:
-    """Whether a table's cells hold sentences, as those of CoNLL do not."""
-    rows = [line.split("\t") for line in head if "\t" in line and not line.startswith("#")]
-    cells = [cell.strip() for row in rows if "_" not in row for cell in row]
-    return 4 * sum(cell.count(" ") > 1 for cell in cells) >= max(1, len(rows))
-
-
-def needs_field(name: str, format: str, count: int = 1) -> InputError:
-    which = "the field that has the text" if count == 1 else "the source and then the target"
-    remedy = f"{option('field')} names {which}, by its name or its number from 1"
-    other = f", and {option('from', 'text')} reads it all as words" if count == 1 else ""
-    return InputError(f"{name}: this is {_NAMES[format]}; {remedy}{other}")
-
-
-def delimiter_of(lines: Sequence[str]) -> str:
-    """A spreadsheet saves CSV with commas or semicolons, by its locale."""
-
-    def evenness(delimiter: str) -> tuple[int, int]:
-        widths = [len(row) for row in csv.reader(lines, delimiter=delimiter) if row] or [0]
-        usual = statistics.mode(widths)
-        return (widths.count(usual) if usual > 1 else 0), usual
-
-    return max(",;\t", key=evenness)
 
 
 def line_of(cells: Iterable[str]) -> str:
@@ -134,7 +50,7 @@ class Table:
         self._names: list[str] = []  # of the columns, if there is a header
         head = lines.peek(_DECIDING_LINES if lines.is_file else 1)
         has_tab = any("\t" in line for line in head)
-        has_tab = has_tab or _EXTENSIONS.get(extension_of(lines.path)) == "tsv"
+        has_tab = has_tab or table_named(lines.path) == "tsv"
         self.format = format or table_format(lines.path, head) or ("tsv" if has_tab else "csv")
         self._head = [line.replace("\r", " ") for line in head]
 
@@ -208,7 +124,7 @@ class Table:
         if len(self._fields) > 1 or not header:
             return False
         return _place_of(field, header) == 0 and bool(
-            isinstance(field, str) or _USUAL_HEADERS.fullmatch(header[0])
+            isinstance(field, str) or USUAL_HEADERS.fullmatch(header[0])
         )
 
     def _chosen(self, rows: Iterator[Row]) -> Iterator[_Chosen]:
@@ -304,58 +220,9 @@ def _is_header(rows: list[list[str]], places: Iterable[int]) -> bool:
     chosen = [first[place].strip() for place in places if place < len(first)]
     if not chosen or any(_NUMBER.fullmatch(cell.strip()) for cell in first):
         return False
-    if all(map(_USUAL_HEADERS.fullmatch, chosen)):
+    if all(map(USUAL_HEADERS.fullmatch, chosen)):
         return True
     if _ID_HEADER.fullmatch(first[0].strip()) and all(" " not in cell for cell in chosen):
         return True
     has_numbers = any(_NUMBER.fullmatch(cell.strip()) for row in rest for cell in row)
     return has_numbers and all(re.fullmatch(r"[\w-]+(?: \w+)?", cell) for cell in chosen)
-
-
-def with_records_as_json(items: Items, fields: Sequence[Field], replay: bool) -> Items:
-    """Records in memory, such as dicts, are read as JSON Lines."""
-    if not isinstance(items.first, Mapping):
-        return items
-    if not fields:
-        raise InputError(f"{items.name}: these are records; {option('field')} names their text")
-    lines = (json.dumps(dict(record), default=str) for record in items)
-    return Items(lines, items.name, replay)
-
-
-def read_record(line: str, fields: Sequence[Field]) -> tuple[Any, list[str]]:
-    """A line of JSON, and the texts of these fields. A ValueError says why it has none."""
-    try:
-        record = json.loads(line)
-    except json.JSONDecodeError as error:
-        cause = f"this is not a line of JSON ({error.msg}); each record needs its own line"
-        raise ValueError(cause) from error
-    except RecursionError as error:
-        raise ValueError(str(error)) from error
-    cells = [text_in(record, field) for field in fields]
-    if any("\0" in cell for cell in cells):
-        raise ValueError("a field has a NUL, which no text has")
-    "".join(cells).encode()
-    return record, cells
-
-
-def text_in(record: Any, field: Field) -> str:
-    """A field of a JSON record: by its key, a path such as `translation.en`, or its number."""
-    keys = [field] if isinstance(field, int) or _has(record, field) else field.split(".")
-    value = record
-    for key in keys:
-        if _has(value, str(key)):
-            value = value[str(key)]
-        elif isinstance(key, int) and isinstance(value, Mapping | list) and key <= len(value):
-            value = list(value.values() if isinstance(value, Mapping) else value)[key - 1]
-        else:
-            known = ", ".join(map(repr, list(value)[:12])) if isinstance(value, Mapping) else "none"
-            raise ValueError(f"this record has no field {field!r}; it has {known}")
-    if isinstance(value, list) and all(isinstance(word, str) for word in value):
-        return " ".join(value)
-    if isinstance(value, Mapping | list):
-        raise ValueError(f"the field {field!r} is no text; one inside it is named as in a.b")
-    return "" if value is None or value != value else str(value)  # pandas has NaN
-
-
-def _has(record: Any, key: str) -> bool:
-    return isinstance(record, Mapping) and key in record

@@ -15,7 +15,8 @@ from unsupnlp.errors import InputError, option
 from unsupnlp.formats.detect import extension_of
 from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Block, Lines
 from unsupnlp.formats.originals import Cells, merged
-from unsupnlp.formats.tables import Field, line_of
+from unsupnlp.formats.reading import Field
+from unsupnlp.formats.tables import line_of
 
 _START = re.compile(r"\s*<(?:\?xml\s|!DOCTYPE\s+tmx|tmx[\s>])")
 # These hold the markup of the document that was translated, and none of its words.

@@ -12,10 +12,9 @@ from unsupnlp.formats.bitext import BitextData, BitextReader
 from unsupnlp.formats.documents import DocumentReader
 from unsupnlp.formats.output import check_outputs
 from unsupnlp.formats.reader import SentenceReader
-from unsupnlp.formats.reading import Reading
+from unsupnlp.formats.reading import Field, Reading
 from unsupnlp.formats.sources import Data, is_path, path_of
 from unsupnlp.formats.splitting import Splitter
-from unsupnlp.formats.tables import Field
 from unsupnlp.model.lengths import LengthLimit
 from unsupnlp.training import Run, Workers
 
