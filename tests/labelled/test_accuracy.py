@@ -5,6 +5,7 @@ from support import TREES
 from toy_treebank import projected, treebank
 
 from unsupnlp import DependencyParser, Tagger, read
+from unsupnlp.tagging.labelled.ladder import balanced
 
 TEST = treebank(300, 1)
 TEXT = [sentence.words for sentence in TEST]
@@ -30,6 +31,19 @@ def test_each_source_teaches_and_both_teach_most():
     alone = share_right(few), share_right(many)
     assert min(alone) > 0.88
     assert share_right([many, few]) > max(alone)
+
+
+def test_a_few_corrections_change_a_projected_convention():
+    parser = DependencyParser.train(TEXT, labelled=[projected(300, 3), treebank(20, 2)])
+    is_object = np.concatenate([each.columns["DEPREL"] for each in TEST]) == "obj"
+    assert are_right(parser.annotate(TEXT), "DEPREL")[is_object].mean() > 0.8
+
+
+def test_own_tags_move_towards_a_person_s_shares():
+    posteriors = np.array([[0.9, 0.1], [0.6, 0.4]], np.float32)
+    assert np.allclose(balanced(posteriors, np.array([75, 25])), posteriors)
+    assert np.allclose(balanced(posteriors, np.array([0, 0])), posteriors)
+    assert balanced(posteriors, np.array([50, 50])).argmax(axis=1).tolist() == [0, 1]
 
 
 def test_a_person_s_heads_may_be_partial():

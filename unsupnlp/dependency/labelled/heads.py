@@ -51,7 +51,7 @@ _LEAST_DOUBT = 1e-12
 _RULES_POWER = 0.5
 _LENGTH_POWER = 0.7
 _PROJECTED = Settings(rate=0.035, dropout=0.4, first_square=1, passes=12)
-_PERSON = Settings(rate=0.03, dropout=0.4, first_square=1, passes=16)
+_PERSON = Settings(rate=0.03, dropout=0.5, first_square=1, passes=16, slows=True)
 _PROJECTED_DOUBT = 0.22  # to the power of a head's weight
 _PERSON_DOUBT = 1e-5
 _LEAST_ARC = 1e-3

@@ -38,7 +38,7 @@ _USUAL = {
 }
 # These were tuned on the corpora of docs/labelled.md.
 _PROJECTED = Settings(rate=0.1, dropout=0.3, first_square=1, passes=8)
-_PERSON = Settings(rate=0.1, dropout=0.5, first_square=0.3, passes=20)
+_PERSON = Settings(rate=0.05, dropout=0.45, first_square=0.1, passes=20)
 
 _LENGTH_BINS = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 5, 6])
 _MARKERS = np.isin(UNIVERSAL_TAGS, ["ADP", "SCONJ", "CCONJ", "PART"])

@@ -32,11 +32,12 @@ log = logging.getLogger(__name__)
 
 # These were tuned on the corpora of docs/labelled.md.
 _PROJECTED = Settings(rate=0.1, dropout=0.4, first_square=1, passes=12)
-_PERSON = Settings(rate=0.2, dropout=0.55, first_square=0.5, passes=30)
+_PERSON = Settings(rate=0.2, dropout=0.55, first_square=0.5, passes=30, slows=True)
 _DICTIONARY = Settings(rate=0.1, dropout=0.5, first_square=0.5, passes=8)
 _OWN = Settings(rate=0.1, dropout=0.6, first_square=1, passes=6)
 _MOST_TOKENS_OF_LISTED_WORD = 10
 _SHARPENING = 2
+_BALANCE = 1.5
 _MOST_LABELS_FOR_SELF_TRAINING = 30_000
 _FOLDS = 4
 _PASSES_OF_A_FOLD = 8
@@ -81,6 +82,13 @@ def held_out_tags(model: TagModel, labels: Labels, run: Run) -> NDArray[np.intp]
         posteriors = fitter.posteriors(fitter.fit(evidence, course), unknown, exact_factors(count))
         found[folds == fold] = posteriors[folds == fold].argmax(axis=1)
     return found
+
+
+def balanced(posteriors: Table, counts: NDArray[np.intp]) -> Table:
+    """Moved towards the tags' shares in `counts`. Else common tags grow as it teaches itself."""
+    expected = counts.sum() * posteriors.mean(axis=0, dtype=np.float64)
+    odds = posteriors * (((counts + 1) / (expected + 1)) ** _BALANCE).astype(np.float32)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def _names(labels: Labels, dictionary: Dictionary) -> list[str]:
@@ -166,8 +174,16 @@ class _Trainer:
         labels = np.where(self._person.strengths > 0, self._given, by_word)
         return self._fitter.posteriors(classifier, labels, factors)
 
+    def _counts_in_whole_sentences(self) -> NDArray[np.intp]:
+        """Of each tag. A person who tags only some words may well choose them by their tags."""
+        whole = self.labels[self.labels.words.counts(~self.labels.has_tag) == 0]
+        return np.bincount(numbers_in(self.names, whole.tags), minlength=len(self.names))
+
     def _of_own_tags(self, classifier: Classifier) -> Evidence:
-        words, means = self._word_means(self._posteriors(classifier))
+        posteriors = self._posteriors(classifier)
+        if not self._projected.strengths.any():
+            posteriors = balanced(posteriors, self._counts_in_whole_sentences())
+        words, means = self._word_means(posteriors)
         factors = (means / means.max(axis=1, keepdims=True)) ** _SHARPENING
         return Evidence("own tags", words, factors, self._in_sample.astype(np.float32), _OWN)
 

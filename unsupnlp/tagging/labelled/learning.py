@@ -1,12 +1,13 @@
 """The last rung: stochastic gradient ascent on the likelihood of partial, weighted labels.
 
 It learns first from weak labels, which were projected or come from a dictionary, and then goes on
-from a person's alone. So those have the last word wherever they say anything.
+from a person's alone. So those have the last word, but a few of them may take small steps, so as not to
+undo what was learned from many weak ones.
 """
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,7 +20,10 @@ from unsupnlp.training import Measures, Run, Rung, Stage, State, Step, climb
 Tables = tuple[Table, Table]
 
 _TOKENS_PER_CALL = 5000
-_PASSES_POWER = 0.3  # tuned on the corpora of docs/labelled.md
+# These were tuned on the corpora of docs/labelled.md.
+_PASSES_POWER = 0.3
+_LABELS_FOR_HALF_RATE = 1000
+_LEAST_SHARE_OF_RATE = 0.25  # so that a few corrections still change a projected convention
 
 
 class Kernel(Protocol):
@@ -36,6 +40,8 @@ class Settings:
     """Where AdaGrad's sums start. The higher, the less a rare feature moves."""
     passes: float
     """Over 1,000 labels. More labels get fewer passes."""
+    slows: bool = False
+    """Whether few labels get a lower rate when they go on from what another source taught."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +65,13 @@ class Source:
     def passes(self) -> int:
         thousands = max(int(self.is_labelled.sum()), 1000) / 1000
         return max(1, round(self.settings.passes / math.pow(thousands, _PASSES_POWER)))
+
+    def slowed(self) -> "Source":
+        if not self.settings.slows:
+            return self
+        count = int(self.is_labelled.sum())
+        share = max(count / (count + _LABELS_FOR_HALF_RATE), _LEAST_SHARE_OF_RATE)
+        return replace(self, settings=replace(self.settings, rate=share * self.settings.rate))
 
 
 class Ascent(Stage[Weights, Weights]):
@@ -110,10 +123,10 @@ class Course:
         score: Callable[[Tables], Measures] | None = None,
     ) -> Tables:
         """From each of the sources in turn. With no label, all weights are zero."""
+        labelled = [source for source in sources if source.is_labelled.any()]
         ladder = [
             Rung(Ascent(source, shapes), source.passes if self.passes is None else self.passes)
-            for source in sources
-            if source.is_labelled.any()
+            for source in [*labelled[:1], *map(Source.slowed, labelled[1:])]
         ]
         if not ladder:
             return _filled(shapes, 0)
