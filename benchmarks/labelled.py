@@ -13,6 +13,7 @@ from unsupnlp import read, write
 
 LANGUAGES = ("en", "de", "fi", "tr", "zh", "vi")
 MORE_WORDS = 500
+DRAWS = 3
 
 UDPIPE_TRAINING = """
 import sys
@@ -103,12 +104,12 @@ def dictionary(arguments: Namespace, scratch: Path) -> None:
 
 
 def suggest(arguments: Namespace, scratch: Path) -> None:
-    def cell(language: str, at_random: bool) -> float:
+    def cell(language: str, draw: int | None) -> float:
         first, rest = (part(arguments, language, name) for name in (500, "rest"))
-        if at_random:
+        if draw is not None:
             done = [each.words for each in read(first)]
             chosen = [each for each in read(rest) if each.words not in done]
-            random.Random(0).shuffle(chosen)
+            random.Random(draw).shuffle(chosen)
         else:
             text = "--unlabelled", bare(part(arguments, language, "test"), scratch)
             unsupnlp("depparse", rest, *text, "--labelled", first, "--suggest", 200, scratch / "s")
@@ -119,7 +120,7 @@ def suggest(arguments: Namespace, scratch: Path) -> None:
         write([gold[tuple(each.words)] for each in chosen], scratch / "more.conllu")
         return learned(arguments, scratch, language, first, scratch / "more.conllu")[2]
 
-    ways = {"At random": True, "`--suggest`": False}
+    ways = {**{f"At random, draw {draw + 1}": draw for draw in range(DRAWS)}, "`--suggest`": None}
     rows = (row(name, [cell(each, way) for each in LANGUAGES]) for name, way in ways.items())
     print_table(["LAS", *LANGUAGES, "Mean"], rows)
 
