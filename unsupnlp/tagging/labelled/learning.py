@@ -1,8 +1,8 @@
 """The last rung: stochastic gradient ascent on the likelihood of partial, weighted labels.
 
 It learns first from weak labels, which were projected or come from a dictionary, and then goes on
-from a person's alone. So those have the last word, but a few of them may take small steps, so as not to
-undo what was learned from many weak ones.
+from a person's alone. So those have the last word, but a few of them may take small steps, so
+as not to undo what was learned from many weak ones.
 """
 
 import math
