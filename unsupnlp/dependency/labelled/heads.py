@@ -54,7 +54,7 @@ _PROJECTED = Settings(rate=0.035, dropout=0.4, first_square=1, passes=12)
 _PERSON = Settings(rate=0.03, dropout=0.5, first_square=1, passes=16, slows=True)
 _PROJECTED_DOUBT = 0.22  # to the power of a head's weight
 _PERSON_DOUBT = 1e-5
-_LEAST_ARC = 1e-3
+_LEAST_ARC = 1e-2
 _LEAST_ARC_IN_TRAINING = 1e-4
 _SPARE_BITS = 8  # of the table of weights, beyond the number of known heads
 MOST_BITS = 21
