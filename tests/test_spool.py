@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import BITEXT, SAMPLE, TREES, run, write
 
-from unsupnlp.alignment import aligner, bitext, counting
+from unsupnlp.alignment import bitext, counting, decoding
 from unsupnlp.corpus import corpus
 from unsupnlp.corpus.histogram import Histogram, places_in
 from unsupnlp.spool import Shelf, Spool, shelf, spool
@@ -140,7 +140,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         monkeypatch.setattr(f"unsupnlp.{name}", 1000)
     for module in ("tagging", "dependency", "topics", "language_model"):
         monkeypatch.setattr(f"unsupnlp.{module}.pipeline._BATCH_TOKENS", 500)
-    monkeypatch.setattr(aligner, "_BATCH_CELLS", (1 << 13, 1 << 13))
+    monkeypatch.setattr(decoding, "_BATCH_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr("unsupnlp.alignment.seen.SAMPLE_PAIRS", 50)
