@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from support import BITEXT, SAVED
 
+from unsupnlp import symmetrize
 from unsupnlp.alignment import counting, direction, saved
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
@@ -15,12 +16,10 @@ from unsupnlp.alignment.ladder import plan, train
 from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
 from unsupnlp.alignment.sides import Side, batch_of
 from unsupnlp.alignment.summary import least_share
-from unsupnlp.alignment.symmetrize import joined_links
 from unsupnlp.alignment.translation import Translation, empty_table
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError, OptionError
 from unsupnlp.formats.bitext import BitextReader, sides_of, split_pair
-from unsupnlp.formats.links import Links
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
 PAIRS = list(BitextReader(str(BITEXT)))
@@ -169,10 +168,7 @@ def test_decodings(aligner):
     assert all(len({j for _, j in pair}) == len(pair) for pair in forward)
     assert all(len({i for i, _ in pair}) == len(pair) for pair in reverse)
     for method in HEURISTICS:
-        assert (
-            found("both", method).text()
-            == joined_links(Links.of(forward), Links.of(reverse), method).text()
-        )
+        assert found("both", method).by_pair() == symmetrize(forward, reverse, method=method)
     assert (
         set(found("both", None, 0.999).keys)
         < set(found().keys)
@@ -205,7 +201,7 @@ LINKS = st.sets(st.tuples(st.integers(0, 4), st.integers(0, 4)), max_size=9)
 def test_heuristics_equal_their_definitions(pairs):
     for method in HEURISTICS:
         expected = [slow_symmetrize(*pair, method) for pair in pairs]
-        assert joined_links(*map(Links.of, zip(*pairs, strict=True)), method).by_pair() == expected
+        assert symmetrize(*zip(*pairs, strict=True), method=method) == expected
 
 
 def test_wide_characters_make_shorter_prefixes():

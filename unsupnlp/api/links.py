@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
+from unsupnlp._ext.alignment.links import symmetrize as join
 from unsupnlp.alignment.options import HEURISTICS
 from unsupnlp.alignment.subwords import Shortlist, projected
-from unsupnlp.alignment.symmetrize import joined_links
 from unsupnlp.errors import InputError, OptionError, argument, option
 from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs
 from unsupnlp.formats.link_reader import LinkData, LinkReader
@@ -39,7 +39,7 @@ def symmetrize(
     second = LinkReader(reverse, encoding, naacl=False, name="<reverse>")
 
     batches = in_step(first.batches(), second.batches(), (first.name, second.name))
-    joined = (joined_links(one.links, other.links, method) for one, other in batches)
+    joined = (Links(*join(one.links, other.links, method)) for one, other in batches)
     with ExitStack() as files:
         return _written_or_listed(joined, output, files)
 
