@@ -23,7 +23,7 @@ $(VENV)/installed: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
 	touch $@
 
 $(VENV)/tools: pyproject.toml | $(VENV)/installed
-	$(BIN)/python -c '$(call EXTRAS,"test lint")' > $(VENV)/tools.txt
+	$(BIN)/python -c '$(call EXTRAS,"test encoder lint")' > $(VENV)/tools.txt
 	$(BIN)/python -m pip install --quiet --requirement $(VENV)/tools.txt
 	touch $@
 

@@ -152,6 +152,11 @@ training_options = together(
 gold_column_option = click.option(
     "--gold-column", metavar="NAME", help="Of --gold.  [default: UPOS, or else XPOS]"
 )
+encoder_option = click.option(
+    "--encoder",
+    metavar="NAME",
+    help="A pretrained encoder to learn from too: its name on the Hugging Face Hub, or its folder.",
+)
 load_option = click.option(
     "--load", type=READ, metavar="MODEL", help="Apply a kept model, with no training."
 )
