@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.direction import translations
+from unsupnlp.alignment.evidence import Evidence
 from unsupnlp.alignment.glossary import NO_GLOSSARY, Glossary
 from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.parameters import Parameters
 from unsupnlp.alignment.seen import NOTHING_SEEN, Seen
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import Vocabulary
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.bitext import BitextData, BitextReader, split_pair
 from unsupnlp.formats.glossary import GlossaryData, read_glossary
@@ -41,6 +43,8 @@ class Aligner(Model):
     """How strongly counts back off, as a share of the full strength. A small text has less."""
     glossary: Glossary = NO_GLOSSARY
     seen: Seen = NOTHING_SEEN
+    evidence: Evidence | None = None
+    """A pretrained encoder, and how far it is trusted."""
 
     @classmethod
     def train(
@@ -53,6 +57,7 @@ class Aligner(Model):
         textbook: bool = False,
         max_length: int = Options.max_length,
         glossary: GlossaryData | None = None,
+        encoder: Path | None = None,
         gold: LinkData | None = None,
         iterations: int | None = None,
         schedule: str | None = None,
@@ -92,6 +97,8 @@ class Aligner(Model):
                     from the tokens as they stand.
         glossary    Terms that translate each other, which the model keeps: a file of lines of
                     `source<TAB>target`, a mapping, or an iterable of (source, target).
+        encoder     A pretrained encoder to learn from too: its name on the Hugging Face Hub, or its
+                    folder. The aligner records it, and needs it whenever it is applied.
         gold        Links for the first pairs, to score each iteration on.
 
         `output`, `scores`, `lexicon` and `words` are then written as by `apply`. `unsupnlp.Model`
@@ -105,7 +112,9 @@ class Aligner(Model):
             keywords.refuse_without_output("direction", "symmetrize", "threshold")
         options, decoding = keywords.pick(Options), keywords.pick(Decoding)
         outputs, job = keywords.pick(pipeline.Outputs), keywords.pick(Job, trains=True)
-        return pipeline.train(data, target, gold, glossary, options, decoding, outputs, job)
+        return pipeline.train(
+            data, target, gold, glossary, encoder, options, decoding, outputs, job
+        )
 
     def update(
         self,
@@ -113,6 +122,7 @@ class Aligner(Model):
         target: Data | None = None,
         *,
         glossary: GlossaryData | None = None,
+        encoder: Path | None = None,
         gold: LinkData | None = None,
         iterations: int | None = None,
         threads: int | None = None,
@@ -135,7 +145,8 @@ class Aligner(Model):
     ) -> "Aligner":
         """A new aligner, which has learned from these pairs too. This one stays as it is.
 
-        The old pairs are not needed. The keywords are those of `train`.
+        The old pairs are not needed. The keywords are those of `train`. An aligner that has an
+        `encoder` keeps it, and that keyword then only says where it now is.
         """
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
@@ -146,7 +157,9 @@ class Aligner(Model):
         options = keywords.pick(Options, textbook=self.textbook, max_length=self.max_length)
         decoding = keywords.pick(Decoding)
         outputs, job = keywords.pick(pipeline.Outputs), keywords.pick(Job, trains=True)
-        return pipeline.train(data, target, gold, glossary, options, decoding, outputs, job, self)
+        return pipeline.train(
+            data, target, gold, glossary, encoder, options, decoding, outputs, job, self
+        )
 
     def with_glossary(self, glossary: GlossaryData | None, encoding: str = "utf-8") -> "Aligner":
         """The same aligner, with these entries beside any that it has."""
@@ -158,12 +171,22 @@ class Aligner(Model):
         check_glossary(terms, self.vocabularies)
         return replace(self, glossary=terms)
 
+    def with_encoder(self, encoder: Path | None) -> "Aligner":
+        """The same aligner, with its own encoder taken from this folder or name."""
+        if encoder is None:
+            return self
+        if self.evidence is None:
+            remedy = f"train or update it with {option('encoder')}"
+            raise OptionError(f"this aligner was trained with no encoder; {remedy}")
+        return replace(self, evidence=self.evidence.moved_to(encoder))
+
     def align(
         self,
         data: BitextData,
         target: Data | None = None,
         *,
         glossary: GlossaryData | None = None,
+        encoder: Path | None = None,
         direction: str | None = None,
         symmetrize: str | None = None,
         threshold: float | None = None,
@@ -176,6 +199,7 @@ class Aligner(Model):
         """The links of each pair, with their `posteriors` and the pair's two `scores`.
 
         glossary    More entries for this call, as `train` takes them.
+        encoder     Where the aligner's own encoder is, if it has moved.
         direction   "both" (the default), "forward" or "reverse".
         symmetrize  How both are joined: "posterior", or a heuristic such as "grow-diag-final-and".
         threshold   The posterior that a link must pass: by default 0.5 for "posterior", and else 0.
@@ -185,7 +209,10 @@ class Aligner(Model):
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
 
-        job, aligner = keywords.pick(Job), self.with_glossary(glossary, encoding)
+        job, aligner = (
+            keywords.pick(Job),
+            self.with_glossary(glossary, encoding).with_encoder(encoder),
+        )
         return pipeline.aligned(aligner, job.pairs(data, target), keywords.pick(Decoding), job)
 
     def apply(
@@ -195,6 +222,7 @@ class Aligner(Model):
         *,
         target: Data | None = None,
         glossary: GlossaryData | None = None,
+        encoder: Path | None = None,
         direction: str | None = None,
         symmetrize: str | None = None,
         threshold: float | None = None,
@@ -219,7 +247,8 @@ class Aligner(Model):
         from unsupnlp.alignment import pipeline
 
         decoding, outputs = keywords.pick(Decoding), keywords.pick(pipeline.Outputs)
-        pipeline.apply(self, data, target, glossary, decoding, outputs, keywords.pick(Job))
+        aligner = self.with_encoder(encoder)
+        pipeline.apply(aligner, data, target, glossary, decoding, outputs, keywords.pick(Job))
 
     def describe_word(self, word: str) -> list[str]:
         """Lines with a word's likeliest translations, for each side that has it."""
@@ -286,6 +315,11 @@ class Aligner(Model):
     @property
     def max_length(self) -> int:
         return int(self.options["max_length"])
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """It has a `name`, a `revision` and a `layer`."""
+        return self.evidence and self.evidence.encoder
 
     @property
     def textbook(self) -> bool:

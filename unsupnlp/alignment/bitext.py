@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.alignment.options import Options
-from unsupnlp.alignment.sides import Side
+from unsupnlp.alignment.sides import Batch, Side, Spelled
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.corpus import even_ranges
 from unsupnlp.errors import InputError
@@ -51,7 +51,7 @@ class Bitext:
         numberings = Numbering(), Numbering()
         for tokens, lengths in _pieces(batches, numberings):
             self._add(tokens, lengths, list(map(len, numberings)))
-        spellings = [numbering.strings() for numbering in numberings]
+        self._spellings = spellings = [numbering.strings() for numbering in numberings]
 
         if not self.cells:
             cause = f"no pair has from 1 to {options.max_length} words on each side"
@@ -69,6 +69,11 @@ class Bitext:
     def cells(self) -> int:
         """The number of links that the training pairs could have."""
         return self._cells[-1]
+
+    @property
+    def tokens(self) -> int:
+        """Of both sides."""
+        return sum(int(counts.sum()) for counts in self._counts)
 
     def digest(self) -> str:
         return self._digest.hexdigest()
@@ -90,6 +95,11 @@ class Bitext:
             offsets = np.append(0, lengths[side]).cumsum(dtype=np.int64)
             sides.append(Side(vocabulary.records.take(used), words, offsets))
         return sides
+
+    def spelled(self, shard: int) -> Batch:
+        """A shard's pairs as the text has them."""
+        source, target = map(Spelled, self._spellings, *self._read(self._shards[shard]))
+        return source, target
 
     def _add(self, tokens: Sequence[Numbers], lengths: Numbers, spellings: Sequence[int]) -> None:
         """Count and keep a piece's pairs, but for the empty and the long.

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.grid import agree
+from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.direction import filled_grids
+from unsupnlp.alignment.evidence import Evidence, Weighing
 from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.models import Counts, Model, PartialCounts
 from unsupnlp.alignment.parameters import Parameters, Table, Vector
@@ -61,6 +63,23 @@ class Total:
         return self._tables[0], builder.totals
 
 
+Shard = tuple[list[Side], Weighing | None]
+
+
+@dataclass(frozen=True, eq=False)
+class CountedShards:
+    """A bitext's shards, each with what an encoder says of it, if there is one."""
+
+    bitext: Bitext
+    evidence: Evidence | None
+
+    def __len__(self) -> int:
+        return len(self.bitext)
+
+    def __getitem__(self, index: int) -> Shard:
+        return self.bitext[index], self.evidence and self.evidence.on(self.bitext.spelled(index))
+
+
 @dataclass(frozen=True, eq=False)
 class ShardCounter:
     """The E-step of one shard, in both directions."""
@@ -69,9 +88,10 @@ class ShardCounter:
     glossary: Glossary
 
     def __call__(
-        self, sides: list[Side], model: Model, directions: Sequence[Parameters]
+        self, shard: Shard, model: Model, directions: Sequence[Parameters]
     ) -> list[ShardCounts]:
-        grids = filled_grids(self.translations, directions, sides, self.glossary)
+        sides, weighing = shard
+        grids = filled_grids(self.translations, directions, sides, self.glossary, weighing)
         expectations = [
             model.expect(directions[d], grids[d], sides[d], sides[1 - d]) for d in (0, 1)
         ]

@@ -11,6 +11,7 @@ from unsupnlp._ext.alignment.links import symmetrize as joined
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.direction import filled_grids, model_named
+from unsupnlp.alignment.evidence import Weighing
 from unsupnlp.alignment.options import Decoding
 from unsupnlp.alignment.parameters import Vector
 from unsupnlp.alignment.sides import Batch, Side, in_pieces
@@ -18,12 +19,15 @@ from unsupnlp.formats.links import Links
 
 _BATCH_CELLS = 1 << 20, 1 << 23
 _BATCH_CELLS_PER_ENTRY = 8
+_ENCODED_BATCH_CELLS = 1 << 16  # some seconds of a thread's time
 _FORWARD_SHARES = {"forward": 1.0, "reverse": 0.0, "both": 0.5}
 _POSTERIOR_THRESHOLD = 0.5
 
 
 def batch_cells(aligner: Aligner) -> int:
     """How many possible links to give `align_batch` at a time: each call reads the tables once."""
+    if aligner.evidence is not None:
+        return _ENCODED_BATCH_CELLS
     _, _, counts = aligner.directions[0].translation.levels[0].table
     least, most = _BATCH_CELLS
     return min(max(least, _BATCH_CELLS_PER_ENTRY * len(counts)), most)
@@ -55,10 +59,18 @@ def posterior_grids(aligner: Aligner, batch: Batch) -> tuple[list[Side], list[Gr
             raise ValueError(f"each side needs from 1 to {aligner.max_length} words")
     sides = list(map(Side.of, batch, aligner.vocabularies))
     model = model_named(aligner.model, aligner.textbook)
-    grids = filled_grids(aligner.translations, aligner.directions, sides, aligner.glossary)
-    ratios = [
-        model.expect(aligner.directions[d], grids[d], sides[d], sides[1 - d])[0] for d in (0, 1)
-    ]
+    directions = aligner.directions
+
+    def expect(weighing: Weighing | None) -> tuple[list[Grid], list[Vector]]:
+        grids = filled_grids(aligner.translations, directions, sides, aligner.glossary, weighing)
+        ratios = [model.expect(directions[d], grids[d], sides[d], sides[1 - d])[0] for d in (0, 1)]
+        return grids, ratios
+
+    grids, ratios = expect(None)
+    if aligner.evidence is not None:  # its factors are no probabilities, so the ratios stay
+        weighing = aligner.evidence.on(batch)
+        grids, _ = expect(weighing)
+        weighing.calibrate(grids)
     return sides, grids, ratios
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from unsupnlp._ext.alignment.grid import Grid
+from unsupnlp.alignment.evidence import Weighing
 from unsupnlp.alignment.fertility import Model3, Model4
 from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.models import Hmm, Model, Model1, model2
@@ -33,8 +34,14 @@ def filled_grids(
     directions: Sequence[Parameters],
     sides: Sequence[Side],
     glossary: Glossary,
+    weighing: Weighing | None = None,
 ) -> list[Grid]:
-    """Each direction's cells, with t(target | source) / p(target) and the glossary's prior."""
+    """Each direction's cells: t(target | source) / p(target), an encoder, and the glossary's prior.
+
+    The prior comes last, so that the encoder cannot rule out what the user has listed.
+    """
     grids = [both[d].grid(directions[d].translation, sides[d], sides[1 - d]) for d in (0, 1)]
+    if weighing is not None:
+        weighing.weigh(grids, sides, both)
     glossary.add_to(grids, sides, both)
     return grids

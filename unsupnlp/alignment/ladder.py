@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import ShardCounter
+from unsupnlp.alignment.counting import CountedShards, ShardCounter
+from unsupnlp.alignment.encoding import read
+from unsupnlp.alignment.evidence import Evidence
 from unsupnlp.alignment.glossary import NO_GLOSSARY, Glossary
 from unsupnlp.alignment.options import DEFAULT_MODEL, MODELS, Options
 from unsupnlp.alignment.parameters import AlignmentState
@@ -13,6 +15,7 @@ from unsupnlp.alignment.seen import NOTHING_SEEN
 from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage
 from unsupnlp.alignment.translation import back_off_for
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.bitext import BitextReader, Pairs
 from unsupnlp.model import LengthLimit
@@ -89,16 +92,22 @@ def train_on(
     run: Run,
     score: Callable[[Aligner], Measures] | None = None,
     glossary: Glossary = NO_GLOSSARY,
+    encoder: Encoder | Evidence | None = None,
 ) -> Aligner:
-    """As `train`, from batches of pairs, which messages call `name`."""
+    """As `train`, from batches of pairs, which messages call `name`.
+
+    In the place of an `encoder`, its evidence may be given, if it has read these pairs already.
+    """
     bitext = Bitext(batches, options, name)
+    evidence = read(encoder, bitext, run) if isinstance(encoder, Encoder) else encoder
+    shards = CountedShards(bitext, evidence)
     stages = plan(options, bitext.cells)
     models = [model for model, _, _ in stages]
     back_off = back_off_for(bitext.vocabularies)
     translations = direction.translations(bitext.vocabularies, options.textbook, back_off)
     counter = ShardCounter(translations, glossary)
     ladder = [
-        Rung(AlignmentStage(model, bitext, counter, is_last=model == models[-1]), count, exact)
+        Rung(AlignmentStage(model, shards, counter, is_last=model == models[-1]), count, exact)
         for model, count, exact in stages
     ]
     recorded = saved_options(options, run.seed)
@@ -106,8 +115,15 @@ def train_on(
 
     def aligner(state: AlignmentState, rung: int) -> Aligner:
         model, vocabularies = models[rung], bitext.vocabularies
-        return Aligner(vocabularies, model, state.directions, recorded, back_off, glossary, seen)
+        return Aligner(
+            vocabularies, model, state.directions, recorded, back_off, glossary, seen, evidence
+        )
 
     evaluate: Evaluate | None = score and (lambda state, step: score(aligner(state, step.rung)))
-    identity = identity_of(options, text=bitext.digest(), glossary=glossary.entries)
+    identity = identity_of(
+        options,
+        text=bitext.digest(),
+        glossary=glossary.entries,
+        encoder=evidence and evidence.encoder,
+    )
     return aligner(climb(ladder, run, identity, evaluate), -1)

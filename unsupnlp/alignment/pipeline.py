@@ -20,6 +20,8 @@ from unsupnlp.alignment.mismatch import check_glossary, watching
 from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.pairs import SplitPairs, SplitReader
 from unsupnlp.alignment.sides import batch_of
+from unsupnlp.encoder import Encoder
+from unsupnlp.encoder.spooling import progress
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import LINK_FORMATS
 from unsupnlp.formats import alignment_writers as writers
@@ -31,7 +33,7 @@ from unsupnlp.formats.originals import PairSource
 from unsupnlp.formats.output import text_output
 from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.requests import PairRequests
-from unsupnlp.formats.sources import Data, is_path
+from unsupnlp.formats.sources import Data, Path, is_path
 from unsupnlp.model import Job, LengthLimit
 from unsupnlp.scoring.links import LinkCounts, gold_batches
 from unsupnlp.training import Measures
@@ -77,6 +79,7 @@ def train(
     target: Data | None,
     gold: LinkData | None,
     glossary: GlossaryData | None,
+    encoder_name: Path | None,
     options: Options,
     decoding: Decoding,
     outputs: Outputs,
@@ -85,10 +88,12 @@ def train(
 ) -> Aligner:
     """Train a new aligner, or update an `old` one."""
     from unsupnlp.alignment import ladder, update
+    from unsupnlp.alignment.encoding import CHECKPOINT_PART
 
     decoding = outputs.fitted(decoding)
     inputs = {"data": data, "target": target, "gold": gold, "glossary": glossary}
-    job.check(inputs, outputs.files, spreads_shards=True)
+    has_encoder = encoder_name is not None or (old is not None and old.encoder is not None)
+    job.check(inputs, outputs.files, parts=[CHECKPOINT_PART] * has_encoder, spreads_shards=True)
     terms = NO_GLOSSARY if old is None else old.glossary
     if glossary is not None:
         terms = terms.with_entries(read_glossary(glossary, job.encoding), not options.textbook)
@@ -97,18 +102,32 @@ def train(
     score = None if gold is None else _error_rate_on(gold, reader, decoding, job)
     limit = LengthLimit(options.max_length, "pairs")
     ladder.plan(options)  # refuse a wrong schedule before a long read
+    encoder = _encoder_for(encoder_name, options, old)
     batches = limit.counting_pairs(reader.words())
     if old is None:
-        aligner = ladder.train_on(batches, reader.name, options, job.run, score, terms)
+        aligner = ladder.train_on(batches, reader.name, options, job.run, score, terms, encoder)
     else:
         old = replace(old, glossary=terms)
-        aligner = update.update(old, batches, reader.name, options, job.run, score)
+        aligner = update.update(old, batches, reader.name, options, job.run, score, encoder)
     if glossary is not None:
         check_glossary(terms, aligner.vocabularies)
     aligner = reader.kept_in(aligner)
     job.keep(aligner, None, limit)
+    if encoder is not None:  # what it has said of these pairs is here, and not on the cluster
+        job = job.replaced(scheduler=None)
     _write(aligner, reader, decoding, outputs, job)
     return aligner
+
+
+def _encoder_for(name: Path | None, options: Options, old: Aligner | None) -> Encoder | None:
+    """Loaded, so that any fault shows before the pairs are read."""
+    if old is not None and old.encoder is not None:
+        encoder = old.encoder.moved_to(name)
+        encoder.load()
+        return encoder
+    if name is not None and options.textbook:
+        raise OptionError(f"{option('encoder')} is no part of the models of {option('textbook')}")
+    return None if name is None else Encoder.open(name)
 
 
 def apply(
@@ -201,6 +220,10 @@ def results(
         return batch, batch.between_tokens(found, decoding.direction)
 
     empty, first_line, limit = 0, 1, LengthLimit(aligner.max_length, "pairs")
+    advance = None
+    if aligner.encoder is not None and not job.trains:
+        aligner.encoder.load()
+        advance = stack.enter_context(progress(None))
     stream = job.stream(work, reader, batch_cells(aligner), spreads=True)
     for batch, found in watching(stack.enter_context(stream), aligner.vocabularies, reader.name):
         pairs = batch.words
@@ -208,6 +231,8 @@ def results(
         empty += sum(line not in faults for line in lines.tolist())
         first_line += len(found)
         limit.add_pairs(pairs)
+        if advance is not None:
+            advance(len(pairs[0].values) + len(pairs[1].values))
         yield batch, found
     if empty:
         log.warning("pairs with an empty side, which have no links: %d", empty)

@@ -10,6 +10,9 @@ from unsupnlp._ext.alignment.fertility import DISPLACEMENTS, FERTILITY_COUNT
 from unsupnlp._ext.alignment.jumps import JUMPS
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
+from unsupnlp.alignment.comparer import Comparer
+from unsupnlp.alignment.comparing import TALLIES_SHAPE
+from unsupnlp.alignment.evidence import Evidence
 from unsupnlp.alignment.fertility import MOST_SPURIOUS
 from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.models import MOST_TENSION
@@ -29,10 +32,12 @@ from unsupnlp.alignment.position_table import PositionTable
 from unsupnlp.alignment.seen import NOTHING_SEEN, Bags, Seen
 from unsupnlp.alignment.translation import LEAST_BACK_OFF, Translation
 from unsupnlp.alignment.vocabulary import LEVELS, Vocabulary
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
-_VERSION = 2  # 1 has no back-off, which was always full
+_VERSION = 3  # 1 has no back-off, which was always full
+_VERSION_WITHOUT_ENCODER = 2  # so that older releases still open those
 _MOST_COUNT = 1e12
 _LEAST_PROBABILITY = 1e-30
 
@@ -50,8 +55,12 @@ def save(aligner: Aligner, path: str | os.PathLike[str]) -> None:
     for side, bags in zip(SIDES, aligner.seen.sample, strict=True):
         arrays |= {f"{side} sample": bags.words, f"{side} sample offsets": bags.offsets}
     header["glossary"] = aligner.glossary.entries
+    version = _VERSION_WITHOUT_ENCODER
+    if aligner.evidence is not None:
+        version, header["encoder"] = _VERSION, aligner.evidence.encoder.record
+        arrays["encoder tallies"] = aligner.evidence.tallies
     # Tables of counts hardly shrink, and compressing them would take longer than training.
-    write_model_file(path, Aligner.kind, _VERSION, header, arrays, compress=False)
+    write_model_file(path, Aligner.kind, version, header, arrays, compress=False)
 
 
 def _arrays(parameters: Parameters) -> dict[str, NDArray[Any]]:
@@ -114,7 +123,17 @@ def load(path: str | os.PathLike[str]) -> Aligner:
     if file.field("version", int) > 1:
         back_off = float(file.within("back-off", np.float64, (1,), LEAST_BACK_OFF, 1)[0])
     seen = _seen(file, vocabularies) if "fingerprints" in file.arrays else NOTHING_SEEN
-    return Aligner(vocabularies, model, directions, options, back_off, _glossary(file), seen)
+    glossary, evidence = _glossary(file), _evidence(file)
+    return Aligner(vocabularies, model, directions, options, back_off, glossary, seen, evidence)
+
+
+def _evidence(file: ModelFile) -> Evidence | None:
+    if file.field("version", int) <= _VERSION_WITHOUT_ENCODER:
+        return None
+    encoder = Encoder.saved_in(file)
+    file.require(encoder is not None, "encoder is missing from its header")
+    tallies = file.within("encoder tallies", np.int64, TALLIES_SHAPE, 0, _MOST_COUNT)
+    return encoder and Evidence(Comparer(encoder), tallies)
 
 
 def _glossary(file: ModelFile) -> Glossary:

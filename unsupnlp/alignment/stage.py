@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment import direction
-from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import ShardCounter, Total, add_up
+from unsupnlp.alignment.counting import CountedShards, ShardCounter, Total, add_up
 from unsupnlp.alignment.fertility import WORD_CLASSES, FertilityModel, Model4
 from unsupnlp.alignment.models import Model, Setting
 from unsupnlp.alignment.options import STARTS
@@ -25,9 +24,12 @@ _TOKENS_FOR_CLASSES = 2_000_000
 class AlignmentStage(Stage[AlignmentState, AlignmentState]):
     travels = False
 
-    def __init__(self, name: str, bitext: Bitext, counter: ShardCounter, is_last: bool) -> None:
+    def __init__(
+        self, name: str, shards: CountedShards, counter: ShardCounter, is_last: bool
+    ) -> None:
         self.name = name
-        self._bitext = bitext
+        self._shards = shards
+        self._bitext = bitext = shards.bitext
         self._options = bitext.options
         self._counter = counter
         self._is_last = is_last
@@ -85,7 +87,7 @@ class AlignmentStage(Stage[AlignmentState, AlignmentState]):
             Total(translation, model.zeros(parameters))
             for translation, parameters in zip(self._counter.translations, directions, strict=True)
         ]
-        add_up(totals, step.spread(self._counter, self._bitext, model, directions), step)
+        add_up(totals, step.spread(self._counter, self._shards, model, directions), step)
         return totals
 
     def _word_classes(self, side: int) -> NDArray[np.int32]:

@@ -57,6 +57,8 @@ def describe(aligner: Aligner) -> Iterator[str]:
     source, target = aligner.vocabularies
     model = f"{aligner.model} (textbook)" if aligner.textbook else aligner.model
     yield f"An aligner: {model}, from {len(source.words):,} words to {len(target.words):,}"
+    if aligner.evidence is not None:
+        yield f"Its encoder: {aligner.encoder}; {aligner.evidence.describe_trust()}"
     yield ""
     for word, found in commonest(aligner, _SHOWN_WORDS):
         yield f"{word:12}  {'  '.join(found)}"

@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import ShardCounter, Total, add_up
+from unsupnlp.alignment.counting import CountedShards, ShardCounter, Total, add_up
+from unsupnlp.alignment.encoding import read
 from unsupnlp.alignment.mismatch import unless_swapped
 from unsupnlp.alignment.options import Options
 from unsupnlp.alignment.parameters import AlignmentState, Level, Parameters, Table
 from unsupnlp.alignment.translation import Translation, back_off_for
 from unsupnlp.alignment.vocabulary import Vocabulary
+from unsupnlp.encoder import Encoder
 from unsupnlp.formats.bitext import Pairs
 from unsupnlp.formats.columns import offsets_of
 from unsupnlp.training import Evaluate, Measures, Run, Rung, Stage, Step, climb, identity_of
@@ -42,8 +44,12 @@ def update(
     options: Options,
     run: Run,
     score: Callable[[Aligner], Measures] | None = None,
+    encoder: Encoder | None = None,
 ) -> Aligner:
-    """The aligner after it has seen these pairs too. Messages call them `name`."""
+    """The aligner after it has seen these pairs too. Messages call them `name`.
+
+    The `encoder` is the old aligner's, if that has one.
+    """
     batches = unless_swapped(batches, old.vocabularies, name)
     bitext = Bitext(batches, options, name, known=old.vocabularies)
     numbers = list(map(_new_numbers, old.vocabularies, bitext.vocabularies))
@@ -52,6 +58,7 @@ def update(
         vocabularies=bitext.vocabularies,
         back_off=back_off_for(bitext.vocabularies),
         seen=old.seen.renumbered(numbers).with_shards(bitext),
+        evidence=encoder and read(encoder, bitext, run, old.evidence),
     )
     both = grown.translations
     directions = [_grown(old.directions[d], both[d], numbers[d], numbers[1 - d]) for d in (0, 1)]
@@ -62,7 +69,7 @@ def update(
 
     evaluate: Evaluate | None = score and (lambda state, _: score(aligner(state)))
     loaded = None if run.checkpoint is None else _digest(old)
-    identity = identity_of(options, text=bitext.digest(), load=loaded)
+    identity = identity_of(options, text=bitext.digest(), load=loaded, encoder=encoder)
     stages = _plan(old, grown, options.iterations)
     ladder = [Rung(UpdateStage(name, grown, bitext), count, exact=True) for name, count in stages]
     return aligner(climb(ladder, run, identity, evaluate))
@@ -102,7 +109,7 @@ class UpdateStage(Stage[AlignmentState, AlignmentState]):
 
     def __init__(self, name: str, old: Aligner, bitext: Bitext) -> None:
         self.name = name
-        self._bitext = bitext
+        self._bitext, self._shards = bitext, CountedShards(bitext, old.evidence)
         self._model = direction.model_named(name, old.textbook)
         self._counter = ShardCounter(old.translations, old.glossary)
         self._old = tuple(old.directions)
@@ -113,7 +120,7 @@ class UpdateStage(Stage[AlignmentState, AlignmentState]):
     def iterate(self, state: AlignmentState, step: Step) -> tuple[AlignmentState, Measures]:
         model, translations = self._model, self._counter.translations
         totals = list(map(Total, translations, map(model.zeros, self._old)))
-        add_up(totals, step.spread(self._counter, self._bitext, model, state.directions), step)
+        add_up(totals, step.spread(self._counter, self._shards, model, state.directions), step)
 
         def maximize(d: int) -> Parameters:
             old, total = self._old[d], totals[d]

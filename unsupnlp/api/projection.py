@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict, Unpack, cast, overload
 
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.api.kinds import load
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import SPAN_FORMATS
 from unsupnlp.formats.bitext import BitextData
@@ -25,6 +26,7 @@ _LABELLING_KINDS = "tagger", "dependency parser"
 
 class _Shared(TypedDict, total=False):
     links: LinkData | None
+    encoder: Path | None
     output: Path | None
     threads: int | None
     field: str | int | Sequence[str | int] | None
@@ -56,6 +58,7 @@ def project(
     aligner: Aligner | Path | None = None,
     to: str | None = None,
     links: LinkData | None = None,
+    encoder: Path | None = None,
     output: Path | None = None,
     threads: int | None = None,
     field: str | int | Sequence[str | int] | None = None,
@@ -73,6 +76,8 @@ def project(
                      its labels, as CoNLL-U or sentences.
     links            Links for each pair, in place of our own. They count the bitext's tokens
                      between spaces, or with `tokenize=True`, the words that they are split into.
+    encoder          A pretrained encoder for our own aligner, as `Aligner.train` takes it. Beside
+                     an `aligner`, it says where that one's encoder now is.
     output           A file to write CoNLL-U to. The sentences are then not returned.
     word_characters  These count as letters in the target, and with `spans` in the source too.
 
@@ -87,16 +92,19 @@ def project(
     """
     keywords = Keywords(locals())
     job = keywords.pick(Job)
+    if links is not None:
+        keywords.refuse(["encoder"], f"has no meaning with {option('links')}")
     if spans:
         keywords.refuse(["source"], f"has no meaning with {option('spans')}")
-        return _with_spans(data, target, aligner, links, to, job)
+        return _with_spans(data, target, aligner, links, encoder, to, job)
     keywords.refuse(["aligner", "to"], f"needs {option('spans')}")
     if source is None:
         raise OptionError(f"give {option('source')} for tags and trees, or {option('spans')}")
     job.check({"data": data, "target": target, "source": source, "links": links})
     name, reader = path_of(source) or "<source>", job.pairs(data, target)
     given = None if links is None else LinkReader(links, encoding)
-    batches = projected(reader, _origin(source, name, encoding), given, name, job)
+    origin, opened = _origin(source, name, encoding), _opened(encoder)
+    batches = projected(reader, origin, given, name, job, opened)
     if output is None:
         return [sentence for batch in batches for sentence in batch]
     write_batches(batches, output)
@@ -108,6 +116,7 @@ def _with_spans(
     target: Data | None,
     aligner: Aligner | Path | None,
     links: LinkData | None,
+    encoder: Path | None,
     to: str | None,
     job: Job,
 ) -> list[dict[str, Any]]:
@@ -121,11 +130,18 @@ def _with_spans(
     reader = job.pairs(data, target, replay=job.trains)
     given = None if links is None else LinkReader(links, job.encoding)
     loaded = aligner if isinstance(aligner, Aligner | None) else Aligner.load(aligner)
-    batches = carrying.carried(reader, loaded, given, job)
+    if loaded is None:
+        batches = carrying.carried(reader, None, given, job, _opened(encoder))
+    else:
+        batches = carrying.carried(reader, loaded.with_encoder(encoder), given, job)
     if job.output is None:
         return [record for batch in batches for record in batch]
     carrying.write(batches, to, reader, job)
     return []
+
+
+def _opened(encoder: Path | None) -> Encoder | None:
+    return None if encoder is None else Encoder.open(encoder)
 
 
 def _origin(source: Model | Data, name: str, encoding: str) -> Labeller | SentenceReader:

@@ -40,6 +40,7 @@ from unsupnlp.formats import LINK_FORMATS
     type=shared.READ,
     help="Lines of `source<TAB>target`: terms that should be linked.",
 )
+@shared.encoder_option
 @click.option(
     "--direction",
     type=click.Choice(("both", *DIRECTIONS)),

@@ -28,6 +28,7 @@ from unsupnlp.formats import SPAN_FORMATS
     help="With --spans.  [default: jsonl for records, and else text]",
 )
 @click.option("--links", type=shared.READ, help="Each pair's i-j links.  [default: it aligns them]")
+@shared.encoder_option
 @shared.output_option
 @shared.threads_option
 @shared.fields_option

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from unsupnlp.encoder import files
 from unsupnlp.encoder.config import Config
 from unsupnlp.errors import InputError, OptionError, option
-from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.columns import Lists, Offsets
 from unsupnlp.formats.model_file import ModelFile
 
 if TYPE_CHECKING:
@@ -103,6 +103,10 @@ class Encoder:
         """
         lists = sentences if isinstance(sentences, Lists) else Lists.of(sentences)
         return self.load().vectors(lists)
+
+    def piece_vectors(self, sentences: Lists) -> tuple[NDArray[np.float32], Offsets]:
+        """As `vectors`, with a row for each piece; and where each word's rows start."""
+        return self.load().states(sentences)
 
 
 def _require_extra() -> None:

@@ -44,7 +44,7 @@ class Network:
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def __call__(self, embeddings: NDArray[np.float32]) -> NDArray[np.float32]:
-        """From texts × pieces × units, to the last layer's states in the same shape."""
+        """The last layer's states. Both they and the `embeddings` are by text, piece and unit."""
         (states,) = self._session.run(None, {"embeddings": embeddings})
         return np.asarray(states)
 

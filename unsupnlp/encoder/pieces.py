@@ -1,8 +1,8 @@
 """From words to an encoder's pieces, and from a long sentence to windows that it can read."""
 
 import itertools
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import tokenizers
@@ -12,8 +12,11 @@ from unsupnlp.corpus.spelling import normal_form
 from unsupnlp.encoder.files import TOKENIZER, Files
 from unsupnlp.formats.columns import Column, Offsets, offsets_of, select
 
-# Only the start of a longer word is read, so that no word costs much more than a sentence.
+Item = TypeVar("Item")
+
+# A longer word loses its middle, so that an address or a hash costs no more than a phrase.
 _MOST_LETTERS = 64
+_MOST_PIECES = 12
 _UNKNOWN = "[UNK]", "<unk>"
 
 
@@ -47,13 +50,17 @@ class Pieces:
     def _of_word(self, word: str) -> list[int]:
         # RoBERTa knows the start of a word by the space before it. A `[SEP]` in a text is text.
         encoding = self._tokenizer.encode(
-            " " + normal_form(word)[:_MOST_LETTERS],
+            " " + "".join(_ends(normal_form(word), _MOST_LETTERS)),
             add_special_tokens=False,
             encode_special_tokens=True,
             padding=None,
             truncation=None,
         )
-        return encoding.ids or [self._unknown]
+        return _ends(encoding.ids, _MOST_PIECES) or [self._unknown]
+
+
+def _ends(items: Sequence[Item], most: int) -> list[Item]:
+    return list(items) if len(items) <= most else [*items[: most // 2], *items[-most // 2 :]]
 
 
 class Window(NamedTuple):

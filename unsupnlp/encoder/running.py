@@ -32,28 +32,27 @@ class Runner:
         self._positions = places[config.positions[:_MOST_POSITIONS]] + segments[0]
 
     def vectors(self, sentences: Lists) -> NDArray[np.float32]:
-        vectors = np.zeros((len(sentences.values), self._width), np.float32)
+        vectors = np.empty((len(sentences.values), self._width), np.float32)
         for part in cut_by_weight(sentences.lengths, _WORDS_AT_ONCE):
             first, last = sentences.offsets[[part.start, part.stop]]
-            self._fill(vectors[first:last], sentences[part])
+            states, starts = self.states(sentences[part])
+            counts = np.diff(starts).astype(np.float32)
+            vectors[first:last] = np.add.reduceat(states, starts[:-1]) / counts[:, None]
         return vectors
 
-    def _fill(self, vectors: NDArray[np.float32], sentences: Lists) -> None:
+    def states(self, sentences: Lists) -> tuple[NDArray[np.float32], Offsets]:
         pieces, starts = self._pieces.of(sentences.values)
-        counts = np.diff(starts)
-        owners = np.arange(len(vectors)).repeat(counts)
         marks = np.array([self._pieces.start, self._pieces.end], np.int32)
         distinct, rows = np.unique(np.append(pieces, marks), return_inverse=True)
         table = self._weights.embeddings(distinct)
         start, end = rows[-2:]
+        states = np.empty((len(pieces), self._width), np.float32)
         for batch in self._batches(starts[sentences.offsets]):
             texts = np.array([[start, *rows[read.start : read.stop], end] for read, _ in batch])
             found = self._network(table[texts] + self._positions[: texts.shape[1]])
-            for states, (read, kept) in zip(found, batch, strict=True):
-                own = states[1 + kept.start - read.start :][: len(kept)]
-                words, firsts = np.unique(owners[kept.start : kept.stop], return_index=True)
-                vectors[words] += np.add.reduceat(own, firsts)
-        vectors /= counts[:, None].astype(np.float32)
+            for own, (read, kept) in zip(found, batch, strict=True):
+                states[kept.start : kept.stop] = own[1 + kept.start - read.start :][: len(kept)]
+        return states, starts
 
     def _batches(self, offsets: Offsets) -> Iterator[list[Window]]:
         """For the sentences whose pieces start at these `offsets`."""

@@ -11,7 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from unsupnlp.alignment import ladder
+from unsupnlp.alignment.evidence import Evidence
 from unsupnlp.alignment.options import Options
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.bitext import BitextReader, Pairs
@@ -54,6 +56,7 @@ def projected(
     links: LinkReader | None,
     name: str,
     job: Job,
+    encoder: Encoder | None = None,
 ) -> Iterator[Batch]:
     """`name` is that of the `origin` of the labels."""
     pairs = Shelf(reader.batches(_BATCH_CELLS))
@@ -68,7 +71,7 @@ def projected(
     if links is not None:
         found = _given_links(shards, links, source if job.tokenize else None, reader.name)
     elif has_pairs:
-        found = _own_links(shards, reader.name, job)
+        found = _own_links(shards, reader.name, job, encoder)
     else:
         found = (WordLinks.none() for _ in shards)
     candidates = Shelf(
@@ -104,18 +107,30 @@ def _check_sides(shards: Shelf[Shard], bitext_name: str, source_name: str) -> bo
     return pairs[True, True] > 0
 
 
-def _own_links(shards: Shelf[Shard], name: str, job: Job) -> Iterable[WordLinks]:
+def _own_links(
+    shards: Shelf[Shard], name: str, job: Job, encoder: Encoder | None
+) -> Iterable[WordLinks]:
     """Aligns the pairs; and if some dependents change sides, again with those moved."""
     limit = LengthLimit(Options.max_length, "pairs")
     for shard in shards:
         limit.add_pairs((shard.source.words, shard.target.words))
     limit.report("aligned in pieces")
-    first = _aligned(shards, None, name, job)
+    first, evidence = _aligned(_in_order(shards, None), name, job, encoder)
     turning = turning_kinds(zip((shard.source for shard in shards), first, strict=True))
-    return _aligned(shards, turning, name, job) if turning.any() else first
+    if not turning.any():
+        return first
+    ordered = _in_order(shards, turning)
+    if evidence is not None:  # the encoder has read the source as it was written
+        pairs = ((shard.source.words, shard.target.words) for shard in shards)
+        evidence = evidence.reordered(
+            zip(pairs, (order for order, _ in ordered), strict=True), Options.max_length
+        )
+    return _aligned(ordered, name, job, evidence)[0]
 
 
-def _aligned(shards: Shelf[Shard], turning: Mask | None, name: str, job: Job) -> Shelf[WordLinks]:
+def _in_order(shards: Shelf[Shard], turning: Mask | None) -> Shelf[tuple[Indices, Pairs]]:
+    """For each shard, an order of its source words, and its pairs with the words in that order."""
+
     def in_order(shard: Shard) -> tuple[Indices, Pairs]:
         words = shard.source.words
         order = np.arange(len(words.values))
@@ -123,8 +138,14 @@ def _aligned(shards: Shelf[Shard], turning: Mask | None, name: str, job: Job) ->
             order = new_order(shard.source, turning)
         return order, (Lists(words.values[order], words.offsets), shard.target.words)
 
-    ordered = Shelf(map(in_order, shards))
-    aligner = ladder.train_on((pairs for _, pairs in ordered), name, Options(), job.run)
+    return Shelf(map(in_order, shards))
+
+
+def _aligned(
+    ordered: Shelf[tuple[Indices, Pairs]], name: str, job: Job, encoder: Encoder | Evidence | None
+) -> tuple[Shelf[WordLinks], Evidence | None]:
+    batches = (pairs for _, pairs in ordered)
+    aligner = ladder.train_on(batches, name, Options(), job.run, encoder=encoder)
 
     def links(index: int) -> WordLinks:
         order, pairs = ordered[index]
@@ -132,7 +153,7 @@ def _aligned(shards: Shelf[Shard], turning: Mask | None, name: str, job: Job) ->
         return WordLinks(order[found.sources], found.targets, found.weights)
 
     with Workers(job.run.threads) as workers:
-        return Shelf(workers.map(links, range(len(ordered))))
+        return Shelf(workers.map(links, range(len(ordered)))), aligner.evidence
 
 
 def _given_links(

@@ -16,6 +16,7 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.options import Decoding, Options
 from unsupnlp.alignment.pairs import SplitPairs, SplitReader
 from unsupnlp.alignment.pipeline import results, split_reader
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats import markup
 from unsupnlp.formats.alignment_writers import json_of
@@ -155,10 +156,10 @@ def _records(
 
 
 def _by_own_links(
-    reader: SplitReader, aligner: Aligner | None, job: Job
+    reader: SplitReader, aligner: Aligner | None, job: Job, encoder: Encoder | None
 ) -> Iterator[Iterator[Record]]:
     if aligner is None:
-        aligner = ladder.train_on(reader.words(), reader.name, Options(), job.run)
+        aligner = ladder.train_on(reader.words(), reader.name, Options(), job.run, encoder=encoder)
         aligner = reader.kept_in(aligner)
     with ExitStack() as stack:
         decoding = Decoding(threshold=_LEAST_POSTERIOR)
@@ -228,14 +229,18 @@ class _Tally:
 
 
 def carried(
-    pairs: BitextReader, aligner: Aligner | None, links: LinkReader | None, job: Job
+    pairs: BitextReader,
+    aligner: Aligner | None,
+    links: LinkReader | None,
+    job: Job,
+    encoder: Encoder | None = None,
 ) -> Iterator[list[Record]]:
     """A record for each pair, a batch at a time. With neither `aligner` nor `links`, it trains."""
     splitting = job.replaced(tokenize=job.tokenize is not False)
     reader, tally = split_reader(_WithoutTags(pairs), aligner, splitting), _Tally()
     reader.keeps_originals = True
     if links is None:
-        batches = _by_own_links(reader, aligner, job)
+        batches = _by_own_links(reader, aligner, job, encoder)
     else:
         batches = _by_given_links(reader, links, job)
     for records in batches:
