@@ -5,7 +5,7 @@ export PATH := $(abspath $(BIN)):$(PATH)
 KERNELS = $(wildcard unsupnlp/_ext/*/*.pyx unsupnlp/_ext/*/*.pxd unsupnlp/_ext/*/*.h)
 EXTRAS = import tomllib; extras = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*(each for name in $(1).split() for each in extras[name]), sep="\n")
 
-.PHONY: demo install test test-checked notebook lint clean
+.PHONY: demo install test test-checked test-encoder notebook lint clean
 .DELETE_ON_ERROR:
 
 demo: install
@@ -37,6 +37,10 @@ test-checked: $(VENV)/tools
 	UNSUPNLP_BOUNDSCHECK=1 $(BIN)/python -m build --outdir build/checked-wheel . > /dev/null
 	$(BIN)/python -m pip install --quiet --no-deps --target build/checked-wheel/site build/checked-wheel/*.whl
 	UNSUPNLP_BOUNDSCHECK=1 PYTHONPATH=$(abspath build/checked-wheel/site) $(BIN)/pytest
+
+# With a real encoder from the Hugging Face Hub, which the other tests do without.
+test-encoder: install $(VENV)/tools
+	UNSUPNLP_DOWNLOAD=1 $(BIN)/pytest tests/encoder/test_pretrained.py
 
 # It needs the notebook extra, which the tests do not.
 notebook: $(VENV)/tools

@@ -1,5 +1,6 @@
 """Finding an encoder, and what is said when that fails. The Hub is a server in this process."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -35,7 +36,8 @@ class Hub(BaseHTTPRequestHandler):
         fault = next((code for code, holds in faults.items() if holds), None)
         content = b"" if fault else path.read_bytes()
         self.send_response(404 if fault else 200)
-        headers = {"X-Error-Code": fault} if fault else {"X-Repo-Commit": COMMIT, "ETag": file}
+        found = {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(content).hexdigest()}
+        headers = {"X-Error-Code": fault} if fault else found
         for header in (headers | {"Content-Length": len(content)}).items():
             self.send_header(*header)
         self.end_headers()

@@ -8,6 +8,7 @@ import time
 
 import pytest
 from support import BITEXT, SAMPLE, SAVED, TREES, json_lines, run, spawn, write
+from tiny_encoder import write_encoder
 
 from unsupnlp.errors import InputError
 from unsupnlp.spool import Shelf
@@ -118,6 +119,15 @@ def test_training_gives_the_bytes_of_a_local_run(command, cluster, tmp_path):
         results.append((output, (tmp_path / "model").read_bytes(), fits))
     assert results[0] == results[1]
     assert cluster.tasks_so_far() > tasks
+
+
+def test_an_encoder_reads_there(cluster, tmp_path):
+    encoder, model = write_encoder(tmp_path / "encoder"), tmp_path / "model"
+    local = run("align", BITEXT, "--encoder", encoder, "--save", model).stdout, model.read_bytes()
+    there = "--scheduler", cluster.address
+    output = run("align", BITEXT, "--encoder", encoder, "--save", model, *there).stdout
+    assert (output, model.read_bytes()) == local
+    assert run("align", BITEXT, "--load", model, *there).stdout == output
 
 
 def test_a_loaded_grammar_parses_there(cluster):

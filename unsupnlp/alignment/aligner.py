@@ -319,7 +319,7 @@ class Aligner(Model):
     @property
     def encoder(self) -> Encoder | None:
         """It has a `name`, a `revision` and a `layer`."""
-        return self.evidence and self.evidence.encoder
+        return self.evidence.encoder if self.evidence else None
 
     @property
     def textbook(self) -> bool:

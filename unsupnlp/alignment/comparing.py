@@ -81,6 +81,8 @@ def compare_and_tally(encoder: Encoder, pairs: Sequence[Texts]) -> tuple[Levels,
     order = sorted(range(len(pairs)), key=lambda index: words_in(pairs[index]))
     for own, decoy in zip(order, order[1:] + order[-2:-1], strict=False):
         for d, rows in enumerate(_by_direction(levels[own], pairs[own])):
+            if pairs[own][d] == pairs[decoy][d]:  # another translation of the same sentence
+                continue
             target, shared = encoded[own][1 - d], {*pairs[decoy][1 - d]}
             counted = np.array([word not in shared for word in target.words])
             by_luck = _best_levels(_cosines(target, encoded[decoy][d]), target)

@@ -77,7 +77,8 @@ class CountedShards:
         return len(self.bitext)
 
     def __getitem__(self, index: int) -> Shard:
-        return self.bitext[index], self.evidence and self.evidence.on(self.bitext.spelled(index))
+        weighing = self.evidence.on(self.bitext.spelled(index)) if self.evidence else None
+        return self.bitext[index], weighing
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,15 @@ rarer of the two was seen, and r the target word's trust, from 0 to 1:
 
     cell = t ^ (1 - r) (t ^ (n / (n + h)) (s / s0) ^ w) ^ r
 
-A rare word's table only repeats its own links, so it counts for little beside the encoder.
+The null word has a fixed share, and keeps its whole ratio. A rare word's table only repeats its
+own links, so it counts for little beside the encoder.
 
 Trust needs no gold. Training notes each word's best cosine in its own pair, and in a decoy pair. An
 encoder that cannot read a language finds matches as good in the decoy, and gets no trust, except
 at the cosines that luck does not reach, such as those of names and numbers.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,10 +37,16 @@ Trusts = NDArray[np.float32]
 
 # These were tuned on the corpora of docs/encoder.md.
 _WEIGHT = 4.0
-_NEUTRAL_SHARE = 0.06
+_NULL_SHARE = 0.06
+_NEUTRAL_SHARE = 0.25  # it matters only beside a glossary's prior
 _HALVING_FREQUENCY = 30.0
 # That weight keeps the jumps in their place, but leaves posteriors far too sure. This undoes it.
 _SOFTENING = 3.0
+
+# These were tuned with all of the target's words, and with 60% of them, put through a cipher.
+_CAUTION = 3  # a lucky match does far more harm than a real one does good
+_SMOOTHING_LEVELS = 8
+_PSEUDO_COUNT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +71,8 @@ class Evidence:
     def mean_trusts(self) -> list[float]:
         """Over the training words of the source, and of the target."""
         counts = self.tallies[:, 0] + np.finfo(float).eps
-        return list(np.average(self.trusts, axis=1, weights=counts)[::-1].tolist())
+        target, source = np.average(self.trusts, axis=1, weights=counts).tolist()
+        return [source, target]
 
     def describe_trust(self) -> str:
         source, target = (
@@ -109,12 +118,13 @@ class Weighing:
     ) -> None:
         """Change each direction's cells, which `Translation.grid` has filled."""
         log_factors = (_WEIGHT * (LOG_SHARES - np.log(_NEUTRAL_SHARE))).astype(np.float32)
+        factors = log_factors, _WEIGHT * math.log(_NULL_SHARE / _NEUTRAL_SHARE)
         powers = []
         for side, translation in zip(sides, translations, strict=True):
             frequencies = np.append(translation.source.frequencies, 0)[side.numbers]
             powers.append((frequencies / (frequencies + _HALVING_FREQUENCY)).astype(np.float32))
         for d, grid in enumerate(grids):
-            weigh(grid, self.levels, bool(d), self.trusts[d], log_factors, powers[d], powers[1 - d])
+            weigh(grid, self.levels, bool(d), self.trusts[d], *factors, powers[d], powers[1 - d])
 
     def calibrate(self, grids: Sequence[Grid]) -> None:
         """Make the posteriors of weighed cells fit to be read as probabilities."""
@@ -123,4 +133,19 @@ class Weighing:
 
 
 def trusts_of(own: NDArray[np.int64], decoy: NDArray[np.int64]) -> NDArray[np.float64]:
-    return np.ones(len(own))
+    """By level, from how many words had it in their own pair and in a decoy. It never falls.
+
+    Words that match no better than half of the decoys do tell how many words are not understood
+    (Storey 2002). Those match as decoys do, which gives each level's share of lucky matches.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    median = int(np.searchsorted(decoy.cumsum(), decoy.sum() / 2))
+    unread = min(1, own[: median + 1].sum() / max(decoy[: median + 1].sum(), 1))
+    own_density, decoy_density = (
+        gaussian_filter1d(counts.astype(float), _SMOOTHING_LEVELS) + _PSEUDO_COUNT
+        for counts in (own, decoy)
+    )
+    real = (1 - unread * decoy_density / own_density).clip(0)
+    real[:median] = real[:median].clip(max=real[median])
+    return np.asarray((1 - unread) * np.maximum.accumulate(real) ** _CAUTION)

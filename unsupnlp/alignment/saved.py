@@ -133,7 +133,8 @@ def _evidence(file: ModelFile) -> Evidence | None:
     encoder = Encoder.saved_in(file)
     file.require(encoder is not None, "encoder is missing from its header")
     tallies = file.within("encoder tallies", np.int64, TALLIES_SHAPE, 0, _MOST_COUNT)
-    return encoder and Evidence(Comparer(encoder), tallies)
+    assert encoder is not None
+    return Evidence(Comparer(encoder), tallies)
 
 
 def _glossary(file: ModelFile) -> Glossary:

@@ -58,7 +58,7 @@ def update(
         vocabularies=bitext.vocabularies,
         back_off=back_off_for(bitext.vocabularies),
         seen=old.seen.renumbered(numbers).with_shards(bitext),
-        evidence=encoder and read(encoder, bitext, run, old.evidence),
+        evidence=read(encoder, bitext, run, old.evidence) if encoder else None,
     )
     both = grown.translations
     directions = [_grown(old.directions[d], both[d], numbers[d], numbers[1 - d]) for d in (0, 1)]

@@ -62,7 +62,7 @@ def find_again(name: str, old_name: str, old_revision: str) -> Files:
 
 def _in_folder(name: str, revision: str | None) -> Files:
     folder = Path(os.path.abspath(name))
-    if not folder.is_dir():
+    if not os.path.isdir(name):
         remedy = f"; {option('encoder')} can say where the model's encoder is now" * bool(revision)
         raise InputError(f"{name}: there is no such folder{remedy}")
     for file in NAMES:

@@ -1,5 +1,7 @@
 """An encoder's weights, each read from its safetensors file when it is asked for."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
@@ -18,7 +20,7 @@ class Weights:
     def __init__(self, files: Files, width: int) -> None:
         self._files, self._width, self._path = files, width, files.path(WEIGHTS)
         try:
-            self._file = safe_open(self._path, "numpy", backend="pread")
+            self._file: Any = safe_open(self._path, "numpy", backend="pread")
         except (OSError, SafetensorError) as error:
             raise files.unreadable(WEIGHTS, error) from error
         names: list[str] = self._file.keys()

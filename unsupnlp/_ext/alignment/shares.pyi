@@ -9,6 +9,7 @@ def weigh(
     is_reverse: bool,
     trusts: NDArray[np.float32],
     log_factors: NDArray[np.float32],
+    log_null_factor: float,
     source_powers: NDArray[np.float32],
     target_powers: NDArray[np.float32],
 ) -> None: ...

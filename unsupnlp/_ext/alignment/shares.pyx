@@ -33,6 +33,7 @@ def weigh(
     bint is_reverse,
     const float[::1] trusts,
     const float[::1] log_factors,
+    float log_null_factor,
     const float[::1] source_powers,
     const float[::1] target_powers,
 ):
@@ -57,6 +58,7 @@ def weigh(
                 cells, trust = pair.cells + row * pair.width, trusts[found[0]]
                 if trust == 0:
                     continue
+                cells[0] *= expf(trust * log_null_factor)
                 for column in range(1, pair.source_length + 1):
                     power = min(
                         source_powers[pair.source_words[column - 1]],

@@ -1,0 +1,54 @@
+"""With a real encoder, which is a download of 480 MB. `make test-encoder` runs these."""
+
+import codecs
+import os
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+from support import BITEXT, run
+from tiny_encoder import plain_states
+from tokenizers import Tokenizer
+
+import unsupnlp
+from unsupnlp.encoder import Encoder
+from unsupnlp.formats.columns import Lists
+
+NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+PAIRS = [tuple(line.split(" ||| ")) for line in BITEXT.read_text().splitlines()]
+
+pytestmark = pytest.mark.skipif(
+    os.environ.get("UNSUPNLP_DOWNLOAD") != "1", reason="UNSUPNLP_DOWNLOAD=1 allows the download"
+)
+
+
+def test_its_vectors_are_those_of_full_precision():
+    encoder, text = Encoder.open(NAME), "The river Мтквари flows through თბილისი ."
+    with safe_open(hf_hub_download(NAME, "model.safetensors"), "numpy") as file:
+        weights = file.get_tensors()
+    tokenizer = Tokenizer.from_file(hf_hub_download(NAME, "tokenizer.json")).compile()
+    pieces = tokenizer.encode(text, padding=None).ids
+    expected = plain_states(weights, pieces, 6, heads=12, epsilon=1e-12)[1:-1]
+    found, _ = encoder.piece_vectors(Lists.of([text.split()]))
+    lengths = np.linalg.norm(found, axis=1) * np.linalg.norm(expected, axis=1)
+    assert ((found * expected).sum(axis=1) / lengths).min() > 0.999
+
+
+def test_it_links_words_that_training_never_saw(tmp_path):
+    model = tmp_path / "model"
+    trained = run("align", BITEXT, "--encoder", NAME, "--save", model, "--threads", 2)
+    assert run("align", BITEXT, "--load", model, "--threads", 1).stdout == trained.stdout
+    aligner = unsupnlp.load(model)
+    assert aligner.encoder == Encoder.open(f"{NAME}@{aligner.encoder.revision}")
+    assert min(aligner.evidence.mean_trusts) > 0.9
+    pair = "The lawyer bought a yellow shirt .", "L' avocat a acheté une chemise jaune ."
+    assert {(1, 1), (2, 3), (4, 6), (5, 5)} <= set(aligner.align([pair])[0])
+
+
+def test_under_a_cipher_the_links_are_those_of_no_encoder():
+    pairs = [(source, codecs.encode(target, "rot13")) for source, target in PAIRS]
+    aligner = unsupnlp.Aligner.train(pairs, encoder=NAME)
+    assert max(aligner.evidence.mean_trusts) < 0.05
+    plain = unsupnlp.Aligner.train(pairs).align(pairs)
+    assert unsupnlp.score_links(plain, aligner.align(pairs))["aer"] < 3
