@@ -33,6 +33,10 @@ from unsupnlp.topics.options import DEFAULT_CLASSES, DEFAULT_TOPICS, MODELS, SAM
 )
 @click.option("--min-count", type=int, metavar="N", help="Leave out rarer words.  [default: 1]")
 @click.option("--stop-words", type=shared.READ, help="Leave out the words of this file.")
+@click.option("--graph", type=shared.READ, help="Lines of word<TAB>word. Near words share mass.")
+@click.option(
+    "--damping", type=float, metavar="X", help="Of a step in the graph, 0 to 1.  [default: learned]"
+)
 @click.option("--chunk", type=int, metavar="N", help="Cut documents into pieces of so many words.")
 @click.option("--ids", is_flag=True, help="Write a header, and each row's file name or number.")
 @click.option("--id-field", metavar="NAME", help="As --ids, with this field of a table.")

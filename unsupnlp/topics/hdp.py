@@ -60,7 +60,7 @@ class HdpStage(GibbsStage[HdpState]):
         return self._with_new_sticks(state, step)
 
     def iterate(self, state: HdpState, step: Step) -> tuple[HdpState, Measures]:
-        state = self._collapsed_sweep(state, step)
+        state = self._collapsed_sweep(state, step, self.corpus)
         if 2 * step.iteration <= step.iterations and step.iteration % _SWEEPS_PER_MERGE == 0:
             state = self._with_copies_merged(state)
         state = self._with_new_sticks(state, step)

@@ -13,6 +13,7 @@ from unsupnlp._ext.shared.build import padded_width
 from unsupnlp._ext.topics.mixtures import Mixtures
 from unsupnlp.corpus import Part
 from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.edges import GraphData
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job, Keywords, Model
 from unsupnlp.topics.counts import Table
@@ -27,6 +28,19 @@ _MOST_ROUNDS = 50
 _TOLERANCE = 1e-3
 
 
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """What a graph did to a model's topics. The graph itself is not needed again."""
+
+    damping: float
+    prior_weights: NDArray[np.float32]
+    """For each word, its pseudo-count in a topic, over beta. Their mean is one."""
+    linked_words: int
+    """How many words are near any other."""
+    shares: NDArray[np.float64]
+    """For each distance from 0, the share of the topics' mass that goes so far."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TopicModel(Model):
     """Topics are numbered from 0, the largest. Only HMM-LDA has any classes."""
@@ -35,7 +49,7 @@ class TopicModel(Model):
 
     words: list[str]
     counts: Table
-    """The training tokens, counted by word and topic."""
+    """The training tokens, counted by word and topic, and spread over the graph if there is one."""
     alpha: NDArray[np.float64]
     """For each topic, its pseudo-count in a document."""
     beta: float
@@ -46,6 +60,8 @@ class TopicModel(Model):
     """Counts from row to column: the classes, the topics' state, and a document's edge."""
     options: Mapping[str, Any]
     """The options that it was trained with."""
+    spread: Spread | None = None
+    """None unless it was trained with a graph."""
 
     @classmethod
     def train(
@@ -62,6 +78,8 @@ class TopicModel(Model):
         min_count: int = Options.min_count,
         chunk: int | None = None,
         stop_words: Path | Iterable[str] | None = None,
+        graph: GraphData | None = None,
+        damping: float | None = None,
         gold: Data | None = None,
         iterations: int | None = None,
         schedule: str | None = None,
@@ -92,6 +110,8 @@ class TopicModel(Model):
         min_count    Rarer words are left out.
         chunk        Cut each document into pieces of so many words, which count as documents.
         stop_words   Words to leave out, or a file of them.
+        graph        Pairs of related words, or a file of `word<TAB>word`. Near words share mass.
+        damping      The weight of a step in the graph, from 0 (plain LDA) to 1; by default learned.
 
         With `output`, `data` is then written as by `apply`. `unsupnlp.Model` describes the rest.
         """
@@ -100,9 +120,8 @@ class TopicModel(Model):
 
         keywords.refuse_without_output("ids", "id_field")
         options, rows = keywords.pick(Options), keywords.pick(pipeline.Rows)
-        return pipeline.train(
-            data, options, stop_words, gold, rows, keywords.pick(Job, trains=True)
-        )
+        job = keywords.pick(Job, trains=True)
+        return pipeline.train(data, options, stop_words, graph, gold, rows, job)
 
     def proportions(
         self,
@@ -181,7 +200,8 @@ class TopicModel(Model):
         topical = 1 if self.background is None else 1 - self.background.sum(dtype=np.float64)
         table = np.zeros((len(self.words), padded_width(len(self.alpha))), np.float32)
         unpadded = table[:, : len(self.alpha)]
-        np.add(self.counts, np.float32(self.beta), out=unpadded)
+        weights = 1 if self.spread is None else self.spread.prior_weights[:, None]
+        np.add(self.counts, np.float32(self.beta) * weights, out=unpadded)
         unpadded *= (topical / (self.sizes + self.beta * len(self.words))).astype(np.float32)
         return table
 

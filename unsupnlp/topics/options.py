@@ -15,6 +15,8 @@ MAX_CLASSES = 100
 # The most words times topics, which bounds the memory that a table of counts takes.
 MAX_CELLS = 100_000_000
 PRIOR_RANGE = 1e-5, 1e3
+# How far a word's mass spreads in a graph.
+MAX_STEPS = 3
 
 
 def suited_to(tokens: int, usual: int) -> int:
@@ -37,6 +39,7 @@ class Options:
     beta: float | None = None
     classes: int | None = None
     min_count: int = 1
+    damping: float | None = None
 
     def __post_init__(self) -> None:
         OptionError.check_range("topics", self.topics, 1, MAX_TOPICS)
@@ -47,6 +50,7 @@ class Options:
         OptionError.check_range("beta", self.beta, *PRIOR_RANGE)
         OptionError.check_range("classes", self.classes, 1, MAX_CLASSES)
         OptionError.check_range("min_count", self.min_count, 1, math.inf)
+        OptionError.check_range("damping", self.damping, 0, 1)
         OptionError.check_ladder(self, "model", "sampler", "init")
         if self.sampler not in (None, "collapsed") and self.model not in (None, "lda"):
             raise OptionError(f"{option('model', self.model)} has only the collapsed sampler")

@@ -15,6 +15,7 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.documents import DocumentReader
+from unsupnlp.formats.edges import GraphData, read_edges
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.output import text_output
 from unsupnlp.formats.rows import cell
@@ -57,16 +58,18 @@ def train(
     data: Data,
     options: Options,
     stop_words: Path | Iterable[str] | None,
+    graph: GraphData | None,
     gold: Data | None,
     rows: Rows,
     job: Job,
 ) -> TopicModel:
     from unsupnlp.topics import ladder
 
-    job.check({"data": data, "gold": gold, "stop_words": stop_words})
-    ladder.plan(options)
+    job.check({"data": data, "gold": gold, "stop_words": stop_words, "graph": graph})
+    ladder.plan(options, has_graph=graph is not None)
     reader = rows.reader(data, job)
     listed = [] if stop_words is None else list(Lines.of(stop_words, job.encoding, "<stop_words>"))
+    edges = None if graph is None else read_edges(graph, job.encoding)
     score = None
     if gold is not None:
         held_out = job.documents(gold, model=reader, chunk=rows.chunk, name="<gold>")
@@ -75,7 +78,7 @@ def train(
     if not len(corpus):
         raise InputError(f"{reader.name}: it has no words")
     stopped = _stop_words(listed, reader, corpus)
-    model = ladder.train(corpus, options, job.run, stop_words=stopped, score=score)
+    model = ladder.train(corpus, options, job.run, stop_words=stopped, edges=edges, score=score)
     model = dataclasses.replace(model, options={**model.options, "tokenize": job.tokenize})
     model = job.keep(model, reader)
     if job.output is not None:

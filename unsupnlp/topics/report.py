@@ -11,13 +11,16 @@ from unsupnlp.report.grids import MOST_IN_A_GRID, ROOT_SHADE, grid
 from unsupnlp.report.page import Content, bar, section, table, words
 from unsupnlp.report.sample import SAMPLE_RECORDS
 from unsupnlp.topics.model import TopicModel
-from unsupnlp.topics.summary import class_rows, topic_rows
+from unsupnlp.topics.summary import class_rows, graph_line, topic_rows
 
 
 def sections(model: TopicModel, reader: DocumentReader | None) -> Iterator[Element]:
     rows = _cells(topic_rows(model), "words", "likeliest_words")
     note = "Top words are those that most set a topic apart from the whole text."
     yield section("Topics", note, table(["Topic", "Tokens", "Top words", "Likeliest"], rows))
+    if (spread := model.spread) is not None:
+        rows = ([str(steps), bar(share, 1)] for steps, share in enumerate(spread.shares.tolist()))
+        yield section("Graph", graph_line(spread), table(["Steps from the source", "Mass"], rows))
     if classes := model.class_counts.shape[1]:
         rows = _cells(class_rows(model), "words")
         yield section("Classes", "", table(["Class", "Tokens", "Likeliest"], rows))

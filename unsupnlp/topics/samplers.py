@@ -22,7 +22,7 @@ class CollapsedStage(GibbsStage[GibbsState]):
         return GibbsState(self._first_priors(below), labels, self._counted(labels))
 
     def iterate(self, state: GibbsState, step: Step) -> tuple[GibbsState, Measures]:
-        return self._after_sweep(self._collapsed_sweep(state, step), step)
+        return self._after_sweep(self._collapsed_sweep(state, step, self.corpus), step)
 
 
 class UncollapsedStage(GibbsStage[GibbsState]):

@@ -2,6 +2,8 @@
 
 The counts of topics and of classes are one matrix, with a row for each word. Most are zero, so the
 file has only the others, each with its place in that matrix.
+
+Version 2 adds what a graph did. A model with no graph is still written as version 1.
 """
 
 import os
@@ -10,13 +12,15 @@ import numpy as np
 
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.spool import Flat
-from unsupnlp.topics.model import TopicModel
-from unsupnlp.topics.options import MAX_CLASSES, MAX_TOPICS, PRIOR_RANGE
+from unsupnlp.topics.model import Spread, TopicModel
+from unsupnlp.topics.options import MAX_CLASSES, MAX_STEPS, MAX_TOPICS, PRIOR_RANGE
 
-_VERSION = 1
+_PLAIN_VERSION = 1
+_GRAPH_VERSION = 2
 _COUNT_RANGE = 0, 1e10
 # This is wider than the option's range, since HDP's alpha follows its sticks.
 _ALPHA_RANGE = 1e-30, 1e6
+_PRIOR_WEIGHT_RANGE = 1e-6, 1e6
 
 
 def save(model: TopicModel, path: str | os.PathLike[str]) -> None:
@@ -35,12 +39,19 @@ def save(model: TopicModel, path: str | os.PathLike[str]) -> None:
         "alpha": model.alpha,
         "beta": np.array([model.beta]),
     }
-    write_model_file(path, TopicModel.kind, _VERSION, header, arrays)
+    version = _PLAIN_VERSION
+    if model.spread is not None:
+        version = _GRAPH_VERSION
+        header["linked_words"] = model.spread.linked_words
+        arrays["damping"] = np.array([model.spread.damping])
+        arrays["prior_weights"] = model.spread.prior_weights
+        arrays["distance_shares"] = model.spread.shares
+    write_model_file(path, TopicModel.kind, version, header, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> TopicModel:
     """Read a model that `save` wrote. Raise `InputError` for any other file."""
-    file = ModelFile.read(path, TopicModel.kind, _VERSION)
+    file = ModelFile.read(path, TopicModel.kind, _GRAPH_VERSION)
     words = file.strings("words")
     classes = file.field("classes", int)
     topics = file.size("alpha")
@@ -59,4 +70,14 @@ def load(path: str | os.PathLike[str]) -> TopicModel:
         class_counts=counts[:, topics:].copy(),
         transitions=file.within("steps", np.float32, (classes + 2, classes + 2), *_COUNT_RANGE),
         options=file.field("options", dict),
+        spread=_spread(file, len(words)) if file.header["version"] == _GRAPH_VERSION else None,
+    )
+
+
+def _spread(file: ModelFile, words: int) -> Spread:
+    return Spread(
+        damping=float(file.within("damping", np.float64, (1,), 0, 1)[0]),
+        prior_weights=file.within("prior_weights", np.float32, (words,), *_PRIOR_WEIGHT_RANGE),
+        linked_words=file.field("linked_words", int),
+        shares=file.within("distance_shares", np.float64, (MAX_STEPS + 1,), 0, 1),
     )

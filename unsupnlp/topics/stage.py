@@ -114,20 +114,20 @@ class GibbsStage(TopicStage[OwnGibbs]):
 
         return Spool(np.uint16, step.map(draw, self.corpus.parts(SHARD_TOKENS)))
 
-    def _drawn_by(self, sampler: TopicSampler | SyntaxSampler, labels: Flat) -> Spool:
+    def _drawn_by(self, sampler: TopicSampler | SyntaxSampler, labels: Flat, text: Corpus) -> Spool:
         """New labels, from one sweep of a collapsed sampler, which updates its counts in place."""
         new_labels = Spool(np.uint16)
-        for span, tokens, offsets in self.corpus.parts(_SHARDS_PER_PART * SHARD_TOKENS):
+        for span, tokens, offsets in text.parts(_SHARDS_PER_PART * SHARD_TOKENS):
             drawn = labels[span].copy()
             sampler.sweep(tokens, offsets, drawn)
             new_labels.append(drawn)
         return new_labels
 
-    def _collapsed_sweep(self, state: OwnGibbs, step: Step) -> OwnGibbs:
-        """The state with new labels and counts, from one sweep of collapsed LDA."""
+    def _collapsed_sweep(self, state: OwnGibbs, step: Step, text: Corpus) -> OwnGibbs:
+        """The state with new labels and counts, from one sweep of collapsed LDA over `text`."""
         counts = state.counts.copied()
         sampler = TopicSampler(counts, state.priors.alpha, state.priors.beta, step.random(0))
-        labels = self._drawn_by(sampler, state.labels)
+        labels = self._drawn_by(sampler, state.labels, text)
         return replace(state, labels=labels, counts=counts)
 
     def _after_sweep(self, state: OwnGibbs, step: Step) -> tuple[OwnGibbs, Measures]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.topics.counts import Table
-from unsupnlp.topics.model import TopicModel
+from unsupnlp.topics.model import Spread, TopicModel
 from unsupnlp.topics.telling import telling_words
 
 TOP_WORDS = 10
@@ -23,6 +23,8 @@ def describe(model: TopicModel) -> Iterator[str]:
     topics, classes = topic_rows(model), class_rows(model)
     class_count = f"{len(classes)} classes, " if classes else ""
     yield f"A topic model: {len(topics)} topics, {class_count}{len(model.words):,} words"
+    if model.spread is not None:
+        yield graph_line(model.spread)
     for row in topics:
         yield ""
         yield f"Topic {row['number']}: {row['share']:.1%} of tokens"
@@ -31,6 +33,15 @@ def describe(model: TopicModel) -> Iterator[str]:
         yield ""
     for row in classes:
         yield f"Class {row['number']}: {row['share']:.1%}  {'  '.join(row['words'])}"
+
+
+def graph_line(spread: Spread) -> str:
+    """What the model's graph did, in a sentence."""
+    moved = spread.shares[1:].sum()
+    return (
+        f"A graph links {spread.linked_words:,} of the words. With a damping of "
+        f"{spread.damping:.3g}, {moved:.1%} of the topics' mass spreads to other words."
+    )
 
 
 def topic_rows(model: TopicModel) -> list[dict[str, Any]]:

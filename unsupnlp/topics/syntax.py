@@ -104,7 +104,7 @@ class SyntaxStage(GibbsStage[SyntaxState]):
             emission_prior=EMISSION_PRIOR,
             alpha_sum=alpha.sum(),
         )
-        labels = self._drawn_by(sampler, state.labels)
+        labels = self._drawn_by(sampler, state.labels, self.corpus)
         return replace(
             state, labels=labels, counts=counts, transitions=transitions, emissions=emissions
         )
