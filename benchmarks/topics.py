@@ -7,11 +7,14 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from harness import main, print_table, read_trace, score, split_lines, unsupnlp
+from harness import main, print_table, read_trace, required, score, split_lines, unsupnlp
 
+from unsupnlp.formats.columns import Lists
+from unsupnlp.topics.evaluation import Evaluation
 from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.summary import topic_rows
 from unsupnlp.topics.vocabulary import has_letters
+from unsupnlp.training import Run
 
 SWEEPS = 500
 ROUNDS = 3
@@ -115,5 +118,53 @@ def syntax(arguments: Namespace, scratch: Path) -> None:
     )
 
 
+def completion_perplexity(model: TopicModel, documents: list[str]) -> float:
+    """The first figure of `score topics`, without the slower ones."""
+    evaluation = Evaluation(model, ["completion_perplexity"])
+    with Run(threads=1).step() as step:
+        evaluation.add(Lists.of([document.split() for document in documents]), step)
+    return evaluation.perplexities()["completion_perplexity"]
+
+
+def graph(arguments: Namespace, scratch: Path) -> None:
+    """Every tenth document is trained on, and the fifth after each is held out."""
+    edges = required(arguments.graph, "--graph")
+    documents = (arguments.data / "brown" / "documents.txt").read_text().splitlines()
+    text, stop_words, saved = scratch / "text.txt", scratch / "stop.txt", scratch / "model.npz"
+
+    def row(first: int, filtered: bool) -> list[str]:
+        text.write_text("".join(f"{document}\n" for document in documents[first::10]))
+        counts = Counter(filter(has_letters, text.read_text().lower().split()))
+        stop_words.write_text("".join(f"{w}\n" for w, _ in counts.most_common(100 * filtered)))
+        results = []
+        for seed in range(ROUNDS):
+            options = "--stop-words", stop_words, "--seed", seed, "--threads", 1, "--save", saved
+            plain_cost = unsupnlp("topics", text, *options)
+            plain = TopicModel.load(saved)
+            cost = unsupnlp("topics", text, *options, "--graph", edges)
+            model = TopicModel.load(saved)
+            assert model.words == plain.words
+            fits = [completion_perplexity(m, documents[first + 5 :: 10]) for m in (plain, model)]
+            results.append([*fits, model.spread.damping, plain_cost.cpu, cost.cpu])
+        plain_fit, fit, damping, plain_cpu, cpu = np.mean(results, axis=0)
+        return [
+            f"{first + 1}, {first + 11}, …",
+            "all but 100" if filtered else "all",
+            f"{plain_fit:,.0f}",
+            f"{fit:,.0f}",
+            f"{fit / plain_fit - 1:+.1%}",
+            f"{damping:.2f}",
+            f"{cpu:.1f} s",
+            f"{cpu / plain_cpu:.2f}",
+        ]
+
+    header = ["Documents", "Words", "LDA", "Graph", "Change", "Damping", "CPU", "Over LDA's"]
+    print_table(header, (row(first, filtered) for first in (0, 2) for filtered in (False, True)))
+
+
 if __name__ == "__main__":
-    main(__doc__, [speed, models, syntax])
+    main(
+        __doc__,
+        [speed, models, syntax, graph],
+        graph="what examples/wordnet_graph.py writes for brown/documents.txt",
+    )

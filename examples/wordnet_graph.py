@@ -1,6 +1,6 @@
 """Write a graph of an English text's words for `unsupnlp topics --graph`, from nltk's WordNet.
 
-    python -m nltk.downloader wordnet omw-1.4
+    python -m nltk.downloader wordnet
     python examples/wordnet_graph.py documents.txt > wordnet.tsv
 
 A word is one step from its base forms, and a base form from its derivations and from the synset of
@@ -47,8 +47,9 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     try:
+        wordnet.ensure_loaded()
         sentences = unsupnlp.read(arguments.text)
-    except unsupnlp.InputError as error:
+    except (LookupError, unsupnlp.InputError) as error:
         sys.exit(str(error))
     words = (word.lower() for sentence in sentences for word in sentence.words)
     counts = Counter(word for word in words if any(map(str.isalpha, word)))

@@ -16,8 +16,8 @@ from unsupnlp.topics.state import GibbsState, TopicState
 from unsupnlp.topics.vocabulary import SHARD_TOKENS
 from unsupnlp.training import Measures, Step
 
-# These were tuned with WordNet on 50 documents of the Brown Corpus.
 _FIRST_DAMPING = 0.05
+# With WordNet, on 50 documents of the Brown Corpus, a sweep of sources costs a few of topics.
 _SWEEPS_PER_SOURCE_SWEEP = 5
 
 

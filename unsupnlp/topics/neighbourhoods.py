@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 # This leaves room for a graph of each word's 100 nearest vectors.
 MOST_NEIGHBOURS = 256
-# Tuned with WordNet on 50 documents of the Brown Corpus.
+# With WordNet, on 50 documents of the Brown Corpus, 200 does no better.
 MOST_REACHED = 64
 
 _WORDS_AT_A_TIME = 4096
