@@ -20,9 +20,10 @@ class Weights:
     def __init__(self, files: Files, width: int) -> None:
         self._files, self._width, self._path = files, width, files.path(WEIGHTS)
         try:
-            self._file: Any = safe_open(self._path, "numpy", backend="pread")
+            opened: Any = safe_open(self._path, "numpy", backend="pread")
         except (OSError, SafetensorError) as error:
             raise files.unreadable(WEIGHTS, error) from error
+        self._file = opened
         names: list[str] = self._file.keys()
         prefix = next((name.removesuffix(_PIECES) for name in names if name.endswith(_PIECES)), "")
         self._names = {_modern(name.removeprefix(prefix)): name for name in names}
