@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,9 +10,12 @@ from pathlib import Path
 from align import LANGUAGES, aer, files
 from harness import main, measure, print_table, required, score, unsupnlp
 from projection import cell, scores
+from raw_pairs import span_f1, write_named_pairs
 
 LABSE = "sentence-transformers/LaBSE"
 SMALL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+WAYS = [], ["--encoder", LABSE]
+PUD = "de", "fi", "tr", "zh"
 
 # Its fastest way of matching, on the layer that we use.
 SIMALIGN = """
@@ -21,6 +25,33 @@ aligner = simalign.SentenceAligner(sys.argv[1], matching_methods="a", layer=6)
 for line in open(sys.argv[2]):
     links = aligner.get_word_aligns(*line.split("|||"))["inter"]
     print(*(f"{i}-{j}" for i, j in links))
+"""
+
+# Each prints the CPU seconds that six layers take on a file's sentences, once they are loaded.
+ON_ONNX_RUNTIME = """
+import sys, time
+from unsupnlp.encoder import Encoder
+encoder, sentences = Encoder.open(sys.argv[1]), [line.split() for line in open(sys.argv[2])]
+began = time.process_time()
+encoder.vectors(sentences)
+print(time.process_time() - began)
+"""
+ON_TORCH = """
+import sys, time, torch, transformers
+torch.set_num_threads(1)
+torch.set_grad_enabled(False)
+name, path, kind = sys.argv[1:]
+dtype = torch.bfloat16 if kind == "bfloat16" else torch.float32
+model = transformers.AutoModel.from_pretrained(name, num_hidden_layers=6, dtype=dtype)
+if kind == "int8":
+    torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}, inplace=True)
+tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+texts = sorted(open(path), key=lambda text: len(tokenizer.tokenize(text)))
+model(**tokenizer(texts[:1], return_tensors="pt"))
+began = time.process_time()
+for first in range(0, len(texts), 16):
+    model(**tokenizer(texts[first : first + 16], padding=True, return_tensors="pt"))
+print(time.process_time() - began)
 """
 
 
@@ -49,7 +80,7 @@ def cipher(arguments: Namespace, scratch: Path) -> None:
     def column(language: str) -> list[str]:
         (bitext, gold), secret = files(arguments, language), scratch / "secret.txt"
         secret.write_text("".join(enciphered(bitext.read_text().splitlines(True))))
-        return [f"{aer(secret, gold, scratch, *way):.1f}" for way in ([], ["--encoder", LABSE])]
+        return [f"{aer(secret, gold, scratch, *way):.1f}" for way in WAYS]
 
     small = LANGUAGES[2:]
     print_table(["Encoder", *small], zip(("None", "LaBSE"), *map(column, small), strict=True))
@@ -79,6 +110,54 @@ def speed(arguments: Namespace, scratch: Path) -> None:
     print_table(header, map(row, programs))
 
 
+def libraries(arguments: Namespace, scratch: Path) -> None:
+    """On both sides of the first 150 Estonian pairs. PyTorch gets batches of like lengths."""
+    python, (bitext, _) = required(arguments.simalign, "--simalign"), files(arguments, "et")
+    text, seconds = scratch / "text.txt", scratch / "seconds"
+    text.write_text("".join(bitext.read_text().splitlines(True)[:150]).replace("|||", "\n"))
+    programs = {"ONNX Runtime, int8": [sys.executable, "-c", ON_ONNX_RUNTIME, LABSE, text]}
+    for kind in ("float32", "bfloat16", "int8"):
+        programs[f"PyTorch, {kind}"] = [python, "-c", ON_TORCH, LABSE, text, kind]
+
+    def row(name: str) -> list[str]:
+        measure(*programs[name], stdout=seconds)
+        return [name, f"{len(text.read_text().split()) / float(seconds.read_text()):,.0f}"]
+
+    print_table(["Library", "Words a CPU second"], map(row, programs))
+
+
+def spans(arguments: Namespace, scratch: Path) -> None:
+    """As the part of this name in raw_pairs.py."""
+    pairs, output = scratch / "pairs.jsonl", scratch / "output.jsonl"
+
+    def row(language: str) -> Iterator[str]:
+        yield language
+        gold = write_named_pairs(arguments.data / "pud", language, pairs)
+        for way in WAYS:
+            unsupnlp("project", pairs, "--field=en", "--field=other", "--spans", *way, "-o", output)
+            yield f"{span_f1(output, gold):.1f}"
+
+    print_table(["F1", "No encoder", "LaBSE"], (list(row(language)) for language in PUD))
+
+
+def verses(arguments: Namespace, scratch: Path) -> None:
+    """As `projection`, by way of 1,000 verses, whose English a model of PUD's trees labels."""
+    folder, english = arguments.data / "testament", scratch / "english.npz"
+    pairs, projected = scratch / "pairs.tsv", scratch / "projected.conllu"
+    unsupnlp("depparse", "--labelled", arguments.data / "pud" / "en.conllu", "--save", english)
+
+    def row(language: str) -> Iterator[str]:
+        yield language
+        lines = (folder / f"en-{language}.tsv").read_text().splitlines(True)
+        pairs.write_text("".join(lines[:1000]))
+        for way in WAYS:
+            unsupnlp("project", pairs, "--source", english, *way, "-o", projected)
+            yield cell(scores(folder / f"{language}.conllu", scratch, "--labelled", projected))
+
+    rows = (list(row(language)) for language in ("wo", "gv"))
+    print_table(["UPOS / UAS / LAS", "No encoder", "LaBSE"], rows)
+
+
 def projection(arguments: Namespace, scratch: Path) -> None:
     """From PUD's English trees, by way of its 1,000 pairs, to a treebank of the other language."""
     pud, projected = arguments.data / "pud", scratch / "projected.conllu"
@@ -91,14 +170,15 @@ def projection(arguments: Namespace, scratch: Path) -> None:
     def row(language: str) -> Iterator[str]:
         yield language
         gold, pairs = arguments.data / "ud" / f"{language}.conllu", (words("en"), words(language))
-        for way in ([], ["--encoder", LABSE]):
+        for way in WAYS:
             source = "--source", pud / "en.conllu", "--no-tokenize"
             unsupnlp("project", *pairs, *source, *way, "-o", projected)
             yield cell(scores(gold, scratch, "--labelled", projected))
 
-    rows = (list(row(language)) for language in ("de", "fi", "tr", "zh"))
+    rows = (list(row(language)) for language in PUD)
     print_table(["UPOS / UAS / LAS", "No encoder", "LaBSE"], rows)
 
 
 if __name__ == "__main__":
-    main(__doc__, [accuracy, cipher, speed, projection], simalign="a Python that has SimAlign")
+    parts = [accuracy, cipher, speed, libraries, projection, verses, spans]
+    main(__doc__, parts, simalign="a Python that has SimAlign")

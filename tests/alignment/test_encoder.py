@@ -230,6 +230,7 @@ def test_a_saved_aligner_records_its_encoder(folder, tmp_path):
     assert "encoder: trusted 100% in the source and 100% in the target" in trained.stderr
     (tmp_path / "first").rename(tmp_path / "second")
     assert f"{tmp_path / 'first'} at {Encoder.open(folder).revision}" in run("show", model).stdout
+    assert "layer 1; trusted 100% in the source" in unsupnlp.load(model)._repr_html_()
     moved = run("align", pairs, "--load", model, "--encoder", tmp_path / "second")
     assert moved.stdout == trained.stdout
     other = write_encoder(tmp_path / "other")

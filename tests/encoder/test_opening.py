@@ -110,6 +110,14 @@ def test_a_path_is_never_sent_to_the_hub(name, hub):
     assert not hub.requests
 
 
+def test_nor_is_the_name_of_a_file(hub, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pairs.txt").touch()
+    with pytest.raises(InputError, match="it is a file, and an encoder is a folder or a name"):
+        Encoder.open("pairs.txt")
+    assert not hub.requests
+
+
 def test_a_folder_may_move_but_not_change(tmp_path):
     encoder = Encoder.open(write_encoder(tmp_path / "old"))
     shutil.move(tmp_path / "old", tmp_path / "new")

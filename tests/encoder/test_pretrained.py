@@ -2,12 +2,13 @@
 
 import codecs
 import os
+import re
 
 import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
-from support import BITEXT, run
+from support import BITEXT, ROOT, run
 from tiny_encoder import plain_states
 from tokenizers import Tokenizer
 
@@ -44,6 +45,13 @@ def test_it_links_words_that_training_never_saw(tmp_path):
     assert min(aligner.evidence.mean_trusts) > 0.9
     pair = "The lawyer bought a yellow shirt .", "L' avocat a acheté une chemise jaune ."
     assert {(1, 1), (2, 3), (4, 6), (5, 5)} <= set(aligner.align([pair])[0])
+
+
+def test_the_example_in_the_docs(monkeypatch, capsys):
+    code = re.search(r"```py\n(.*?)```", (ROOT / "docs/encoder.md").read_text(), re.DOTALL)[1]
+    monkeypatch.chdir(ROOT)
+    exec(code, {})
+    assert "(4, 6), (5, 5)" in capsys.readouterr().out
 
 
 def test_under_a_cipher_the_links_are_those_of_no_encoder():

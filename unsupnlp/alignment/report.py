@@ -28,5 +28,7 @@ def sections(aligner: Aligner, reader: SplitReader | None) -> Iterator[Element]:
         )
         note = "The shade is the mean posterior of the two directions. Links have a frame."
         yield section("Links", note, tag("div", grids, kind="cards"))
+    if aligner.evidence is not None:
+        yield section("Encoder", f"{aligner.encoder}; {aligner.evidence.describe_trust()}.")
     rows = ([word, words(found)] for word, found in commonest(aligner, _SHOWN_WORDS))
     yield section("Translations", "Of the commonest words.", table(["Source", "Target"], rows))

@@ -41,7 +41,7 @@ def is_pinned(revision: str) -> bool:
 
 def find(name: str, revision: str | None = None) -> Files:
     """A commit is looked for on the Hub or in its cache, and a digest in a folder."""
-    is_folder = os.path.isdir(name) or not _HUB_NAME.fullmatch(name)
+    is_folder = os.path.exists(name) or not _HUB_NAME.fullmatch(name)
     if is_folder if revision is None else revision.startswith(_DIGEST):
         return _in_folder(name, revision)
     name, _, named = name.partition("@")
@@ -62,6 +62,8 @@ def find_again(name: str, old_name: str, old_revision: str) -> Files:
 
 def _in_folder(name: str, revision: str | None) -> Files:
     folder = Path(os.path.abspath(name))
+    if os.path.isfile(name):
+        raise InputError(f"{name}: it is a file, and an encoder is a folder or a name; {_NEEDED}")
     if not os.path.isdir(name):
         remedy = f"; {option('encoder')} can say where the model's encoder is now" * bool(revision)
         raise InputError(f"{name}: there is no such folder{remedy}")
