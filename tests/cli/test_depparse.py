@@ -80,6 +80,7 @@ def test_both_ladders_are_in_the_trace_after_going_on_from_a_checkpoint(tmp_path
     assert list(dict.fromkeys(r["stage"] for r in json_lines(tmp_path / "t"))) == [
         "classes",
         "lexicon",
+        "merge",
         "short",
         "all",
     ]

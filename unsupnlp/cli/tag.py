@@ -45,7 +45,7 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> object:
     help=f"How the last stage is fitted.  [default: {DEFAULT_SAMPLER}]",
 )
 @click.option(
-    "--init", type=click.Choice(STARTS), help="What the last stage starts from.  [default: lexicon]"
+    "--init", type=click.Choice(STARTS), help="What the last stage starts from.  [default: merge]"
 )
 @click.option("--alpha", type=float, help="Fix the prior of transitions.  [default: inferred]")
 @click.option("--beta", type=float, help="Fix the prior of emissions.  [default: inferred]")

@@ -1,13 +1,17 @@
 """Each word's neighbours with their counts: all that a model of word classes needs of a corpus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from unsupnlp.corpus import Corpus, Part
 from unsupnlp.corpus.histogram import Histogram
+
+_DAMPED_RESOLUTION = 8
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Bigrams:
     counts: NDArray[np.int32]
     repeats: NDArray[np.int64]
     frequencies: NDArray[np.int64]
+    resolution: int = 1
+    """What one token counts as in `counts` and `repeats`."""
 
     @classmethod
     def count(cls, corpus: Corpus) -> "Bigrams":
@@ -41,16 +47,41 @@ class Bigrams:
             corpus.frequencies,
         )
 
+    def damped(self, power: float) -> "Bigrams":
+        """With each pair's count raised to a power below one."""
+
+        def damp(counts: NDArray[Any]) -> NDArray[Any]:
+            return np.asarray(np.rint(_DAMPED_RESOLUTION * counts**power), counts.dtype)
+
+        counts, repeats = damp(self.counts), damp(self.repeats)
+        return replace(self, counts=counts, repeats=repeats, resolution=_DAMPED_RESOLUTION)
+
+    @cached_property
+    def totals(self) -> NDArray[np.int64]:
+        """By word: the sum of the counts of what comes before it, and of what comes after."""
+        sums = np.append(0, self.counts.cumsum(dtype=np.int64))
+        return np.asarray(np.diff(sums[self.offsets]).reshape(-1, 2) + self.repeats[:, None])
+
+    def by_class(self, classes: NDArray[Any], count: int) -> sparse.csr_array:
+        """By word: the counts of each class and the boundary before it, and then those after it."""
+        words, states = len(classes), count + 1
+        sides = np.tile(np.array([0, states], np.int32), words).repeat(np.diff(self.offsets))
+        columns = sides + np.append(classes, count).astype(np.int32)[self.neighbours]
+        counts = self.counts / np.float32(self.resolution)
+        table = sparse.csr_array((counts, columns, self.offsets[::2].copy()), (words, 2 * states))
+        table.sum_duplicates()
+        return table
+
     def measures(
         self, pairs: NDArray[Any], old: NDArray[np.uint16], new: NDArray[np.uint16]
     ) -> dict[str, float]:
         """What the trace says of a move from `old` classes to `new`, whose `pairs` are counted.
 
-        The likelihood is the text's under the class bigram model that fits it best.
+        The likelihood is that of the counts, under the class bigram model that fits them best.
         """
-        sizes = pairs.sum(axis=1)
-        likelihood = _sum_of_x_log_x(pairs) - _sum_of_x_log_x(sizes)
-        likelihood += _sum_of_x_log_x(self.frequencies) - _sum_of_x_log_x(sizes[:-1])
+        emitted = self.totals[:, 0] / self.resolution
+        likelihood = _sum_of_x_log_x(pairs) - _sum_of_x_log_x(pairs.sum(axis=1))
+        likelihood += _sum_of_x_log_x(emitted) - _sum_of_x_log_x(pairs.sum(axis=0)[:-1])
         changed = self.frequencies[old != new].sum() / self.frequencies.sum()
         return {"log_likelihood": likelihood, "changed": float(changed)}
 

@@ -16,6 +16,7 @@ from unsupnlp.tagging.fitted import decoded, final_counts, fitted_tagger
 from unsupnlp.tagging.held_out import best_size
 from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.infinite import BeamStage, first_size
+from unsupnlp.tagging.merge_stage import MergeStage, finer_size
 from unsupnlp.tagging.options import (
     AUTO,
     DEFAULT_TAGS,
@@ -34,6 +35,7 @@ from unsupnlp.tagging.type_stage import TypeStage
 from unsupnlp.training import (
     End,
     Measures,
+    Plan,
     Run,
     Rung,
     Step,
@@ -53,6 +55,7 @@ _STAGES: dict[str, Callable[[Text, Options], TextStage[Any, Any]]] = {
     for stage in (
         word_stages.ClassStage,
         word_stages.LexiconStage,
+        MergeStage,
         TypeStage,
         samplers.CollapsedStage,
         samplers.UncollapsedStage,
@@ -87,7 +90,7 @@ def train(
         corpus = fold_case(corpus)
     text = _text(corpus, options)
     del corpus
-    ladder = [Rung(_STAGES[name](text, options), count, exact) for name, count, exact in stages]
+    ladder = _ladder(text, options, stages)
     ends = _climbed(ladder, run, identity, score)
     with run.step(len(ladder)) as step:
         if len(ends) > 1:
@@ -125,6 +128,17 @@ def _text(corpus: Corpus, options: Options) -> Text:
             f"pass the limit of {MAX_CELLS:,}; ask for fewer {option('tags')}"
         )
     return Text(corpus, size)
+
+
+def _ladder(text: Text, options: Options, stages: Plan) -> list[Rung]:
+    """The stages below the first `merge` learn more classes than there are to be tags."""
+    names = [name for name, *_ in stages]
+    below = names.index(MergeStage.name) if MergeStage.name in names else 0
+    finer = text.with_tags(finer_size(text))
+    return [
+        Rung(_STAGES[name](finer if place < below else text, options), count, exact)
+        for place, (name, count, exact) in enumerate(stages)
+    ]
 
 
 def _climbed(

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError, option
 
-WORD_STAGES = ("classes", "lexicon", "type")
+WORD_STAGES = ("classes", "lexicon", "merge", "type")
 TOKEN_STAGES = ("collapsed", "uncollapsed", "blocked", "collapsed-blocked", "em", "vb")
 SAMPLERS = (*TOKEN_STAGES, "type")
 STARTS = ("random", *WORD_STAGES)
+DEFAULT_START = "merge"
 DEFAULT_SAMPLER = "collapsed"
 DEFAULT_TAGS = 17
 AUTO = "auto"

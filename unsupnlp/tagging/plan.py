@@ -4,6 +4,7 @@ from unsupnlp.errors import OptionError, option
 from unsupnlp.tagging.options import (
     AUTO,
     DEFAULT_SAMPLER,
+    DEFAULT_START,
     MAX_TRIGRAM_TAGS,
     TOKEN_STAGES,
     WORD_STAGES,
@@ -15,12 +16,15 @@ EXCHANGE_SWEEPS = 6
 
 _ITERATIONS = {
     "classes": EXCHANGE_SWEEPS,
-    "lexicon": 100,
+    "lexicon": 60,
+    "merge": 1,
     "type": 20,
     "em": 10,
     "vb": 40,
     "beam": 200,
 }
+WORD_SCHEDULE = ",".join(f"{name}:{_ITERATIONS[name]}" for name in ("classes", "lexicon", "merge"))
+"""The default ladder without its token stage."""
 _SWEEPS = 100
 _COLD_ITERATIONS = {"type": 100, "em": 200, "vb": 200}
 _COLD_SWEEPS = 1000
@@ -60,6 +64,6 @@ def _usual(options: Options) -> list[tuple[str, int]]:
     if options.init == "random":
         below, iterations = [], _COLD_ITERATIONS.get(last, _COLD_SWEEPS)
     else:
-        below = list(WORD_STAGES[: WORD_STAGES.index(options.init or "lexicon") + 1])
+        below = list(WORD_STAGES[: WORD_STAGES.index(options.init or DEFAULT_START) + 1])
         iterations = _ITERATIONS.get(last, _SWEEPS)
     return [*((name, _ITERATIONS[name]) for name in below if name != last), (last, iterations)]

@@ -164,6 +164,10 @@ class Spelling:
             np.concatenate(priors, dtype=np.float32),
         )
 
+    def feature(self, name: str) -> NDArray[np.int32]:
+        """Each word's value of one feature, as an index of `values`."""
+        return self.features[:, list(FEATURE_WEIGHTS).index(name)]
+
     def _counts(self, shares: NDArray[np.float32]) -> NDArray[np.float32]:
         counts = np.empty((len(self.values), shares.shape[1]), np.float32)
         for tag, column in enumerate(shares.T):

@@ -81,7 +81,8 @@ class Tagger(Model):
         unlabelled   More text to learn from.
         sampler      How the last stage is fitted: "collapsed" (the default), "uncollapsed",
                      "blocked", "collapsed-blocked", "em", "vb" or "type".
-        init         What that starts from: "random", "classes", "lexicon" (the default) or "type".
+        init         What that starts from: "random", "classes", "lexicon", "merge" (the default)
+                     or "type".
         alpha, beta  Fix the priors of transitions and of emissions; else they are inferred.
         anneal       The temperature from which the last stage cools to 1.
         max_length   Longer sentences are left out of training, and tagged in pieces.

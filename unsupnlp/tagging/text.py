@@ -22,6 +22,11 @@ Below = TypeVar("Below")
 Own = TypeVar("Own")
 
 _SHARD_TOKENS = 1 << 15
+# A pair of words that comes n times counts as n to a power, since a set phrase says less of its
+# words' tags than as many different neighbours do. A small text has no evidence to spare, so the
+# power falls as the text grows. Tuned on the treebanks of docs/tag.md, and on parts of them.
+_DAMPING_TOKENS = 3000, 10_000
+_DAMPING_POWERS = 1.0, 0.7
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,11 @@ class _Forms:
         return Bigrams.count(self.corpus)
 
     @cached_property
+    def damped_bigrams(self) -> Bigrams:
+        power = np.interp(self.corpus.size, _DAMPING_TOKENS, _DAMPING_POWERS)
+        return self.bigrams.damped(float(power))
+
+    @cached_property
     def spelling(self) -> Spelling:
         return Spelling.of(self.corpus.words)
 
@@ -125,6 +135,10 @@ class Text:
     @property
     def bigrams(self) -> Bigrams:
         return self._forms.bigrams
+
+    @property
+    def damped_bigrams(self) -> Bigrams:
+        return self._forms.damped_bigrams
 
     @property
     def spelling(self) -> Spelling:

@@ -3,6 +3,7 @@
 from unsupnlp.corpus import Corpus
 from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.options import MAX_LENGTH, Options
+from unsupnlp.tagging.plan import WORD_SCHEDULE
 from unsupnlp.training import Run
 
 CLASSES_PART = "classes"
@@ -14,5 +15,5 @@ def induce_classes(corpus: Corpus, count: int, run: Run) -> tuple[InducedTagger,
     from unsupnlp.tagging.ladder import train
 
     first, rest = run.in_parts(CLASSES_PART)
-    options = Options(count, schedule="classes:6,lexicon:100", max_length=MAX_LENGTH)
+    options = Options(count, schedule=WORD_SCHEDULE, max_length=MAX_LENGTH)
     return train(corpus, options, first), rest

@@ -1,7 +1,7 @@
 """The stages that give each word type one class.
 
 `classes` is the exchange algorithm (Kneser and Ney 1993) on context alone. `lexicon` adds spelling,
-and draws each word's class by Gibbs sampling while it cools.
+damps the counts of repeated pairs, and draws each word's class by Gibbs sampling while it cools.
 `_ext/tagging/classes.pyx` has the scores.
 """
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.tagging.classes import ClassSampler
 from unsupnlp.corpus import Corpus, even_ranges
+from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.plan import EXCHANGE_SWEEPS
 from unsupnlp.tagging.spelling import ATTRACTION
 from unsupnlp.tagging.states import (
@@ -49,11 +50,15 @@ class ClassStage(TextStage[WordClasses, WordClasses]):
     def has_converged(self, history: Sequence[Measures], step: Step) -> bool:
         return bool(history) and history[-1]["changed"] == 0
 
+    @property
+    def _bigrams(self) -> Bigrams:
+        return self.text.bigrams
+
     def _sampler(self, classes: NDArray[np.uint16]) -> tuple[NDArray[np.uint16], ClassSampler]:
         """A copy of `classes`, and a sampler that moves it."""
         text = self.text
         copy = np.append(classes, np.uint16(text.tags))
-        return copy[:-1], ClassSampler(text.tags, text.width, _PSEUDO_COUNT, copy, text.bigrams)
+        return copy[:-1], ClassSampler(text.tags, text.width, _PSEUDO_COUNT, copy, self._bigrams)
 
     def _sweep(
         self,
@@ -63,7 +68,7 @@ class ClassStage(TextStage[WordClasses, WordClasses]):
         step: Step,
     ) -> None:
         random = step.random()
-        neighbours = self.text.bigrams.offsets[::2]
+        neighbours = self._bigrams.offsets[::2]
         for words in even_ranges(neighbours, _CELLS_PER_CALL // self.text.width):
             sampler.sweep(words.start, words.stop, temperature, beliefs, random)
 
@@ -71,11 +76,15 @@ class ClassStage(TextStage[WordClasses, WordClasses]):
         self, sampler: ClassSampler, old: NDArray[np.uint16], new: NDArray[np.uint16]
     ) -> Measures:
         states = self.text.tags + 1
-        return self.text.bigrams.measures(sampler.pair_counts()[:states, :states], old, new)
+        return self._bigrams.measures(sampler.pair_counts()[:states, :states], old, new)
 
 
 class LexiconStage(ClassStage):
     name = "lexicon"
+
+    @property
+    def _bigrams(self) -> Bigrams:
+        return self.text.damped_bigrams
 
     def iterate(self, state: WordClasses, step: Step) -> tuple[WordClasses, Measures]:
         text = self.text

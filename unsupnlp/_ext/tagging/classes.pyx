@@ -30,18 +30,22 @@ cdef class ClassSampler:
     """Sweeps that update `classes` in place.
 
     Word w's neighbours before it are entries `offsets[2 w]` to `offsets[2 w + 1]` of `neighbours`
-    and `counts`, and those after it follow. `repeats[w]` counts w next to itself.
+    and `counts`, and those after it follow. `repeats[w]` counts w next to itself, and
+    `totals[w, side]` is the sum of all that on one side. One token counts as `resolution`.
     """
 
     cdef int tags, width
     cdef float alpha
     cdef uint16_t[::1] classes
-    cdef const int64_t[::1] offsets, frequencies, repeats
+    cdef double unit
+    cdef const int64_t[::1] offsets, repeats
+    cdef const int64_t[:, ::1] totals
     cdef const int32_t[::1] neighbours, counts
 
     # pairs[BEFORE, c, k] counts class c before class k, and pairs[AFTER] is its transpose.
     cdef double[:, :, ::1] pairs
-    cdef double[::1] diagonal, sizes
+    cdef double[::1] diagonal
+    cdef double[:, ::1] sizes  # by side, the sums of the columns of `pairs`
     # The word at hand: its neighbours by class on each side, and the classes that have any.
     cdef double[:, ::1] context
     cdef int32_t[:, ::1] present
@@ -59,14 +63,15 @@ cdef class ClassSampler:
         self.tags, self.width, self.alpha, self.classes = tags, width, alpha, classes
         self.offsets, self.neighbours = bigrams.offsets, bigrams.neighbours
         self.counts, self.repeats = bigrams.counts, bigrams.repeats
-        self.frequencies = bigrams.frequencies
-        cdef Py_ssize_t words = self.frequencies.shape[0]
+        self.totals, self.unit = bigrams.totals, 1.0 / bigrams.resolution
+        cdef Py_ssize_t words = self.totals.shape[0]
+        require(self.totals.shape[1] == 2)
         require(0 < tags < width and width % LANES == 0)
         require(classes.shape[0] == words + 1 and classes[words] == tags)
         require(self.offsets.shape[0] == 2 * words + 1 and self.repeats.shape[0] == words)
         require(self.offsets[2 * words] == self.neighbours.shape[0] == self.counts.shape[0])
         self.pairs = np.zeros((2, width, width))
-        self.sizes, self.context = np.zeros(width), np.zeros((2, width))
+        self.sizes, self.context = np.zeros((2, width)), np.zeros((2, width))
         self.present = np.empty((2, width + 1), np.int32)
         self.scores = np.empty(width, np.float32)
         with nogil:
@@ -79,7 +84,7 @@ cdef class ClassSampler:
         """From now on, weigh the size and spelling terms too."""
         self.features, self.weights = spelling.features, spelling.weights
         self.strengths, self.priors = spelling.strengths, spelling.priors
-        require(self.features.shape[0] == emphasis.shape[0] == self.frequencies.shape[0])
+        require(self.features.shape[0] == emphasis.shape[0] == self.totals.shape[0])
         require(self.features.shape[1] == self.weights.shape[0] == self.strengths.shape[0])
         self.spells, self.attraction, self.emphasis = True, attraction, emphasis
         self.feature_counts = np.zeros((self.priors.shape[0], self.width), np.int32)
@@ -100,7 +105,7 @@ cdef class ClassSampler:
 
         Each word's conditional is added to its row of `beliefs`, unless that is None.
         """
-        require(0 <= start <= stop <= self.frequencies.shape[0])
+        require(0 <= start <= stop <= self.totals.shape[0])
         cdef float *sums = NULL
         if beliefs is not None:
             require(beliefs.shape[0] >= stop and beliefs.shape[1] == self.width)
@@ -110,10 +115,15 @@ cdef class ClassSampler:
             sweep_words(self, start, stop, temperature, sums, bits)
 
     cdef inline int gather_context(self, Py_ssize_t word) except -1 nogil:
-        return gather_classes(
+        cdef int side, index
+        gather_classes(
             word, self.offsets, self.neighbours, self.counts, self.classes, self.context,
             self.present, self.present_count,
         )
+        for side in range(2):
+            for index in range(self.present_count[side]):
+                self.context[side, self.present[side, index]] *= self.unit
+        return 0
 
     cdef inline int count_word(self, Py_ssize_t word, int tag, int change) except -1 nogil:
         cdef int side, index, other
@@ -125,9 +135,9 @@ cdef class ClassSampler:
                 self.pairs[side, other, tag] += count
                 self.pairs[1 - side, tag, other] += count
         for side in range(2):
-            self.pairs[side, tag, tag] += change * self.repeats[word]
+            self.pairs[side, tag, tag] += change * self.unit * self.repeats[word]
+            self.sizes[side, tag] += change * self.unit * self.totals[word, side]
         self.diagonal[tag] = self.pairs[BEFORE, tag, tag]
-        self.sizes[tag] += change * self.frequencies[word]
         if self.spells:
             self.count_spelling(word, tag, change)
         return 0
@@ -142,16 +152,17 @@ cdef class ClassSampler:
 
 cdef int count_pairs(ClassSampler self) except -1 nogil:
     cdef Py_ssize_t word, entry
-    cdef int tag, other
-    for word in range(self.frequencies.shape[0]):
+    cdef int side, tag, other
+    for word in range(self.totals.shape[0]):
         tag = self.classes[word]
-        self.sizes[tag] += self.frequencies[word]
-        self.pairs[BEFORE, tag, tag] += self.repeats[word]
+        for side in range(2):
+            self.sizes[side, tag] += self.unit * self.totals[word, side]
+        self.pairs[BEFORE, tag, tag] += self.unit * self.repeats[word]
         for entry in range(self.offsets[2 * word], self.offsets[2 * word + 1]):
             other = self.classes[self.neighbours[entry]]
-            self.pairs[BEFORE, other, tag] += self.counts[entry]
+            self.pairs[BEFORE, other, tag] += self.unit * self.counts[entry]
     for tag in range(self.tags):  # each token that nothing else follows ends a sentence
-        self.pairs[BEFORE, tag, self.tags] = self.sizes[tag]
+        self.pairs[BEFORE, tag, self.tags] = self.sizes[AFTER, tag]
         for other in range(self.tags):
             self.pairs[BEFORE, tag, self.tags] -= self.pairs[BEFORE, tag, other]
     return 0
@@ -219,9 +230,12 @@ cdef inline vec rising(vec x, double count) noexcept nogil:
 
 cdef inline int score_context(ClassSampler self, Py_ssize_t word, int k) except -1 nogil:
     cdef vec alpha = splat(self.alpha)
-    cdef vec sizes = load_doubles(&self.sizes[k]) + splat((self.tags + 1) * self.alpha)
-    cdef vec score = splat(-2) * rising(sizes, self.frequencies[word])
+    cdef vec alphas = splat((self.tags + 1) * self.alpha), score = splat(0)
     cdef int side, index, other
+    for side in range(2):
+        score = score - rising(
+            load_doubles(&self.sizes[side, k]) + alphas, self.unit * self.totals[word, side]
+        )
     for side in range(2):
         for index in range(self.present_count[side]):
             other = self.present[side, index]
@@ -233,7 +247,7 @@ cdef inline int score_context(ClassSampler self, Py_ssize_t word, int k) except 
     cdef vec after = load_doubles(&self.context[AFTER, k])
     cdef vec cell = load_doubles(&self.diagonal[k]) + alpha
     if self.repeats[word] or lane_max(before * after) > 0:
-        score = score + log_rising(cell + before, after + splat(self.repeats[word]))
+        score = score + log_rising(cell + before, after + splat(self.unit * self.repeats[word]))
         score = score - log_rising(cell, after)
     store(&self.scores[k], score)
     return 0
