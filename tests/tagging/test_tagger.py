@@ -18,7 +18,7 @@ SENTENCES = [line.split() for line in SAMPLE.read_text().splitlines()]
 
 @pytest.fixture(scope="module")
 def tagger():
-    return train(Corpus.encode(SENTENCES), Options(tags=10))
+    return train(Corpus.encode(SENTENCES), Options(tags=12))
 
 
 def tags_of(tagger, sentence):
