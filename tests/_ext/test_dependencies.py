@@ -38,13 +38,24 @@ def setting(length, random):
     tables = [random.random(shape) for shape in [(2, 2, UNITS, UNITS), (2, 2, UNITS), UNITS]]
     units = random.integers(UNITS, size=length, dtype=np.int32)
     segments = random.integers(2, size=length).cumsum(dtype=np.int32)
-    return tables, random.random(length), 0.4, units, segments, np.array([0, length])
+    # Two classes. Barrier 0 is punctuation, 1 is any word, and 2 is a word of the second class.
+    class_of, bits = np.array([0, 1, 1], np.int32), np.array([0b010, 0b110], np.uint32)
+    barriers = class_of, bits, random.uniform(0.3, 2, (3, 2, 2, 2))
+    return tables, random.random(length), 0.4, barriers, units, segments, np.array([0, length])
+
+
+def barrier_factor(word, head, barriers, units, segments):
+    class_of, _, factors = barriers
+    classes = class_of[units]
+    between = classes[min(word, head) + 1 : max(word, head)]
+    passed = [segments[word] != segments[head], len(between) > 0, 1 in between]
+    return factors[passed, int(word > head), classes[head], classes[word]].prod()
 
 
 @pytest.mark.parametrize("trees", [True, False])
 @pytest.mark.parametrize("length", [1, 2, 3, 5])
 def test_the_chart_equals_listing_every_tree(length, trees):
-    tables, lengths, crossing, units, segments, offsets = setting(
+    tables, lengths, crossing, barriers, units, segments, offsets = setting(
         length, np.random.default_rng(length)
     )
     if not trees:
@@ -56,6 +67,7 @@ def test_the_chart_equals_listing_every_tree(length, trees):
             factors = [
                 lengths[abs(a - b)] * crossing ** (segments[a] != segments[b]) for a, b in arcs
             ]
+            factors += [barrier_factor(*arc, barriers, units, segments) for arc in arcs]
             used = list(events(heads, units))
             weights[heads] = (
                 np.prod(factors + [tables[table][index] for table, index in used]),
@@ -67,7 +79,7 @@ def test_the_chart_equals_listing_every_tree(length, trees):
         arcs[range(length), heads] += weight / total
         for table, index in used:
             expected[table][index] += weight / total
-    chart = Dependencies(tables, lengths, crossing, units, segments, offsets)
+    chart = Dependencies(tables, lengths, crossing, barriers, units, segments, offsets)
     likelihood, counts = chart.expected_counts(trees)
     assert likelihood == pytest.approx(np.log(total) - (0 if trees else length * np.log(length)))
     for found, wanted in zip(counts, expected, strict=True):

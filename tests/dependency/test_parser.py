@@ -11,8 +11,8 @@ from unsupnlp.dependency.ladder import train
 from unsupnlp.dependency.options import METHODS, STARTS, Options
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.punctuation import attach_punctuation
-from unsupnlp.dependency.rules import read_rules, rule_weights
-from unsupnlp.dependency.units import Tagged
+from unsupnlp.dependency.rules import read_rules, rule_preferences
+from unsupnlp.dependency.units import Tagged, Units
 from unsupnlp.errors import InputError
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.training import Run
@@ -50,12 +50,55 @@ def test_other_rules_give_another():
         ["# determiners head", "", "DET NOUN 1000 right", "NOUN,ADJ * 0.001"], "rules"
     )
     assert train(TEXT, Options("upos"), rules=rules).parse([EXAMPLE[0]], [EXAMPLE[1]])[0][1] == 1
-    arcs, roots = rule_weights([*rules, *read_rules(["ROOT DET 2"], "")], ["DET", "NOUN"])
-    np.testing.assert_allclose(arcs, [[[1, 1], [0.001, 0.001]], [[1, 1000], [0.001, 0.001]]])
-    assert roots.tolist() == [2, 1]
-    for line in ("A B", "A B nan", "A B 0", "A B 1 up", "A B 1 left more"):
-        with pytest.raises(InputError, match="rules:1: "):
-            read_rules([line], "rules")
+
+
+def preferences_of(lines, sentences):
+    """Those of some rules, for a text whose classes are DET and then NOUN."""
+    tags = [sentence.split() for sentence in sentences]
+    text = Tagged.of([["," if tag == "PUNCT" else "word" for tag in own] for own in tags], tags)
+    stripped = text.stripped("upos")
+    none = [], np.zeros(0, np.int32)
+    units = Units(["DET", "NOUN"], *none, *none)
+    return rule_preferences(
+        read_rules(lines, "rules"), units, stripped, units.encode(text, stripped)
+    )
+
+
+def test_rules_multiply():
+    lines = ["DET NOUN 1000 right", "NOUN,ADJ * 0.001", "ROOT DET 2", "* DET 3 left across NOUN"]
+    found = preferences_of([*lines, "NOUN NOUN 5 across punct"], ["DET NOUN"])
+    np.testing.assert_allclose(found.arcs, [[[1, 1], [0.001, 0.001]], [[1, 1000], [0.001, 0.001]]])
+    assert found.roots.tolist() == [2, 1]
+    assert found.barriers.bits.tolist() == [0, 0b10]
+    punctuation, nouns = [[[1, 1], [1, 5]]] * 2, [[[3, 1], [3, 1]], [[1, 1], [1, 1]]]
+    np.testing.assert_allclose(found.barriers.factors, [punctuation, nouns])
+
+
+@pytest.mark.parametrize("like", ["DET NOUN", "PUNCT DET", "NOUN PUNCT"])
+def test_a_rule_follows_the_order_that_the_text_has(like):
+    def weights(*sentences):
+        return preferences_of([f"NOUN DET 4 like {like}"], sentences * 500).arcs[:, 1, 0]
+
+    np.testing.assert_allclose(weights("DET NOUN PUNCT DET NOUN"), [4, 1 / 4], rtol=0.03)
+    np.testing.assert_allclose(weights("NOUN DET PUNCT NOUN DET"), [1 / 4, 4], rtol=0.03)
+    np.testing.assert_allclose(weights("NOUN DET", "DET NOUN"), [1, 1])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("A B", "A B nan", "A B 0", "A B 1 up", "A B 1 left more", "A B 1 across", "A B 1 like C"),
+        *("A B 1 across C left", "ROOT B 1 across C", "A B 1 like PUNCT,C D"),
+    ],
+)
+def test_a_line_that_is_no_rule_is_refused(line):
+    with pytest.raises(InputError, match="rules:1: "):
+        read_rules([line], "rules")
+
+
+def test_too_many_barriers_are_refused():
+    with pytest.raises(InputError, match="rules:31: at most 30"):
+        read_rules([f"A B 2 across C{number}" for number in range(40)], "rules")
 
 
 def test_with_no_rules_function_classes_are_found_and_are_leaves():

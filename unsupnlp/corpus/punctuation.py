@@ -54,6 +54,18 @@ class StrippedText:
         """Whether each token ends its segment."""
         return np.diff(self.segments, append=-1).astype(bool)
 
+    @cached_property
+    def starts_sentence(self) -> NDArray[np.bool_]:
+        """Whether each token is the first of its sentence."""
+        flags = np.zeros(len(self.positions), bool)
+        flags[self.offsets[:-1]] = True
+        return flags
+
+    @cached_property
+    def ends_sentence(self) -> NDArray[np.bool_]:
+        """Whether each token is the last of its sentence."""
+        return np.roll(self.starts_sentence, -1)
+
 
 def inverse_frequencies(corpus: Corpus, stripped: StrippedText) -> NDArray[np.float64]:
     """One over the count of each token's word, in any case. It is small for function words."""

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.dependency.model import Model, Preferences
+from unsupnlp.dependency.attachments import Attachments
+from unsupnlp.dependency.model import Model
 from unsupnlp.dependency.options import MAX_CLASSES, STAGES, Options
 from unsupnlp.dependency.preferences import distributional_preferences
 from unsupnlp.dependency.rules import (
@@ -15,13 +16,13 @@ from unsupnlp.dependency.rules import (
     are_universal,
     is_root,
     named,
-    rule_weights,
+    rule_preferences,
     universal_rules,
 )
 from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.stages import Model1Stage, ValenceStage
 from unsupnlp.dependency.tables import Tables
-from unsupnlp.dependency.units import COMMON_WORDS, Tagged, Units
+from unsupnlp.dependency.units import Tagged, Units
 from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.dictionary import UPOS
@@ -85,7 +86,9 @@ def train(
     saved = saved_options(options, run.seed)
 
     def parser(counts: Tables) -> ValenceParser:
-        return ValenceParser(model.units, model.weights(counts), model.bias, saved, tagger)
+        scoring = model.weights(counts), model.bias, model.preferences.barriers
+        attachments = Attachments.of_counts(counts, model.units)
+        return ValenceParser(model.units, *scoring, attachments, saved, tagger)
 
     def evaluate(counts: Tables, step: Step) -> Measures:
         assert score is not None
@@ -113,17 +116,18 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
     stripped = text.stripped(options.use)
     if not len(stripped.positions):
         raise InputError("there are no words to learn from, but for punctuation")
-    units = Units.of(text, stripped, 0 if options.textbook else COMMON_WORDS)
+    units = Units.of(text, stripped, lexical=not options.textbook)
     tokens = units.encode(text, stripped)
     if rules is not None:
         _check_names(rules, units, units.class_of[tokens])
-        preferences = _rule_preferences(rules, units)
     elif options.textbook:
-        preferences = _rule_preferences([], units)
+        rules = []
     elif are_universal(whole.classes):
-        preferences = _rule_preferences(universal_rules(), units)
-    else:
+        rules = universal_rules()
+    if rules is None:
         preferences = distributional_preferences(text, stripped, units, tokens)
+    else:
+        preferences = rule_preferences(rules, units, stripped, tokens)
     frequencies = np.bincount(tokens, minlength=len(units)).astype(np.float64)
     frequencies *= whole.words.size / text.words.size
     return Model(units, frequencies, preferences, options.textbook, options.sampler)
@@ -131,7 +135,7 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
 
 def _check_names(rules: Sequence[Rule], units: Units, classes: NDArray[np.intp]) -> None:
     """Refuse rules for another tag set: most of their names are absent, and miss most tokens."""
-    names = {name for rule in rules for name in (*rule.heads, *rule.dependents)}
+    names = {name for rule in rules for name in rule.names()}
     names = {name for name in names if name != "*" and not is_root(name, units.classes)}
     absent = sorted(name for name in names if not named(name, units.classes))
     if not absent:
@@ -142,9 +146,3 @@ def _check_names(rules: Sequence[Rule], units: Units, classes: NDArray[np.intp])
         own = ", ".join(units.classes[1:_SHOWN_CLASSES])
         raise InputError(f"{option('rules')}: {cause}; its commonest are {own}")
     log.warning("%s", cause)
-
-
-def _rule_preferences(rules: Sequence[Rule], units: Units) -> Preferences:
-    arcs, roots = rule_weights(rules, units.classes)
-    class_of = units.class_of
-    return Preferences(arcs[:, class_of][:, :, class_of], roots[class_of])

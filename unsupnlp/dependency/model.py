@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import digamma
 
 from unsupnlp.dependency.options import MAX_LENGTH
-from unsupnlp.dependency.tables import Bias, Table, Tables
+from unsupnlp.dependency.tables import Bias, Preferences, Table, Tables
 from unsupnlp.dependency.units import Units
 
 MIN_WEIGHT = 1e-12
@@ -25,27 +25,19 @@ _ROOT_STRENGTH = 5
 _CLASS_STOP_STRENGTH = 2
 _UNIT_PSEUDO_COUNT = 0.01
 _TEXTBOOK_PRIORS = {"em": 1e-9, "vb": 0.25}
-# Left at full power, the choice of children soon learns collocations and not syntax.
-_CHILD_POWER = 0.7
+# Left at full power, the model soon learns collocations and not syntax, and overrules the
+# preferences. Tuned on treebanks of 16 languages.
+_CHILD_POWER = 0.4
+_DECISION_POWER = 0.7
 
-# By default, an arc of length d is weighted by exp(-rate * d) * d ** -power.
-_LENGTH_RATE = 0.05
-_LENGTH_POWER = 0.2
-_CROSSING_PUNCTUATION = 0.2
+# By default, an arc of length d is weighted by d ** -power.
+_LENGTH_POWER = 0.45
+_CROSSING_PUNCTUATION = 0.25
 
 _DISTANCES = np.arange(MAX_LENGTH).clip(1).astype(np.float64)
-_LENGTH_WEIGHTS = np.exp(-_LENGTH_RATE * _DISTANCES) * _DISTANCES**-_LENGTH_POWER
-SHORT_ARCS = Bias(_LENGTH_WEIGHTS, _CROSSING_PUNCTUATION)
+SHORT_ARCS = Bias(_DISTANCES**-_LENGTH_POWER, _CROSSING_PUNCTUATION)
 HARMONIC = Bias(1 / _DISTANCES, 1.0)
 NO_BIAS = Bias(np.ones(MAX_LENGTH), 1.0)
-
-
-class Preferences(NamedTuple):
-    """Fixed factors on the model's weights."""
-
-    arcs: Table
-    """By side, head and child."""
-    roots: Table
 
 
 class _Distributions(NamedTuple):
@@ -104,35 +96,33 @@ class Model:
         variational = self.method == "vb"
         frequencies = self.frequencies + _UNIT_PSEUDO_COUNT
         unigram = frequencies / frequencies.sum()
-        class_unigram = self._by_class(unigram, -1)
+        class_unigram = self.units.by_class(unigram, -1)
         share_of_class = unigram / class_unigram[class_of]
 
         # The child's class: given the head's class, then the valence too, then the head's unit.
-        by_child = self._by_class(arcs, -1)
-        by_both = self._by_class(by_child, 2)
+        by_child = self.units.by_class(arcs, -1)
+        by_both = self.units.by_class(by_child, 2)
         classes = _backed_off(by_both.sum(axis=1, keepdims=True), class_unigram, _CHILD_STRENGTH)
         classes = _backed_off(by_both, classes, _VALENCE_STRENGTH)
         classes = _backed_off(by_child, classes[:, :, class_of], _CHILD_STRENGTH, variational)
 
         # The child's unit, given its own class and its head's.
-        by_head = self._by_class(arcs.sum(axis=1), 1)
-        totals = self._by_class(by_head, -1)[..., class_of] + _CHILD_STRENGTH
+        by_head = self.units.by_class(arcs.sum(axis=1), 1)
+        totals = self.units.by_class(by_head, -1)[..., class_of] + _CHILD_STRENGTH
         words = (by_head + _CHILD_STRENGTH * share_of_class) / totals
         children = classes[..., class_of] * words[:, None, class_of]
 
-        roots = _backed_off(self._by_class(roots, -1), class_unigram, _ROOT_STRENGTH, variational)
+        roots = _backed_off(
+            self.units.by_class(roots, -1), class_unigram, _ROOT_STRENGTH, variational
+        )
         roots = roots[class_of] * share_of_class
 
-        prior = _backed_off(self._by_class(decisions, 2), 0.5, _CLASS_STOP_STRENGTH)[:, :, class_of]
+        prior = _backed_off(self.units.by_class(decisions, 2), 0.5, _CLASS_STOP_STRENGTH)[
+            :, :, class_of
+        ]
         decisions = _backed_off(decisions, prior, _VALENCE_STRENGTH, variational)
 
         def tempered(table: Table) -> Table:
             return np.asarray((table / unigram) ** _CHILD_POWER * unigram)
 
-        return _Distributions(tempered(children), decisions, tempered(roots))
-
-    def _by_class(self, table: Table, axis: int) -> Table:
-        """Sum an axis of units into one of classes."""
-        order = np.argsort(self.units.class_of, kind="stable")
-        starts = np.searchsorted(self.units.class_of[order], np.arange(len(self.units.classes)))
-        return np.add.reduceat(table.take(order, axis), starts, axis)
+        return _Distributions(tempered(children), decisions**_DECISION_POWER, tempered(roots))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus.punctuation import StrippedText, inverse_frequencies, relative_means
-from unsupnlp.dependency.model import Preferences
+from unsupnlp.dependency.tables import Barriers, Preferences
 from unsupnlp.dependency.units import Tagged, Units
 
 # A class whose words have this share of the usual inverse frequency is half a function class.
@@ -64,7 +64,9 @@ def distributional_preferences(
     rightward = _EDGE_FOLLOWS_HEAD * (final + initial) + _FINAL_HEAD_TAKES_RIGHT * final[:, None]
     rightward -= np.interp(len(tokens), _HEAD_FOLLOWS_TOKENS, _HEAD_FOLLOWS)
     arcs = as_head[:, None] + _FINAL_HEAD_TAKES_FUNCTION * np.outer(final, function)
-    return Preferences(np.exp([arcs - rightward, arcs + rightward]), np.exp(as_root))
+    return Preferences(
+        np.exp([arcs - rightward, arcs + rightward]), np.exp(as_root), Barriers.none(class_count)
+    )
 
 
 def _dispersion(

@@ -6,7 +6,6 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from unsupnlp.dependency.pipeline import classes_of
-from unsupnlp.dependency.summary import first_children
 from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.formats.batch import batches_of
 from unsupnlp.formats.reader import SentenceReader
@@ -25,7 +24,7 @@ def sections(parser: ValenceParser, reader: SentenceReader | None) -> Iterator[E
     shown = shown[:MOST_IN_A_GRID]
     names, grids = [classes[number] for number in shown], []
     for side, title in enumerate(("To the left", "To the right")):
-        shares = first_children(parser, side)[np.ix_(shown, shown)]
+        shares = parser.attachments.nearest[side][np.ix_(shown, shown)]
         grids.append(tag("div", tag("b", title), grid(names, names, shares, power=0.5)))
     note = f"From a head's class in the row to its nearest dependent's in the column. {ROOT_SHADE}"
     yield section("Dependents", note, tag("div", grids, kind="cards"))

@@ -2,18 +2,26 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, lower_case
+from unsupnlp.corpus.punctuation import StrippedText
+from unsupnlp.dependency.order import precedence
+from unsupnlp.dependency.tables import MAX_BARRIERS, Barriers, Preferences, Table
+from unsupnlp.dependency.units import Units
 from unsupnlp.errors import InputError
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.formats.text import unquoted
 
-_SIDES = {"left": (0,), "right": (1,), "": (0, 1)}
+Names = tuple[str, ...]
+
+_SIDES = {"left": (0,), "right": (1,)}
+_FORM = "HEADS DEPENDENTS WEIGHT [left|right] [across TAGS] [like TAGS TAGS]"
+_PUNCTUATION = ("PUNCT",)
 WEIGHT_RANGE = 1e-6, 1e6
 # Tags are universal if this share of the tokens have UPOS names, which leaves room for older ones.
 _LEAST_UNIVERSAL_SHARE = 0.7
@@ -21,40 +29,66 @@ _LEAST_UNIVERSAL_SHARE = 0.7
 
 @dataclass(frozen=True)
 class Rule:
-    heads: tuple[str, ...]
-    dependents: tuple[str, ...]
+    heads: Names
+    dependents: Names
     weight: float
-    sides: tuple[int, ...]
+    sides: tuple[int, ...] = (0, 1)
+    across: Names = ()
+    """If there are any, the rule is only for arcs that pass a word of one of these classes."""
+    like: tuple[Names, ...] = ()
+    """Two kinds of word. The dependent is to precede its head as the first does the second."""
+
+    def names(self) -> set[str]:
+        """All the classes that the rule names. As a condition, PUNCT is no class."""
+        conditions = (names for names in (self.across, *self.like) if not _is_punctuation(names))
+        return set().union(self.heads, self.dependents, *conditions)
 
 
 def read_rules(lines: Iterable[str], name: str) -> list[Rule]:
     """Read a rule from each line that is not blank or a comment. Errors call the file `name`."""
-    rules = []
+    rules: list[Rule] = []
+    barriers = {(), _PUNCTUATION}
     for number, line in enumerate(lines, 1):
         fields = list(map(unquoted, line.split()))
         if not fields or fields[0].startswith("#"):
             continue
-        rule = _rule(fields)
-        if rule is None:
-            form = "HEADS DEPENDENTS WEIGHT [left|right], with a weight from 1e-6 to 1e6"
-            raise InputError.at(name, number, f"this is not {form}")
+        try:
+            rule = _rule(fields)
+        except ValueError:
+            cause = f"this is not {_FORM}, with a weight from 1e-6 to 1e6"
+            raise InputError.at(name, number, cause) from None
+        if "ROOT" in rule.heads and (rule.across or rule.like):
+            raise InputError.at(name, number, "a rule for ROOT takes neither across nor like")
+        if any("PUNCT" in names and len(names) > 1 for names in (rule.across, *rule.like)):
+            raise InputError.at(name, number, "after across or like, PUNCT must stand alone")
+        barriers.add(rule.across)
+        if len(barriers) > MAX_BARRIERS:
+            cause = f"at most {MAX_BARRIERS - 2} different lists of tags may follow across"
+            raise InputError.at(name, number, cause)
         rules.append(rule)
     return rules
 
 
-def _rule(fields: list[str]) -> Rule | None:
-    """The rule that a line's fields give, or None if they give none."""
-    if len(fields) not in (3, 4):
-        return None
-    heads, dependents, text = fields[:3]
-    side = fields[3] if len(fields) == 4 else ""
-    try:
-        weight = float(text)
-    except ValueError:
-        return None
-    if side not in _SIDES or not WEIGHT_RANGE[0] <= weight <= WEIGHT_RANGE[1]:
-        return None
-    return Rule(tuple(heads.split(",")), tuple(dependents.split(",")), weight, _SIDES[side])
+def _rule(fields: list[str]) -> Rule:
+    """The rule that a line's fields give. A ValueError says that they give none."""
+
+    def names(field: str) -> Names:
+        return tuple(field.split(","))
+
+    heads, dependents, weight, *rest = fields
+    rule = Rule(names(heads), names(dependents), float(weight))
+    if rest and rest[0] in _SIDES:
+        side, *rest = rest
+        rule = replace(rule, sides=_SIDES[side])
+    if rest[:1] == ["across"]:
+        _, passed, *rest = rest
+        rule = replace(rule, across=names(passed))
+    if rest[:1] == ["like"]:
+        _, first, second, *rest = rest
+        rule = replace(rule, like=(names(first), names(second)))
+    if rest or not WEIGHT_RANGE[0] <= rule.weight <= WEIGHT_RANGE[1]:
+        raise ValueError(fields)
+    return rule
 
 
 def universal_rules() -> list[Rule]:
@@ -82,20 +116,42 @@ def is_root(name: str, classes: Sequence[str]) -> bool:
     return name == "ROOT" or (lower_case(name) == "root" and name not in classes)
 
 
-def rule_weights(
-    rules: Iterable[Rule], classes: Sequence[str]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The factors on arcs, by side, head and dependent, and those on roots. Rules multiply."""
+def _is_punctuation(names: Names) -> bool:
+    return tuple(name.upper() for name in names) == _PUNCTUATION
 
-    def matching(names: tuple[str, ...]) -> list[int]:
-        return sorted({number for name in names for number in named(name, classes)})
 
-    arcs = np.zeros((2, len(classes), len(classes)))
+def rule_preferences(
+    rules: Iterable[Rule], units: Units, stripped: StrippedText, tokens: NDArray[np.int32]
+) -> Preferences:
+    """The product of the rules' factors. `tokens` has each stripped token's unit."""
+    classes, class_of = units.classes, units.class_of
+
+    def matching(names: Names) -> NDArray[np.bool_]:
+        flags = np.zeros(len(classes), bool)
+        flags[[number for name in names for number in named(name, classes)]] = True
+        return flags
+
+    def tokens_of(names: Names) -> NDArray[np.bool_] | None:
+        return None if _is_punctuation(names) else matching(names)[class_of][tokens]
+
+    # Log-weights, by what an arc must pass, and then by side, head and dependent.
+    shape = 2, len(classes), len(classes)
+    arcs: dict[Names, Table] = {(): np.zeros(shape), _PUNCTUATION: np.zeros(shape)}
     roots = np.zeros(len(classes))
     for rule in rules:
-        dependents = matching(rule.dependents)
-        arcs[np.ix_(rule.sides, matching(rule.heads), dependents)] += math.log(rule.weight)
+        by_side = math.log(rule.weight) * np.isin([0, 1], rule.sides)
+        if rule.like:
+            by_side *= precedence(stripped, *map(tokens_of, rule.like)) * np.array([1, -1])
+        passed = _PUNCTUATION if _is_punctuation(rule.across) else rule.across
+        pairs = np.outer(matching(rule.heads), matching(rule.dependents))
+        arcs[passed] = arcs.get(passed, 0) + by_side[:, None, None] * pairs
         if any(is_root(name, classes) for name in rule.heads):
-            roots[dependents] += math.log(rule.weight)
-    least, most = np.log(WEIGHT_RANGE)
-    return np.exp(arcs.clip(least, most)), np.exp(roots.clip(least, most))
+            roots += math.log(rule.weight) * matching(rule.dependents)
+
+    def factors(logs: Table) -> Table:
+        return np.asarray(np.exp(logs.clip(*np.log(WEIGHT_RANGE))))
+
+    plain, across_punctuation = factors(arcs.pop(())), factors(arcs.pop(_PUNCTUATION))
+    across_words = [(matching(names), factors(logs)) for names, logs in arcs.items()]
+    barriers = Barriers.of(across_punctuation, across_words)
+    return Preferences(plain[:, class_of][:, :, class_of], factors(roots)[class_of], barriers)

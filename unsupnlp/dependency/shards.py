@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.dependency.dependencies import Dependencies
 from unsupnlp.corpus import even_ranges
-from unsupnlp.dependency.tables import Bias, Tables
+from unsupnlp.dependency.tables import Barriers, Bias, Tables
 from unsupnlp.dependency.units import Tagged, Units
 
 _SHARD_WORK = 2_000_000
@@ -37,8 +37,10 @@ class Shard:
                 span = slice(own[0], own[-1])
                 yield cls(tokens[span].copy(), segments[span].copy(), own - own[0])
 
-    def weighted(self, weights: Tables, bias: Bias) -> Dependencies:
+    def weighted(
+        self, units: Units, weights: Tables, bias: Bias, barriers: Barriers
+    ) -> Dependencies:
         """The kernel that counts or parses these sentences under the weights."""
-        return Dependencies(
-            weights.arrays(), bias.lengths, bias.crossing, self.units, self.segments, self.offsets
-        )
+        passing = units.class_of.astype(np.int32), barriers.bits, barriers.factors
+        text = self.units, self.segments, self.offsets
+        return Dependencies(weights.arrays(), bias.lengths, bias.crossing, passing, *text)

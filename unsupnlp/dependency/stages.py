@@ -55,8 +55,10 @@ class ValenceStage(Stage[Tables, Tables]):
     def _e_step(self, weights: Tables, bias: Bias, step: Step, trees: bool) -> tuple[float, Tables]:
         """The log-likelihood and expected counts: over `trees`, or with each head chosen apart."""
 
+        units, barriers = self._model.units, self._model.preferences.barriers
+
         def count(shard: Shard) -> tuple[float, list[Table]]:
-            return shard.weighted(weights, bias).expected_counts(trees)
+            return shard.weighted(units, weights, bias, barriers).expected_counts(trees)
 
         likelihood = 0.0
         totals = self._zeros()

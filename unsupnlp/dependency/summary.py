@@ -33,7 +33,8 @@ class _Head:
 
 def summary(parser: ValenceParser) -> list[dict[str, Any]]:
     """The rows of `ValenceParser.summary`."""
-    root = _Head("ROOT", [], [_Side("root", 1.0, _likeliest(parser.units, parser.weights.roots))])
+    roots = _likeliest(parser.units, parser.attachments.roots)
+    root = _Head("ROOT", [], [_Side("root", 1.0, roots)])
     return [
         {
             "head": head.name,
@@ -54,7 +55,7 @@ def describe(parser: ValenceParser) -> Iterator[str]:
     units = parser.units
     yield f"A dependency parser: {len(units.classes) - 1} classes, {len(units.words)} words"
     yield ""
-    yield f"roots  {_listed(_likeliest(units, parser.weights.roots))}"
+    yield f"roots  {_listed(_likeliest(units, parser.attachments.roots))}"
     for head in _heads(parser):
         yield ""
         yield f"{head.name}  {' '.join(head.words)}".rstrip()
@@ -62,32 +63,22 @@ def describe(parser: ValenceParser) -> Iterator[str]:
             yield f"  {side.name:5} {side.probability:4.0%}  {_listed(side.dependents)}"
 
 
-def first_children(parser: ValenceParser, side: int) -> Table:
-    """By the classes of a head and a child, the chance that it is the nearest on that side."""
-    count = len(parser.units.classes)
-    arcs = parser.weights.arcs[side, 0, :count]
-    has_child = (1 - parser.weights.stops[side, 0, :count]).clip(0)
-    shares = np.array([np.bincount(parser.units.class_of, row) for row in arcs])
-    return np.asarray(shares * (has_child / shares.sum(axis=1))[:, None])
-
-
 def _heads(parser: ValenceParser) -> Iterator[_Head]:
     """Each class, but for the first, which stands for unseen ones."""
-    units, weights = parser.units, parser.weights
+    units, nearest = parser.units, parser.attachments.nearest
     for number, name in enumerate(units.classes[1:], 1):
         words = [units.words[word] for word in np.flatnonzero(units.word_classes == number)]
         sides = []
         for side, title in enumerate(("left", "right")):
-            probability = float(1 - weights.stops[side, 0, number])
+            probability = float(nearest[side, number].sum())
             if probability >= _MIN_SIDE_PROBABILITY:
-                dependents = _likeliest(units, weights.arcs[side, 0, number])
+                dependents = _likeliest(units, nearest[side, number] / probability)
                 sides.append(_Side(title, probability, dependents))
         yield _Head(name, words[:_SHOWN], sides)
 
 
-def _likeliest(units: Units, weights: Table) -> list[tuple[str, float]]:
-    """The classes that have the largest shares of these weights of units."""
-    shares = np.bincount(units.class_of, weights) / weights.sum()
+def _likeliest(units: Units, shares: Table) -> list[tuple[str, float]]:
+    """The classes that have the largest of these shares."""
     best = np.argsort(-shares, kind="stable")[:_SHOWN]
     return [
         (units.classes[number], float(shares[number]))

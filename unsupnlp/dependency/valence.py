@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
+from unsupnlp.dependency.attachments import Attachments
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.shards import Shard
-from unsupnlp.dependency.tables import Bias, Tables
+from unsupnlp.dependency.tables import Barriers, Bias, Tables
 from unsupnlp.dependency.units import Tagged, Units
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.batch import Batch
@@ -34,6 +35,8 @@ class ValenceParser(DependencyParser):
     units: Units
     weights: Tables
     bias: Bias
+    barriers: Barriers
+    attachments: Attachments
     options: Mapping[str, Any]
     tagger: InducedTagger | None = None
     """What gives words their classes, if those were induced."""
@@ -73,7 +76,7 @@ class ValenceParser(DependencyParser):
         spans = list(itertools.pairwise(np.searchsorted(stripped.positions, offsets).tolist()))
         cuts = np.array([0, *(end for span in spans for end in self._piece_ends(*span))], np.int64)
         shard = Shard(self.units.encode(text, stripped), stripped.segments, cuts)
-        heads = shard.weighted(self.weights, self.bias).best_heads()
+        heads = shard.weighted(self.units, self.weights, self.bias, self.barriers).best_heads()
         piece_starts = np.repeat(cuts[:-1], np.diff(cuts))
         heads = np.where(heads < 0, -1, heads + piece_starts)
         parses = []

@@ -9,6 +9,7 @@ class Dependencies:
         tables: Sequence[NDArray[np.float64]],
         lengths: NDArray[np.float64],
         crossing: float,
+        barriers: tuple[NDArray[np.int32], NDArray[np.uint32], NDArray[np.float64]],
         units: NDArray[np.int32],
         segments: NDArray[np.int32],
         offsets: NDArray[np.int64],
