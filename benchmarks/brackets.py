@@ -15,8 +15,8 @@ from unsupnlp.dependency import ladder as dependency
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.grammar import ladder as grammar
-from unsupnlp.grammar.brackets import induced_trees, runs
-from unsupnlp.grammar.options import INDUCED_CLASSES, INDUCED_CYCLES, Options
+from unsupnlp.grammar.induced.trees import induced_trees
+from unsupnlp.grammar.options import INDUCED_CLASSES, INDUCED_CYCLES, INDUCED_STARTS, Options
 from unsupnlp.scoring.trees import SpanScores
 from unsupnlp.spool import Spool
 from unsupnlp.tagging.text import Shard, Weights
@@ -25,6 +25,7 @@ from unsupnlp.training import Run, Workers
 
 # The chunker's states are a word's tag with the next one's: Begin, In or Out of a chunk, or Stop.
 STATES = ("BI", "II", "IB", "IO", "IS", "OB", "OO", "OS")
+MIRRORED_BRACKETS = dict(zip("()[]{}", ")(][}{", strict=True))
 
 
 def chunk(tokens, offsets):
@@ -49,6 +50,12 @@ def chunk(tokens, offsets):
     joins = np.concatenate([shard.best_tags(weights) for shard in shards]) < 2
     joins[offsets[1:] - 1] = False
     return joins
+
+
+def runs(joins_next):
+    """The start and end of each run of tokens that are joined together."""
+    ends = (place for place, joins in enumerate(joins_next, 1) if not joins)
+    return itertools.pairwise([0, *ends])
 
 
 def cascade(corpus, count):
@@ -90,6 +97,7 @@ def mirrored(tree):
     size = len(tree.words)
     brackets = [(label, size - end, size - start) for label, start, end in tree.brackets]
     columns = {name: column[::-1] for name, column in tree.columns.items()}
+    columns["FORM"] = [MIRRORED_BRACKETS.get(word, word) for word in columns["FORM"]]
     return dataclasses.replace(tree, columns=columns, brackets=brackets)
 
 
@@ -121,9 +129,11 @@ def scores_of(test, train):
             parses = list(itertools.chain(*workers.map(parser.parse, batches)))
         for name, brackets in {
             "The subtrees of `depparse`": map(subtrees, heads.parse(words, tagger.tag(words))),
-            "`branching`": (tree.brackets for tree in induced_trees(corpus, classes, False)),
-            "`chunks`": (tree.brackets for tree in induced_trees(corpus, classes)),
-            "`chunks`, split-merge, reparsed (the default)": (parse.brackets for parse in parses),
+            **{
+                f"`{init}`": [tree.brackets for tree in induced_trees(corpus, classes, init)]
+                for init in reversed(INDUCED_STARTS)
+            },
+            "`spans`, split-merge, reparsed (the default)": (parse.brackets for parse in parses),
         }.items():
             found.setdefault(name, []).append(f1(test, brackets)["f1"])
     return {name: f"{statistics.mean(values):.1f}" for name, values in found.items()}

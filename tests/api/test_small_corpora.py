@@ -6,7 +6,8 @@ from support import BITEXT, SAMPLE, SAVED, TREES
 
 import unsupnlp
 from unsupnlp.corpus import Corpus
-from unsupnlp.corpus.punctuation import StrippedText, inverse_frequencies
+from unsupnlp.corpus.punctuation import StrippedText
+from unsupnlp.corpus.rates import inverse_frequencies
 from unsupnlp.formats.pieces import widths
 from unsupnlp.grammar.entries import signatures
 from unsupnlp.tagging.spelling import Speller

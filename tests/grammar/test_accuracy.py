@@ -6,7 +6,7 @@ from support import TREES
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.formats.reader import SentenceReader
-from unsupnlp.grammar.brackets import induced_trees
+from unsupnlp.grammar.induced.trees import induced_trees
 from unsupnlp.grammar.ladder import train
 from unsupnlp.grammar.options import INDUCED_CYCLES, Options
 from unsupnlp.scoring.trees import BracketCounts, SpanScores

@@ -1,11 +1,14 @@
+import itertools
 import json
 
 import numpy as np
+import pytest
 from slow_grammar import tree_text
 from support import SAMPLE, TREES, run, write
 
 from unsupnlp.corpus import Corpus
-from unsupnlp.grammar.brackets import induced_trees
+from unsupnlp.grammar.induced.trees import induced_trees
+from unsupnlp.grammar.options import INDUCED_STARTS
 
 
 def toy_text():
@@ -25,26 +28,57 @@ def toy_text():
     ]
 
 
-def brackets(sentences):
+def brackets(sentences, init="spans"):
     corpus = Corpus.encode(sentences)
-    classes = np.uint16([word[-1].replace(".", "5") for word in corpus.words])[corpus.tokens]
-    return list(induced_trees(corpus, classes))
+    classes = np.uint16([word[-1] if word[-1].isdigit() else 5 for word in corpus.words])
+    return list(induced_trees(corpus, classes[corpus.tokens], init))
+
+
+def phrases(line):
+    """The words of each phrase of a line, when it stands among the toy text."""
+    (tree, *_) = brackets([line.split(), *toy_text()])
+    return {" ".join(tree.words[start:end]) for _, start, end in tree.brackets}
 
 
 def test_noun_phrases_are_chunks_and_the_rest_branches():
-    (tree, *_) = brackets(
-        [["the0", "a1", "n2", "v3", "the0", "n2", "of4", "the0", "n2", "."], *toy_text()]
-    )
+    words = ["the0", "a1", "n2", "v3", "the0", "n2", "of4", "the0", "n2", "."]
+    (tree, *_) = brackets([words, *toy_text()], "chunks")
     assert tree_text(tree.words, "x" * 10, tree.brackets).replace("(x ", "(") == (
         "(ROOT (P2 (N2 (the0) (a1) (n2)) (P3 (v3) "
         "(P2 (N2 (the0) (n2)) (P4 (of4) (N2 (the0) (n2)))))) (.))"
     )
 
 
-def test_mirrored_text_gets_mirrored_trees():
+def test_brackets_and_hyphens_make_phrases():
+    found = phrases("the0 a1 - a1 n2 ( the0 n2 ) v3 the0 n2 .")
+    assert {"a1 - a1", "( the0 n2 )", "the0 a1 - a1 n2", "the0 a1 - a1 n2 ( the0 n2 )"} <= found
+
+
+def test_a_phrase_may_pass_punctuation_only_with_spans():
+    words = ["the0", "n2", "v3", "the0", "n2", ",", "the0", "a1", "n2", "."]
+    for init in INDUCED_STARTS:
+        (tree, *_) = brackets([words, *toy_text()], init)
+        assert any(start < 5 < end for _, start, end in tree.brackets) == (init == "spans")
+
+
+@pytest.mark.parametrize("init", INDUCED_STARTS)
+@pytest.mark.parametrize("step", [1, -1])
+def test_phrases_nest_whatever_the_punctuation(init, step):
+    random = np.random.default_rng(0)
+    tokens = ["the0", "a1", "n2", "v3", "of4", *"(()[]-/%'\",."]
+    noise = [random.choice(tokens, random.integers(1, 14)).tolist() for _ in range(400)]
+    for tree in brackets(noise + [words[::step] for words in toy_text()], init)[:400]:
+        spans = [(start, end) for _, start, end in tree.brackets]
+        assert all(0 <= start < end - 1 < len(tree.words) for start, end in spans)
+        for (i, j), (later_i, later_j) in itertools.combinations(spans, 2):
+            assert j <= later_i or later_i <= i < j <= later_j, tree.words
+
+
+@pytest.mark.parametrize("init", INDUCED_STARTS)
+def test_mirrored_text_gets_mirrored_trees(init):
     text = toy_text()
     for tree, mirrored in zip(
-        brackets(text), brackets([words[::-1] for words in text]), strict=True
+        brackets(text, init), brackets([words[::-1] for words in text], init), strict=True
     ):
         size = len(tree.words)
         assert {(label, size - j, size - i) for label, i, j in mirrored.brackets} == set(

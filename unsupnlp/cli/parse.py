@@ -37,7 +37,7 @@ from unsupnlp.grammar.options import (
     "--cycles", type=int, metavar="N", help=f"Of split and merge.  [default: {INDUCED_CYCLES}]"
 )
 @click.option(
-    "--init", type=click.Choice(INDUCED_STARTS), help="The first trees.  [default: chunks]"
+    "--init", type=click.Choice(INDUCED_STARTS), help="The first trees.  [default: spans]"
 )
 @shared.training_options
 @shared.reading_options

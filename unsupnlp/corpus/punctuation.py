@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus, lower_case
+from unsupnlp.corpus import Corpus
 
 # These stand inside a phrase as often as between two, so they end no segment.
 _PHRASE_INTERNAL = frozenset("-‐/'’%")
@@ -65,28 +65,3 @@ class StrippedText:
     def ends_sentence(self) -> NDArray[np.bool_]:
         """Whether each token is the last of its sentence."""
         return np.roll(self.starts_sentence, -1)
-
-
-def inverse_frequencies(corpus: Corpus, stripped: StrippedText) -> NDArray[np.float64]:
-    """One over the count of each token's word, in any case. It is small for function words."""
-    lower = corpus.respelled(list(map(lower_case, corpus.words)))
-    return np.asarray(1 / lower.frequencies[lower.tokens[stripped.positions]])
-
-
-def relative_means(
-    values: NDArray[np.generic],
-    groups: NDArray[np.integer],
-    count: int,
-    prior: float | NDArray[np.float64] = 1.0,
-    strength: float = 5.0,
-) -> NDArray[np.float64]:
-    """The mean of `values` in each of `count` groups, divided by their mean in all groups.
-
-    Each group is smoothed as if it had `strength` more members whose ratio is `prior`.
-    """
-    relative = values.astype(np.float64)
-    mean = relative.sum() / max(len(relative), 1)
-    relative /= max(mean, 1e-12)
-    sums = np.bincount(groups, relative, count)
-    sizes = np.bincount(groups, minlength=count)
-    return np.asarray((sums + strength * prior) / (sizes + strength))

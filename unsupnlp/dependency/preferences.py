@@ -8,7 +8,8 @@ have many. And a class that often stands next to punctuation tends to follow its
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus.punctuation import StrippedText, inverse_frequencies, relative_means
+from unsupnlp.corpus.punctuation import StrippedText
+from unsupnlp.corpus.rates import inverse_frequencies, relative_means
 from unsupnlp.dependency.tables import Barriers, Preferences
 from unsupnlp.dependency.units import Tagged, Units
 

@@ -1,4 +1,5 @@
-"""What the model knows a token as, its *unit*: a common word or ending in its class, or the class."""
+"""What the model knows a token as, its *unit*: a common word or ending in its class, or else
+the class itself."""
 
 import itertools
 from collections import Counter

@@ -14,7 +14,7 @@ DEFAULT_CYCLES = 4
 INDUCED_CLASSES = 30
 MAX_INDUCED_CLASSES = 100
 INDUCED_CYCLES = 1
-INDUCED_STARTS = ("chunks", "branching")
+INDUCED_STARTS = ("spans", "chunks", "branching")
 
 
 @dataclass(frozen=True)

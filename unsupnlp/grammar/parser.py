@@ -122,7 +122,7 @@ class Parser(Model):
         These are for text. With `output`, it is then parsed as by `apply`.
 
         tags                How many word classes to induce; by default 30.
-        init                The first trees: "chunks", or only "branching".
+        init                The first trees: "spans", "chunks", or only "branching".
         max_length          Longer sentences are left out; by default 400 words.
 
         `unsupnlp.Model` describes `data` and the other keywords.

@@ -92,7 +92,7 @@ def _induced(
     reader: SentenceReader, keywords: Keywords, options: Options, outputs: Outputs, job: Job
 ) -> Parser:
     from unsupnlp.grammar import ladder
-    from unsupnlp.grammar.brackets import induced_trees
+    from unsupnlp.grammar.induced.trees import induced_trees
 
     induction, decoding = keywords.pick(Induction), keywords.pick(Decoding)
     if options.cycles is None and options.schedule is None:
@@ -104,7 +104,7 @@ def _induced(
         each.words for each in limit.learnable(reader.batches(), reader.name)
     )
     tagger, run = induce_classes(corpus, induction.tags, job.run)
-    trees = induced_trees(corpus, tagger.label(corpus), chunks=induction.init == "chunks")
+    trees = induced_trees(corpus, tagger.label(corpus), induction.init)
     parser = ladder.train(trees, options, run, name=reader.name, score=score)
     parser = job.keep(parser, reader, limit)
     if job.output is not None:
