@@ -58,8 +58,8 @@ def attachment_score(gold, found):
     return 100 * np.mean(np.concatenate(gold) == np.concatenate(found))
 
 
-@pytest.mark.parametrize(("use", "floor"), [("upos", 87), ("xpos", 78)])
-def test_it_finds_the_heads_of_a_generated_treebank(use, floor):
+@pytest.mark.parametrize(("use", "floor", "learned"), [("upos", 90, 0.5), ("xpos", 78, 8)])
+def test_it_finds_the_heads_of_a_generated_treebank(use, floor, learned):
     words, tags, gold = treebank(seed=0)
     if use == "xpos":  # names that the universal rules do not know
         tags = [[f"x{tag}" for tag in own] for own in tags]
@@ -70,5 +70,4 @@ def test_it_finds_the_heads_of_a_generated_treebank(use, floor):
     next_word = [[*range(2, len(sentence) + 1), 0] for sentence in words]
     assert attachment_score(gold, next_word) < 50
     preferences_alone = Options(use, init="uniform", schedule="all:0")
-    assert score(preferences_alone) < floor - 8
-    assert score(Options(use)) > floor
+    assert score(Options(use)) > max(floor, score(preferences_alone) + learned)

@@ -16,8 +16,8 @@ from unsupnlp.dependency.rules import (
     are_universal,
     is_root,
     named,
+    own_rules,
     rule_preferences,
-    universal_rules,
 )
 from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.stages import Model1Stage, ValenceStage
@@ -123,7 +123,7 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
     elif options.textbook:
         rules = []
     elif are_universal(whole.classes):
-        rules = universal_rules()
+        rules = own_rules("universal.rules")
     if rules is None:
         preferences = distributional_preferences(text, stripped, units, tokens)
     else:

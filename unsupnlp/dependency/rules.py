@@ -91,13 +91,14 @@ def _rule(fields: list[str]) -> Rule:
     return rule
 
 
-def universal_rules() -> list[Rule]:
-    file = resources.files("unsupnlp.dependency") / "universal.rules"
-    return read_rules(file.read_text("utf-8").splitlines(), "universal.rules")
+def own_rules(name: str) -> list[Rule]:
+    """The rules of a file in this package."""
+    file = resources.files("unsupnlp.dependency") / name
+    return read_rules(file.read_text("utf-8").splitlines(), name)
 
 
 def are_universal(tags: Corpus) -> bool:
-    """Whether a text's tags are those of `universal_rules`, in whichever case."""
+    """Whether a text's tags are those of `universal.rules`, in whichever case."""
     names = set(map(lower_case, UPOS))
     is_universal = [lower_case(name) in names for name in tags.words]
     return bool(tags.frequencies[is_universal].sum() >= _LEAST_UNIVERSAL_SHARE * tags.size)
@@ -120,38 +121,53 @@ def _is_punctuation(names: Names) -> bool:
     return tuple(name.upper() for name in names) == _PUNCTUATION
 
 
+def _matching(names: Names, classes: Sequence[str]) -> NDArray[np.bool_]:
+    flags = np.zeros(len(classes), bool)
+    flags[[number for name in names for number in named(name, classes)]] = True
+    return flags
+
+
+def rule_weights(rules: Iterable[Rule], classes: Sequence[str]) -> tuple[Table, Table]:
+    """The product of the rules' factors on arcs, by side, head and dependent, and that on roots.
+
+    Their conditions are not looked at.
+    """
+    arcs, roots = np.zeros((2, len(classes), len(classes))), np.zeros(len(classes))
+    for rule in rules:
+        dependents = _matching(rule.dependents, classes)
+        pairs = np.outer(_matching(rule.heads, classes), dependents)
+        arcs[list(rule.sides)] += math.log(rule.weight) * pairs
+        if any(is_root(name, classes) for name in rule.heads):
+            roots += math.log(rule.weight) * dependents
+    least, most = np.log(WEIGHT_RANGE)
+    return np.exp(arcs.clip(least, most)), np.exp(roots.clip(least, most))
+
+
 def rule_preferences(
     rules: Iterable[Rule], units: Units, stripped: StrippedText, tokens: NDArray[np.int32]
 ) -> Preferences:
-    """The product of the rules' factors. `tokens` has each stripped token's unit."""
+    """What the rules prefer in a text. `tokens` has each stripped token's unit."""
     classes, class_of = units.classes, units.class_of
 
-    def matching(names: Names) -> NDArray[np.bool_]:
-        flags = np.zeros(len(classes), bool)
-        flags[[number for name in names for number in named(name, classes)]] = True
-        return flags
-
     def tokens_of(names: Names) -> NDArray[np.bool_] | None:
-        return None if _is_punctuation(names) else matching(names)[class_of][tokens]
+        return None if _is_punctuation(names) else _matching(names, classes)[class_of][tokens]
 
-    # Log-weights, by what an arc must pass, and then by side, head and dependent.
-    shape = 2, len(classes), len(classes)
-    arcs: dict[Names, Table] = {(): np.zeros(shape), _PUNCTUATION: np.zeros(shape)}
-    roots = np.zeros(len(classes))
+    def for_this_order(rule: Rule) -> list[Rule]:
+        if not rule.like:
+            return [rule]
+        before = rule.weight ** precedence(stripped, *map(tokens_of, rule.like))
+        weights = before, 1 / before
+        return [replace(rule, weight=weights[side], sides=(side,), like=()) for side in rule.sides]
+
+    by_barrier: dict[Names, list[Rule]] = {(): [], _PUNCTUATION: []}
     for rule in rules:
-        by_side = math.log(rule.weight) * np.isin([0, 1], rule.sides)
-        if rule.like:
-            by_side *= precedence(stripped, *map(tokens_of, rule.like)) * np.array([1, -1])
         passed = _PUNCTUATION if _is_punctuation(rule.across) else rule.across
-        pairs = np.outer(matching(rule.heads), matching(rule.dependents))
-        arcs[passed] = arcs.get(passed, 0) + by_side[:, None, None] * pairs
-        if any(is_root(name, classes) for name in rule.heads):
-            roots += math.log(rule.weight) * matching(rule.dependents)
-
-    def factors(logs: Table) -> Table:
-        return np.asarray(np.exp(logs.clip(*np.log(WEIGHT_RANGE))))
-
-    plain, across_punctuation = factors(arcs.pop(())), factors(arcs.pop(_PUNCTUATION))
-    across_words = [(matching(names), factors(logs)) for names, logs in arcs.items()]
+        by_barrier.setdefault(passed, []).extend(for_this_order(rule))
+    arcs, roots = rule_weights(by_barrier.pop(()), classes)
+    across_punctuation, _ = rule_weights(by_barrier.pop(_PUNCTUATION), classes)
+    across_words = [
+        (_matching(names, classes), rule_weights(own, classes)[0])
+        for names, own in by_barrier.items()
+    ]
     barriers = Barriers.of(across_punctuation, across_words)
-    return Preferences(plain[:, class_of][:, :, class_of], factors(roots)[class_of], barriers)
+    return Preferences(arcs[:, class_of][:, :, class_of], roots[class_of], barriers)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.dependency.arcs import SLOTS, TAGS, UNKNOWN, Arcs
 from unsupnlp.dependency.options import MAX_LENGTH
-from unsupnlp.dependency.rules import rule_weights, universal_rules
+from unsupnlp.dependency.rules import own_rules, rule_weights
 from unsupnlp.formats.columns import Offsets
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.tagging.labelled.classifier import Table
@@ -77,8 +77,8 @@ def tagged(tokens: Tokens, tags: NDArray[np.integer]) -> Tokens:
 
 @cache
 def _prior() -> Table:
-    """By side, head and dependent: the logarithm of the universal rules. The last head is ROOT."""
-    arcs, roots = rule_weights(universal_rules(), UNIVERSAL_TAGS)
+    """By side, head and dependent: the logarithm of `prior.rules`. The last head is ROOT."""
+    arcs, roots = rule_weights(own_rules("labelled/prior.rules"), UNIVERSAL_TAGS)
     prior = np.log(np.concatenate([arcs, np.broadcast_to(roots, (2, 1, TAGS))], axis=1))
     prior[:, UNIVERSAL_TAGS.index("PUNCT")] = prior.min()
     return np.asarray(_RULES_POWER * prior, np.float32)
