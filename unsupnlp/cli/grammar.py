@@ -8,12 +8,17 @@ import unsupnlp
 from unsupnlp.cli import options as shared
 from unsupnlp.cli.calls import check_files, given
 from unsupnlp.errors import OptionError
-from unsupnlp.grammar.options import DEFAULT_CYCLES
+from unsupnlp.grammar.options import DEFAULT_CYCLES, MODELS
 
 
 @click.command()
 @shared.input_argument
 @click.option("-o", "--output", type=shared.WRITTEN, help="The same as --save.")
+@click.option(
+    "--model",
+    type=click.Choice(MODELS),
+    help=f"With a classifier of spans, or without.  [default: {MODELS[0]}]",
+)
 @click.option(
     "--cycles",
     type=int,

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
 
+# The first is the default for a treebank. A grammar that is induced from words is the second.
+MODELS = ("guided", "split-merge")
+GUIDED, SPLIT_MERGE = MODELS[:2]
 STAGES = ("split", "merge", "smooth")
 DECODERS = ("max-rule", "viterbi")
 MAX_CYCLES = 8
@@ -26,8 +29,10 @@ class Options:
     grammars: int = 1
     iterations: int | None = None
     schedule: str | None = None
+    model: str = GUIDED
 
     def __post_init__(self) -> None:
+        OptionError.check_choice("model", self.model, MODELS)
         OptionError.check_range("cycles", self.cycles, 0, MAX_CYCLES)
         OptionError.check_range("merge", self.merge, 0, 1)
         OptionError.check_range("grammars", self.grammars, 1, MAX_GRAMMARS)

@@ -80,6 +80,7 @@ class Parser(Model):
         data: Data,
         *,
         induce: bool | None = None,
+        model: str | None = None,
         cycles: int | None = None,
         merge: float = Options.merge,
         grammars: int = Options.grammars,
@@ -113,6 +114,7 @@ class Parser(Model):
         """Learn a grammar from Penn trees, or induce one from text as `unsupnlp parse` does.
 
         induce              Whether to use the words alone. By default, if there are no trees.
+        model               For trees: "guided" by a classifier of spans, or plain "split-merge".
         cycles              Of split and merge: by default up to 4 for trees, and 1 for text.
         merge               The share of each cycle's splits to undo.
         grammars            How many to train. Parsing uses their product.

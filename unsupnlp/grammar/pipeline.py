@@ -20,7 +20,7 @@ from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data
 from unsupnlp.formats.writer import SentenceWriter
-from unsupnlp.grammar.options import INDUCED_CYCLES, Decoding, Induction, Options
+from unsupnlp.grammar.options import INDUCED_CYCLES, SPLIT_MERGE, Decoding, Induction, Options
 from unsupnlp.grammar.parser import Parse, Parser
 from unsupnlp.model import Job, Keywords, LengthLimit
 from unsupnlp.model.mismatch import WordCheck, check_tags, sampled
@@ -65,7 +65,8 @@ def train(keywords: Keywords) -> Parser:
     if induce is None and (induce := reader.format != "penn"):
         log.warning("%s: it has no Penn trees, so a grammar is induced from its words", reader.name)
     if induce:
-        keywords.refuse(["dev"], "is for a treebank; these trees are induced")
+        keywords.refuse(["model", "dev"], "is for a treebank; these trees are induced")
+        options = replace(options, model=SPLIT_MERGE)
         keywords.refuse_without_output("decode", "scores", "draw", "to")
         return _induced(reader, keywords, options, outputs, job)
     keywords.refuse(_FOR_TEXT, f"is for {option('induce', True)}, and not for a treebank")
