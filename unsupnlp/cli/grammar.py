@@ -17,13 +17,13 @@ from unsupnlp.grammar.options import DEFAULT_CYCLES, MODELS
 @click.option(
     "--model",
     type=click.Choice(MODELS),
-    help=f"With a classifier of spans, or without.  [default: {MODELS[0]}]",
+    help=f"With a classifier of spans, without, or of fragments.  [default: {MODELS[0]}]",
 )
 @click.option(
     "--cycles",
     type=int,
     metavar="N",
-    help=f"Of split and merge.  [default: {DEFAULT_CYCLES}, or fewer for few trees]",
+    help=f"Of split and merge.  [default: {DEFAULT_CYCLES}, or fewer for few trees; 0 for tsg]",
 )
 @click.option(
     "--merge", type=float, metavar="SHARE", help="Of each cycle's splits, to undo.  [default: 0.5]"

@@ -5,6 +5,7 @@ import itertools
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.sentence import Sentence
@@ -12,11 +13,13 @@ from unsupnlp.grammar import stages
 from unsupnlp.grammar.entries import Entries
 from unsupnlp.grammar.grammar import Grammar
 from unsupnlp.grammar.lexicon_builder import LexiconBuilder
-from unsupnlp.grammar.options import DEFAULT_CYCLES, MAX_CYCLES, STAGES, Options
+from unsupnlp.grammar.options import DEFAULT_CYCLES, MAX_CYCLES, STAGES, TSG, Options
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.smoothing import rule_weights
 from unsupnlp.grammar.state import GrammarState
 from unsupnlp.grammar.treebank import Treebank
+from unsupnlp.grammar.tsg import ladder as tsg
+from unsupnlp.grammar.tsg.stage import FragmentStage, Sample
 from unsupnlp.training import (
     Measures,
     Plan,
@@ -47,6 +50,8 @@ Judge = Callable[[Parser, Workers], float]
 
 def plan(options: Options) -> Plan:
     """The stages that the options ask for, and their iterations. The treebank's is always first."""
+    if options.model == TSG:
+        return tsg.plan(options, plan)
     cycles = DEFAULT_CYCLES if options.cycles is None else options.cycles
     default = [("treebank", 1), *list(_ITERATIONS.items()) * cycles]
     found = plan_of(options, default, ("treebank", *STAGES))
@@ -82,12 +87,12 @@ def train(
     options = options or Options()
     run = run or Run()
     treebank = Treebank(trees, held_out, name)
-    if options.cycles is None and options.schedule is None and judge is None:
+    if options.cycles is None and options.schedule is None and not (judge or options.model == TSG):
         cycles = _usual_cycles(treebank)
         options = options if cycles == DEFAULT_CYCLES else replace(options, cycles=cycles)
     trainer = _Trainer(treebank, options, run.seed, judge)
 
-    def evaluate(state: GrammarState, step: Step) -> Measures:
+    def evaluate(state: GrammarState | Sample, step: Step) -> Measures:
         assert score is not None
         return {"score": score(trainer.parser([state]), step.workers)}
 
@@ -128,18 +133,21 @@ class _Trainer:
             "split": stages.SplitStage(treebank, entries, self._judged if self._judge else None),
             "merge": stages.MergeStage(treebank, entries, self._options.merge),
             "smooth": stages.SmoothStage(treebank, entries),
+            "tsg": FragmentStage(treebank, entries, self.best_cycle),
         }
         return [Rung(by_name[name], count, exact) for name, count, exact in plan(self._options)]
 
-    def parser(self, states: Sequence[GrammarState]) -> Parser:
+    def parser(self, states: Sequence[Any]) -> Parser:
         """The parser that uses the product of these states' grammars."""
+        if isinstance(states[0], Sample):
+            return tsg.parser(self.parser([each.base.state for each in states]), states)
         grammars = list(map(self._grammar, states))
         options = saved_options(self._options, self._seed)
         return Parser(self._treebank.rules, self._builder.lexicon, grammars, options)
 
     def best_cycle(self, last: GrammarState, step: Step) -> GrammarState:
         """The cycle that the judge scored highest, or with no judge the last."""
-        if self._judge is None:
+        if self._judge is None or isinstance(last, Sample):
             return last
         best = last.best_cycle(self._judged(last, step)).state
         log.info("keeping cycle %d", best.splits.cycles)

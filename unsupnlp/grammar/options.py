@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from unsupnlp.errors import OptionError
 
 # The first is the default for a treebank. A grammar that is induced from words is the second.
-MODELS = ("guided", "split-merge")
-GUIDED, SPLIT_MERGE = MODELS[:2]
+MODELS = ("guided", "split-merge", "tsg")
+GUIDED, SPLIT_MERGE, TSG = MODELS
 STAGES = ("split", "merge", "smooth")
 DECODERS = ("max-rule", "viterbi")
 MAX_CYCLES = 8

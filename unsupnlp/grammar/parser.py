@@ -54,7 +54,7 @@ class Parse:
 
 
 @dataclass(frozen=True)
-class _Words:
+class Words:
     """A batch's distinct tokens, weighed under the tags, each projection and each grammar."""
 
     log_scales: NDArray[np.float64]
@@ -114,7 +114,8 @@ class Parser(Model):
         """Learn a grammar from Penn trees, or induce one from text as `unsupnlp parse` does.
 
         induce              Whether to use the words alone. By default, if there are no trees.
-        model               For trees: "guided" by a classifier of spans, or plain "split-merge".
+        model               For trees: "guided" by a classifier of spans, plain "split-merge", or
+                            "tsg", a tree-substitution grammar, which has no cycles by default.
         cycles              Of split and merge: by default up to 4 for trees, and 1 for text.
         merge               The share of each cycle's splits to undo.
         grammars            How many to train. Parsing uses their product.
@@ -224,7 +225,13 @@ class Parser(Model):
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.grammar.report import sections
 
-        return sections(self, None if sample is None else job.sentences(sample))
+        yield from sections(self, None if sample is None else job.sentences(sample))
+        yield from self._learned()
+
+    def _learned(self) -> Iterator["Element"]:
+        from unsupnlp.grammar.report import splits
+
+        return splits(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle it without its caches, which hold kernels."""
@@ -298,7 +305,7 @@ class Parser(Model):
 
         return describe(self)
 
-    def _weighed(self, keys: list[tuple[str, bool, str | None]]) -> _Words:
+    def _weighed(self, keys: list[tuple[str, bool, str | None]]) -> Words:
         """Look up tokens: each is a word, whether it starts its sentence, and any given tag."""
         tokens: list[Token] = [
             (normal_form(word), first and word[:1].isupper()) for word, first, _ in keys
@@ -316,9 +323,9 @@ class Parser(Model):
             subcategory_weights(each.layout, each.ratios, by_tag, rows) for each in self.grammars
         ]
         coarse = [projection.lexical(fine[0]) for projection in self._projections]
-        return _Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), coarse, fine)
+        return Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), coarse, fine)
 
-    def _in_pieces(self, tokens: Numbers, words: _Words, decoding: Decoding) -> Parse:
+    def _in_pieces(self, tokens: Numbers, words: Words, decoding: Decoding) -> Parse:
         """Parse a sentence, in even pieces if it is too long."""
         longest = self.longest(decoding)
         count = (len(tokens) + longest - 1) // longest
@@ -332,7 +339,7 @@ class Parser(Model):
         total = sum(piece.log_probability for piece in pieces) + words.log_scales[tokens].sum()
         return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))
 
-    def _whole(self, tokens: Numbers, words: _Words, decoding: Decoding) -> Parse:
+    def _whole(self, tokens: Numbers, words: Words, decoding: Decoding) -> Parse:
         for threshold, min_tag_weight in _TRIES if decoding.prune else [(0.0, 0.0)]:
             by_tag = words.by_tag[tokens]
             by_tag[by_tag < min_tag_weight] = 0
@@ -350,20 +357,32 @@ class Parser(Model):
         return Parse(tags, [], _FAILED_WORD * len(tokens), failed=True)
 
     def _decoded(
-        self, forest: Forest, tokens: Numbers, words: _Words, decoding: Decoding
+        self, forest: Forest, tokens: Numbers, words: Words, decoding: Decoding
     ) -> tuple[float, Numbers]:
         """The log-probability, and the edge that the best parse chooses for each item."""
         if decoding.decode == "viterbi":
-            first, lexical = self.grammars[0], words.by_grammar[0]
-            starts = tokens * lexical.shape[1]
-            return best_derivation(forest, first.table, lexical.ravel(), starts, first.tag_starts)
+            return self._best_derivation(forest, tokens, words)
         least = _MIN_FINE_POSTERIOR if decoding.prune else 0
         floor = np.float32(least / 100 + 1e-30)
         scores = np.zeros(len(forest.edges), np.float32)
         total = 0.0
-        for grammar, lexical in zip(self.grammars, words.by_grammar, strict=True):
-            inside_outside = grammar.scores(forest, lexical, tokens)
-            (likelihood,), posteriors = inside_outside.edge_posteriors(least)
+        for number in range(len(self.grammars)):
+            likelihood, posteriors = self._posteriors(number, forest, tokens, words, least)
             scores += np.log(np.maximum(posteriors, floor))
             total += likelihood
         return total / len(self.grammars), forest.best_edges(scores)
+
+    def _best_derivation(
+        self, forest: Forest, tokens: Numbers, words: Words
+    ) -> tuple[float, Numbers]:
+        first, lexical = self.grammars[0], words.by_grammar[0]
+        starts = tokens * lexical.shape[1]
+        return best_derivation(forest, first.table, lexical.ravel(), starts, first.tag_starts)
+
+    def _posteriors(
+        self, grammar: int, forest: Forest, tokens: Numbers, words: Words, least: float
+    ) -> tuple[float, Values]:
+        """One grammar's log-probability of the words, and its posterior of each edge."""
+        scores = self.grammars[grammar].scores(forest, words.by_grammar[grammar], tokens)
+        (likelihood,), posteriors = scores.edge_posteriors(least)
+        return likelihood, posteriors

@@ -20,6 +20,9 @@ def sections(parser: Parser, reader: SentenceReader | None) -> Iterator[Element]
         parses = zip(sample, parser.parse_words(sample), strict=True)
         drawings = (phrases(words, parse.tags, parse.brackets) for words, parse in parses)
         yield section("Trees", "", drawings)
+
+
+def splits(parser: Parser) -> Iterator[Element]:
     folds = [
         tag("details", tag("summary", tag("b", name), f" {len(own)}"), _splits(own))
         for name, own in categories(parser)

@@ -14,6 +14,7 @@ from unsupnlp.grammar.options import MAX_CYCLES, MAX_GRAMMARS
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules, rule_order
 from unsupnlp.grammar.spelling import Guesser
+from unsupnlp.grammar.tsg.saved import fragment_arrays, with_fragments
 
 _VERSION = 1
 
@@ -51,6 +52,7 @@ def save(parser: Parser, path: str | os.PathLike[str]) -> None:
             "ratios": grammar.ratios,
         }
         arrays |= {f"{number} {name}": array for name, array in own.items()}
+    arrays |= fragment_arrays(parser)
     write_model_file(path, Parser.kind, _VERSION, header, arrays, compress=False)
 
 
@@ -61,7 +63,7 @@ def load(path: str | os.PathLike[str]) -> Parser:
     lexicon = _lexicon(file, len(rules.tags))
     file.require(0 < count <= MAX_GRAMMARS, "its number of grammars is out of range")
     grammars = [_grammar(file.part(f"{n + 1} "), rules, len(lexicon.tags)) for n in range(count)]
-    return Parser(rules, lexicon, grammars, file.field("options", dict))
+    return with_fragments(Parser(rules, lexicon, grammars, file.field("options", dict)), file)
 
 
 def _is_label(label: object) -> bool:

@@ -36,7 +36,8 @@ cdef class Franchise:
         dishes["restaurant"], dishes["level"], dishes["parent"] = restaurants, levels, parents
         self.dishes, self.settings = dishes, np.array(settings, float)
         require(histogram.shape[1] == 3 and self.settings.shape[1] == 2)
-        require(np.max(levels, initial=0) < self.settings.shape[0] <= MAX_LEVELS)
+        require(np.max(levels, initial=0) < self.settings.shape[0])
+        require(self.settings.shape[0] <= MAX_LEVELS or np.max(parents, initial=-1) < 0)
         self.totals = np.zeros(np.max(restaurants, initial=-1) + 1, _TALLY)
         self.bin_count, self.bin_capacity = 1, histogram.shape[0] * 5 // 4 + 16
         self.bins = <Bin *> calloc(self.bin_capacity, sizeof(Bin))
