@@ -187,3 +187,10 @@ def test_a_fragment_that_does_not_fit_its_rule_is_refused(tmp_path):
     write_model_file(tmp_path / "model", "grammar", 2, file.header, file.arrays)
     with pytest.raises(InputError, match="its fragments are wrong"):
         Parser.load(tmp_path / "model")
+
+
+def test_a_saved_file_of_format_2_still_parses_with_its_fragments():
+    parser = unsupnlp.load(SAVED / "grammar-2-tsg.npz")
+    assert max(row["depth"] for row in parser.summary()) > 1
+    parsed = run("parse", "--load", SAVED / "grammar-2-tsg.npz", input="He blorked the door .\n")
+    assert "(S (NP (PRP He)) (VP (VBD blorked) (NP (DT the) (NN door))) (. .))" in parsed.stdout

@@ -25,6 +25,7 @@ from unsupnlp.training import (
     Plan,
     Run,
     Rung,
+    Stage,
     Step,
     Workers,
     climb_chains,
@@ -128,7 +129,7 @@ class _Trainer:
 
     def ladder(self) -> list[Rung]:
         treebank, entries = self._treebank, self._entries
-        by_name = {
+        by_name: dict[str, Stage[Any, Any]] = {
             "treebank": stages.TreebankStage(treebank, entries),
             "split": stages.SplitStage(treebank, entries, self._judged if self._judge else None),
             "merge": stages.MergeStage(treebank, entries, self._options.merge),

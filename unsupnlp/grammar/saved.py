@@ -16,7 +16,7 @@ from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules,
 from unsupnlp.grammar.spelling import Guesser
 from unsupnlp.grammar.tsg.saved import fragment_arrays, with_fragments
 
-_VERSION = 1
+_VERSION = 2
 
 
 def save(parser: Parser, path: str | os.PathLike[str]) -> None:

@@ -25,5 +25,5 @@ def sections(parser: FragmentParser) -> Iterator[Element]:
 
 
 def _table(listed: Counted) -> Element:
-    rows = ([f"{count:,.1f}", tag("code", each.text)] for each, count in listed)
+    rows = ((f"{count:,.1f}", tag("code", each.text)) for each, count in listed)
     return table(["Count", "Fragment"], rows)

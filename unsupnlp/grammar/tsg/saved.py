@@ -18,7 +18,7 @@ def fragment_arrays(parser: Parser) -> dict[str, Any]:
     """What the file needs beside the parser's grammars: nothing, if it has no fragments."""
     if not isinstance(parser, FragmentParser):
         return {}
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for number, fragments in enumerate(parser.fragments, 1):
         own = {
             "rows": fragments.rows,

@@ -4,7 +4,7 @@ Binarisation and subcategories are undone. A fragment may hold only some of a ph
 and then has "..." in place of those before or after them.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -77,7 +77,7 @@ def counted(parser: FragmentParser) -> Counted:
     rules, fragments = parser.rules, parser.fragments[0]
     symbols = parser.grammars[0].layout.symbols.tolist()
     parts = [_site(rules, symbol) for symbol in symbols]
-    totals: Counter[Any] = Counter()
+    totals: defaultdict[Fragment, float] = defaultdict(float)
     counts = fragments.counts[len(symbols) :].tolist()
     for (rule, root, left, right), count in zip(fragments.rows.tolist(), counts, strict=True):
         symbol = symbols[root]
@@ -88,7 +88,7 @@ def counted(parser: FragmentParser) -> Counted:
             parts.append(_around([_label(rules, symbol)], Fragment("", word, 0, 1)))
         if count:
             totals[_whole(rules, symbol, parts[-1])] += count
-    return totals.most_common()
+    return sorted(totals.items(), key=lambda item: -item[1])
 
 
 def _label(rules: Rules, symbol: int) -> str:
