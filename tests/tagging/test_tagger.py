@@ -12,13 +12,14 @@ from unsupnlp.tagging.ladder import train
 from unsupnlp.tagging.options import SAMPLERS, Options
 from unsupnlp.tagging.spelling import Speller, fold_case
 from unsupnlp.tagging.tagger import Tagger
+from unsupnlp.training import Run
 
 SENTENCES = [line.split() for line in SAMPLE.read_text().splitlines()]
 
 
 @pytest.fixture(scope="module")
 def tagger():
-    return train(Corpus.encode(SENTENCES), Options(tags=12))
+    return train(Corpus.encode(SENTENCES), Options(tags=10), Run(seed=1))
 
 
 def tags_of(tagger, sentence):
