@@ -8,17 +8,22 @@ import unsupnlp
 from unsupnlp.cli import options as shared
 from unsupnlp.cli.calls import check_files, given
 from unsupnlp.errors import OptionError
-from unsupnlp.grammar.options import DEFAULT_CYCLES
+from unsupnlp.grammar.options import DEFAULT_CYCLES, MODELS
 
 
 @click.command()
 @shared.input_argument
 @click.option("-o", "--output", type=shared.WRITTEN, help="The same as --save.")
 @click.option(
+    "--model",
+    type=click.Choice(MODELS),
+    help=f"With a classifier of spans, without, or of fragments.  [default: {MODELS[0]}]",
+)
+@click.option(
     "--cycles",
     type=int,
     metavar="N",
-    help=f"Of split and merge.  [default: {DEFAULT_CYCLES}, or fewer for few trees]",
+    help=f"Of split and merge.  [default: {DEFAULT_CYCLES}, or fewer for few trees; 0 for tsg]",
 )
 @click.option(
     "--merge", type=float, metavar="SHARE", help="Of each cycle's splits, to undo.  [default: 0.5]"
