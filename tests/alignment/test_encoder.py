@@ -164,6 +164,16 @@ def test_no_sentence_is_encoded_twice(folder, encoded, tmp_path):
     assert len(encoded) == 4 * len(PAIRS)
 
 
+def test_scores_leave_out_the_links_that_training_counted(aligner, monkeypatch):
+    """Those were not softened, so how far they would be makes no difference."""
+    pairs = [(PAIRS[0][0], PAIRS[1][1]), *PAIRS]
+    trained = aligner.update(pairs[:1])
+    scores = trained.align(pairs).scores
+    assert scores[0].sum() < scores[1:].sum(axis=1).min()
+    monkeypatch.setattr(evidence, "_SOFTENING", 30.0)
+    assert (trained.align(pairs).scores == scores).all()
+
+
 def test_a_checkpoint_keeps_what_was_encoded(folder, encoded, tmp_path, monkeypatch):
     monkeypatch.setattr(comparer, "TASK_WORDS", 200)
     checkpoint, model = tmp_path / "run", tmp_path / "model"

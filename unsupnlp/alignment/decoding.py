@@ -52,8 +52,13 @@ def align_batch(aligner: Aligner, batch: Batch, decoding: Decoding) -> Alignment
     return Alignment(Links(offsets[first_pieces], keys), posteriors, log_probabilities)
 
 
-def posterior_grids(aligner: Aligner, batch: Batch) -> tuple[list[Side], list[Grid], list[Vector]]:
-    """By side, the encoded pairs; by direction, their posteriors and log-likelihood ratios."""
+def posterior_grids(
+    aligner: Aligner, batch: Batch, *, calibrated: bool = True
+) -> tuple[list[Side], list[Grid], list[Vector]]:
+    """By side, the encoded pairs; by direction, their posteriors and log-likelihood ratios.
+
+    With an encoder, posteriors that are not `calibrated` are those that training counted.
+    """
     for side in batch:
         if not ((side.lengths > 0) & (side.lengths <= aligner.max_length)).all():
             raise ValueError(f"each side needs from 1 to {aligner.max_length} words")
@@ -70,7 +75,8 @@ def posterior_grids(aligner: Aligner, batch: Batch) -> tuple[list[Side], list[Gr
     if aligner.evidence is not None:  # its factors are no probabilities, so the ratios stay
         weighing = aligner.evidence.on(batch)
         grids, _ = expect(weighing)
-        weighing.calibrate(grids)
+        if calibrated:
+            weighing.calibrate(grids)
     return sides, grids, ratios
 
 

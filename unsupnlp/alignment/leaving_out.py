@@ -31,7 +31,7 @@ def evidence_for(aligner: Aligner, batch: Batch) -> NDArray[np.float64]:
     owners, _, pieces = in_pieces(batch, aligner.max_length)
     if not len(owners):
         return evidence
-    sides, links, _ = posterior_grids(aligner, pieces)
+    sides, links, _ = posterior_grids(aligner, pieces, calibrated=False)
     if not aligner.textbook:
         agree(*links)
     copies = aligner.seen.copies_of(sides).astype(np.float32)
