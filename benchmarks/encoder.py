@@ -111,10 +111,10 @@ def speed(arguments: Namespace, scratch: Path) -> None:
 
 
 def libraries(arguments: Namespace, scratch: Path) -> None:
-    """On both sides of the first 150 Estonian pairs. PyTorch gets batches of like lengths."""
+    """On both sides of the first 100 Estonian pairs. PyTorch gets batches of like lengths."""
     python, (bitext, _) = required(arguments.simalign, "--simalign"), files(arguments, "et")
     text, seconds = scratch / "text.txt", scratch / "seconds"
-    text.write_text("".join(bitext.read_text().splitlines(True)[:150]).replace("|||", "\n"))
+    text.write_text("".join(bitext.read_text().splitlines(True)[:100]).replace("|||", "\n"))
     programs = {"ONNX Runtime, int8": [sys.executable, "-c", ON_ONNX_RUNTIME, LABSE, text]}
     for kind in ("float32", "bfloat16", "int8"):
         programs[f"PyTorch, {kind}"] = [python, "-c", ON_TORCH, LABSE, text, kind]
