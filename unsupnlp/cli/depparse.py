@@ -15,6 +15,7 @@ from unsupnlp.tagging.options import MAX_TAGS
 @shared.input_beside_labels
 @shared.output_option
 @shared.labelled_options
+@shared.encoder_option
 @click.option(
     "--use", type=click.Choice(USES), help="The classes.  [default: by the tags that INPUT has]"
 )

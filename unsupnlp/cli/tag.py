@@ -32,6 +32,7 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> object:
 @shared.input_beside_labels
 @shared.output_option
 @shared.labelled_options
+@shared.encoder_option
 @click.option(
     "--tags",
     metavar="K",

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from unsupnlp.formats.sources import Data, Path
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, Model
 
+if TYPE_CHECKING:
+    from unsupnlp.encoder import Encoder
+
 
 class DependencyParser(Model):
     """Gives each word a head. One that learned from labels gives it a tag and a relation too."""
@@ -27,6 +31,17 @@ class DependencyParser(Model):
     def max_length(self) -> int:
         return int(self.options["max_length"])
 
+    @property
+    def encoder(self) -> "Encoder | None":
+        """Its pretrained encoder. Only a parser that learned from labels can have one."""
+        return None
+
+    def with_encoder(self, encoder: Path | None) -> "DependencyParser":
+        """The same parser, with its encoder taken from this folder or name. It must be the same."""
+        if encoder is not None:
+            raise OptionError(f"this model has no encoder; leave out {option('encoder')}")
+        return self
+
     @classmethod
     def train(
         cls,
@@ -35,6 +50,7 @@ class DependencyParser(Model):
         labelled: Data | Sequence[Data] | None = None,
         dictionary: Path | Entries | None = None,
         unlabelled: Data | None = None,
+        encoder: Path | None = None,
         suggest: tuple[int, Path] | None = None,
         use: str | None = None,
         tags: int | None = None,
@@ -69,6 +85,8 @@ class DependencyParser(Model):
                     With it, `data` is more text, and may be left out.
         dictionary  Some words' UPOS, as {"the": "DET", "run": ["NOUN", "VERB"]} or a file.
         unlabelled  With those, more text to learn from.
+        encoder     With those, a pretrained encoder: its name on the Hugging Face Hub, or its
+                    folder. If it can read the text, the parser records it and then needs it.
         suggest     (N, path): write there the N sentences that are most worth correcting next.
 
         These are for a parser that has no labels, except the last:
@@ -92,7 +110,8 @@ class DependencyParser(Model):
             return train(keywords)
         from unsupnlp.dependency import pipeline
 
-        keywords.refuse(["unlabelled", "suggest", "confidence"], f"needs {option('labelled')}")
+        needing_labels = ["unlabelled", "encoder", "suggest", "confidence"]
+        keywords.refuse(needing_labels, f"needs {option('labelled')}")
         if data is None:
             raise OptionError(f"give {argument('data')}, or {option('labelled')}")
         options, evidence = keywords.pick(Options), keywords.pick(pipeline.Evidence)
@@ -104,6 +123,7 @@ class DependencyParser(Model):
         data: Data,
         tags: Iterable[Sequence[str]] | None = None,
         *,
+        encoder: Path | None = None,
         threads: int | None = None,
         from_: str | None = None,
         field: str | int | None = None,
@@ -117,15 +137,15 @@ class DependencyParser(Model):
         A parser that was trained on words or labels needs nothing else. One that was trained on
         tags takes them from the sentences, or from `tags`, which has a list for each.
         """
-        job = Keywords(locals()).pick(Job)
+        job, parser = Keywords(locals()).pick(Job), self.with_encoder(encoder)
         reader = job.one_by_one(data)
         if tags is not None:
             words, classes = Lists.of(sentence.words for sentence in reader), Lists.of(tags)
             if not np.array_equal(words.offsets, classes.offsets):
                 raise OptionError(f"{option('tags')} needs one tag for each word")
             self._check_tags(words.values, classes.values)
-            return self.heads(words, classes.values)
-        with self._annotated(reader, "conllu", False, job) as batches:
+            return parser.heads(words, classes.values)
+        with parser._annotated(reader, "conllu", False, job) as batches:
             return [list(map(int, heads)) for batch in batches for heads in batch.lists("HEAD")]
 
     def annotate(
@@ -134,6 +154,7 @@ class DependencyParser(Model):
         *,
         to: str = "conllu",
         confidence: bool = False,
+        encoder: Path | None = None,
         threads: int | None = None,
         from_: str | None = None,
         field: str | int | None = None,
@@ -145,10 +166,10 @@ class DependencyParser(Model):
         """The sentences of `data` with HEAD and DEPREL, and with UPOS if it learned from labels.
 
         Else bare words get their class as XPOS. With `confidence`, MISC has the probability that
-        all three of a word's labels are right.
+        all three of a word's labels are right. `encoder` says where its own is, if that has moved.
         """
-        job = Keywords(locals()).pick(Job)
-        with self._annotated(job.sentences(data), to, confidence, job) as batches:
+        job, parser = Keywords(locals()).pick(Job), self.with_encoder(encoder)
+        with parser._annotated(job.sentences(data), to, confidence, job) as batches:
             return [sentence for batch in batches for sentence in batch]
 
     def apply(
@@ -158,6 +179,7 @@ class DependencyParser(Model):
         *,
         to: str = "conllu",
         confidence: bool = False,
+        encoder: Path | None = None,
         threads: int | None = None,
         from_: str | None = None,
         field: str | int | None = None,
@@ -167,9 +189,9 @@ class DependencyParser(Model):
         encoding: str = "utf-8",
     ) -> None:
         """As `annotate`, written to `output` a batch at a time, as "conllu" or "conllx"."""
-        job = Keywords(locals()).pick(Job)
+        job, parser = Keywords(locals()).pick(Job), self.with_encoder(encoder)
         job.check({"data": data})
-        with self._annotated(job.sentences(data), to, confidence, job) as batches:
+        with parser._annotated(job.sentences(data), to, confidence, job) as batches:
             write_batches(batches, job.output)
 
     @abstractmethod

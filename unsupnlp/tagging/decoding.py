@@ -38,8 +38,13 @@ class Decoder:
         self._transitions[states, states] = np.maximum(tagger.transitions, _LEAST_TRANSITION)
         self._cache: dict[str, bytes] = {}
 
-    def best_tags(self, sentences: Lists) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
-        """Each word's likeliest tag and its posterior. Long sentences are tagged in pieces."""
+    def best_tags(
+        self, sentences: Lists, scores: Table | None = None
+    ) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
+        """Each word's likeliest tag and its posterior. Long sentences are tagged in pieces.
+
+        `scores` are added to the logarithms of the emissions, by token and tag.
+        """
         spellings, tokens = sentences.values.distinct()
         weights = self._weights(self._cached_emissions(spellings))
         starts = np.flatnonzero(sentences.places % self._tagger.max_length == 0)
@@ -49,7 +54,13 @@ class Decoder:
             own = offsets[part.start : part.stop + 1]
             span, order = slice(own[0], own[-1]), np.argsort(-np.diff(own), kind="stable")
             shard = Shard(0, span, own - own[0], order, words, tokens[span])
-            tags[span], posteriors[span] = shard.trellis(weights).best_tags()
+            if scores is None:
+                trellis = shard.trellis(weights)
+            else:
+                by_word = weights.emissions[shard.tokens, : self._tags].clip(_LEAST_EMISSION)
+                by_token = weights.with_log_emissions(np.log(by_word) + scores[span])
+                trellis = shard.by_token().trellis(by_token)
+            tags[span], posteriors[span] = trellis.best_tags()
         return tags, posteriors
 
     def labels(self, corpus: Corpus) -> Iterator[NDArray[np.uint16]]:

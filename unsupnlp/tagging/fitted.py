@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.spool import Spool
 from unsupnlp.tagging.counts import Counts
@@ -42,11 +43,17 @@ def decoded(text: Text, state: TaggerState, step: Step) -> Spool:
     return text.best_tags(weights, step)
 
 
+def commonest_first(counts: Counts) -> NDArray[np.intp]:
+    """The tags in the order in which the tagger numbers them."""
+    sizes = counts.emissions[:, : counts.text.tags].sum(axis=0, dtype=np.float64)
+    return np.argsort(-sizes, kind="stable")
+
+
 def fitted_tagger(counts: Counts, weights: Weights, options: Mapping[str, Any]) -> InducedTagger:
     """The tagger with these weights. Tags are numbered from 0, the commonest."""
     text = counts.text
     sizes = counts.emissions[:, : text.tags].sum(axis=0, dtype=np.float64)
-    order = np.argsort(-sizes, kind="stable")
+    order = commonest_first(counts)
     states = np.append(order, text.tags)
     shares = counts.emissions[:, order] / text.corpus.frequencies[:, None]
     new_word, by_spelling = text.spelling.log_odds(shares.astype(np.float32))

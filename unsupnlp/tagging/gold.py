@@ -46,6 +46,11 @@ class TrainingGold:
                 self._tags.append(self._numbering.number(match.tags[is_trained[match.own]]))
             yield batch
 
+    @property
+    def size(self) -> int:
+        """How many of the training text's words it covers."""
+        return sum(map(len, self._tags))
+
     def scorer(self, name: str) -> Callable[[NDArray[np.uint16]], Measures] | None:
         """Once the text has been read: a function that scores a class for each of its tokens."""
         if self._gold is None:

@@ -42,8 +42,12 @@ class InducedTagger(Tagger):
 
     def best_tags(self, sentences: Lists) -> tuple[Column, NDArray[np.float32]]:
         """For words that are in columns: each one's likeliest tag, and its posterior."""
-        labels, posteriors = self._decoder.best_tags(sentences)
+        labels, posteriors = self.best_numbers(sentences)
         return Column.of(self.tags)[labels], posteriors
+
+    def best_numbers(self, sentences: Lists) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
+        """As `best_tags`, with each tag as its place in `tags`."""
+        return self._decoder.best_tags(sentences)
 
     def label(self, corpus: Corpus) -> Spool:
         """For a training corpus: each token's likeliest tag, by its place in `tags`."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from unsupnlp.corpus import Corpus
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import OptionError, argument, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.conversion import TagPlace
@@ -15,7 +16,8 @@ from unsupnlp.formats.sources import Data
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, LengthLimit
 from unsupnlp.model.mismatch import WordCheck
-from unsupnlp.tagging.options import Options
+from unsupnlp.tagging.encoded.applying import labelling
+from unsupnlp.tagging.options import ENCODER_PART, Options
 from unsupnlp.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -48,20 +50,30 @@ def train(keywords: Keywords) -> Tagger:
     options, gold_options = keywords.pick(Options), keywords.pick(GoldOptions)
     job = keywords.pick(Job, trains=True)
     inputs = {name: keywords[name] for name in ("data", "gold", "unlabelled")}
-    job.check(inputs, parts=options.sizes if len(options.sizes) > 1 else ())
+    name = keywords["encoder"]
+    parts: list[object] = [*options.sizes] if len(options.sizes) > 1 else []
+    job.check(inputs, parts=parts if name is None else [*parts, ENCODER_PART])
     plan(options)
+    encoder = None if name is None else Encoder.open(name)
 
     reader, limit = job.sentences(keywords["data"]), LengthLimit(options.max_length)
     place = keywords.pick(Placing).place(["XPOS"], reader.name)
     gold = TrainingGold(gold_options, job.encoding)
     batches = reader.batches() if job.output is None else _checked(reader.batches(), place)
     batches = gold.watching(limit.counting(batches), reader.name, options.max_length)
+    own_counts: list[int] = []
+    batches = _counting_learnable(batches, options.max_length, own_counts)
     if keywords["unlabelled"] is not None:
         batches = itertools.chain(batches, _more_text(keywords["unlabelled"], options, job))
     learnable = LengthLimit(options.max_length).learnable(batches, reader.name)
     corpus = Corpus.of_batches(batch.words for batch in learnable)
     score = gold.scorer(reader.name)
     tagger = ladder.train(corpus, options, job.run, score=score)
+    if encoder is not None:
+        from unsupnlp.tagging.encoded import ladder as encoded
+
+        scored = None if score is None else encoded.Gold(score, gold.size)
+        tagger = encoded.train(tagger, encoder, corpus, sum(own_counts), options, job.run, scored)
     tagger = job.keep(tagger, reader, limit)
     if job.output is not None:
         with annotated(tagger, reader, place, job) as tagged:
@@ -74,6 +86,14 @@ def _checked(batches: Iterable[Batch], place: TagPlace) -> Iterator[Batch]:
         if batch.size:
             first = batch.sentence_of(0)
             place.check(batch[first : first + 1])
+        yield batch
+
+
+def _counting_learnable(
+    batches: Iterable[Batch], longest: int, counts: list[int]
+) -> Iterator[Batch]:
+    for batch in batches:
+        counts.append(int(((batch.lengths > 0) & (batch.lengths <= longest)).sum()))
         yield batch
 
 
@@ -99,7 +119,7 @@ def annotated(
         return place.filled(batch, *tagger.best_tags(batch.words))
 
     limit = LengthLimit(tagger.max_length)
-    with job.stream(work, reader, _BATCH_TOKENS) as batches:
+    with labelling(work, reader, _BATCH_TOKENS, job, tagger.encoder) as batches:
         known = WordCheck(tagger.knows)
         yield limit.counting(known.watching(batches, lambda batch: batch.words.values, reader.name))
     job.report_pieces(limit, "tagged")

@@ -26,7 +26,10 @@ def tagger_sections(tagger: Tagger, reader: SentenceReader | None) -> Iterator[E
         ]
         for tag in tags
     )
-    yield section("Classes", "", table(["Tag", "Tokens", "Words", "Commonest", "Suffixes"], rows))
+    source = "" if tagger.encoder is None else f"With the encoder {tagger.encoder}."
+    yield section(
+        "Classes", source, table(["Tag", "Tokens", "Words", "Commonest", "Suffixes"], rows)
+    )
     names = usage.tags[:MOST_IN_A_GRID]
     states = [*range(len(names)), -1]
     steps = usage.transitions[np.ix_(states, states)]

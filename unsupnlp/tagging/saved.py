@@ -7,7 +7,13 @@ import numpy as np
 
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.induced import InducedTagger
-from unsupnlp.tagging.options import LABELLED_VERSION, MAX_LENGTH, MAX_TAGS
+from unsupnlp.tagging.options import (
+    ENCODED_VERSION,
+    LABELLED_ENCODED_VERSION,
+    LABELLED_VERSION,
+    MAX_LENGTH,
+    MAX_TAGS,
+)
 from unsupnlp.tagging.tagger import Tagger
 
 _VERSION = 2  # 1 has no dictionary
@@ -19,9 +25,13 @@ def save(tagger: InducedTagger, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Tagger:
-    file = ModelFile.read(path, Tagger.kind, LABELLED_VERSION)
+    file = ModelFile.read(path, Tagger.kind, LABELLED_ENCODED_VERSION)
     if file.header["version"] < LABELLED_VERSION:
         return from_file(file)
+    if file.header["version"] == ENCODED_VERSION:
+        from unsupnlp.tagging.encoded.tagger import EncodedTagger
+
+        return EncodedTagger.from_file(file)
     from unsupnlp.tagging.labelled import saved
 
     return saved.from_file(file)
@@ -29,7 +39,9 @@ def load(path: str | os.PathLike[str]) -> Tagger:
 
 def as_file(tagger: InducedTagger) -> ModelFile:
     """The tagger's fields under their own names: arrays as arrays, and the rest in the header."""
-    fields = {field.name: getattr(tagger, field.name) for field in dataclasses.fields(tagger)}
+    fields = {
+        field.name: getattr(tagger, field.name) for field in dataclasses.fields(InducedTagger)
+    }
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in fields.items() if name not in arrays}
     return ModelFile(InducedTagger.kind, {"version": _VERSION, **header}, arrays)

@@ -95,8 +95,10 @@ def summary(usage: Usage) -> list[dict[str, Any]]:
     ]
 
 
-def describe(usage: Usage) -> Iterator[str]:
+def describe(usage: Usage, encoder: object = None) -> Iterator[str]:
     yield f"A tagger: {len(usage.tags)} tags, {len(usage.words):,} words"
+    if encoder is not None:
+        yield f"Its encoder: {encoder}"
     for tag in summarize(usage):
         yield ""
         yield f"Tag {tag.name}: {tag.share:.1%} of tokens, {tag.types:,} words"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.dictionary import UPOS
@@ -21,6 +22,8 @@ from unsupnlp.tagging.options import Options
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
+    from unsupnlp.encoder import Encoder
+    from unsupnlp.tagging.encoded.embedding import Embedding
     from unsupnlp.tagging.summary import Usage
 
 
@@ -42,6 +45,7 @@ class Tagger(Model):
         tags: int | Sequence[int] | str | None = None,
         dictionary: Path | Mapping[str, Collection[str] | str] | None = None,
         unlabelled: Data | None = None,
+        encoder: Path | None = None,
         sampler: str | None = None,
         init: str | None = None,
         alpha: float | None = None,
@@ -79,6 +83,8 @@ class Tagger(Model):
         tags         How many, by default 17; a list to choose among; or "auto", to infer it.
         dictionary   Some words' tags, as {"the": "DET", "run": ["NOUN", "VERB"]} or a file.
         unlabelled   More text to learn from.
+        encoder      A pretrained encoder to learn from too: its name on the Hugging Face Hub, or
+                     its folder. If it can read the text, the tagger records it and needs it.
         sampler      How the last stage is fitted: "collapsed" (the default), "uncollapsed",
                      "blocked", "collapsed-blocked", "em", "vb" or "type".
         init         What that starts from: "random", "classes", "lexicon" (the default) or "type".
@@ -101,6 +107,7 @@ class Tagger(Model):
         self,
         data: Data,
         *,
+        encoder: Path | None = None,
         from_: str | None = None,
         field: str | int | None = None,
         tokenize: bool | None = None,
@@ -112,12 +119,13 @@ class Tagger(Model):
 
         `annotate` gives the words too. No sentence changes the tags of another.
         """
-        return self._tagged(data, Keywords(locals()).pick(Job))[0]
+        return self._tagged(data, Keywords(locals()))[0]
 
     def tag_with_confidence(
         self,
         data: Data,
         *,
+        encoder: Path | None = None,
         from_: str | None = None,
         field: str | int | None = None,
         tokenize: bool | None = None,
@@ -126,12 +134,13 @@ class Tagger(Model):
         encoding: str = "utf-8",
     ) -> tuple[list[list[str]], list[list[float]]]:
         """The tags, as from `tag`, and beside them each one's posterior under the model."""
-        return self._tagged(data, Keywords(locals()).pick(Job))
+        return self._tagged(data, Keywords(locals()))
 
-    def _tagged(self, data: Data, job: Job) -> tuple[list[list[str]], list[list[float]]]:
+    def _tagged(self, data: Data, keywords: Keywords) -> tuple[list[list[str]], list[list[float]]]:
         tags, posteriors = [], []
-        for batch in job.one_by_one(data).batches():
-            labels, shares = self.best_tags(words := batch.words)
+        tagger = self.with_encoder(keywords["encoder"])
+        for batch in keywords.pick(Job).one_by_one(data).batches():
+            labels, shares = tagger.best_tags(words := batch.words)
             tags += words.split(labels.strings())
             posteriors += words.split(shares.tolist())
         return tags, posteriors
@@ -143,6 +152,7 @@ class Tagger(Model):
         to: str | None = None,
         column: int | str | None = None,
         confidence: bool = False,
+        encoder: Path | None = None,
         threads: int | None = None,
         from_: str | None = None,
         field: str | int | None = None,
@@ -155,6 +165,7 @@ class Tagger(Model):
 
         column      Where tags go: by default the column that was learned, or else XPOS.
         confidence  Whether each tag's posterior goes in MISC.
+        encoder     Where the tagger's own encoder is, if it has moved.
         to          The sentences' format: by default "conllu" for text, and else their own.
         """
         with self._annotated(Keywords(locals())) as batches:
@@ -168,6 +179,7 @@ class Tagger(Model):
         to: str | None = None,
         column: int | str | None = None,
         confidence: bool = False,
+        encoder: Path | None = None,
         threads: int | None = None,
         from_: str | None = None,
         field: str | int | None = None,
@@ -187,7 +199,7 @@ class Tagger(Model):
         job.check({"data": data})
         reader = job.sentences(data)
         place = keywords.pick(pipeline.Placing).place(self.columns, reader.name)
-        return pipeline.annotated(self, reader, place, job)
+        return pipeline.annotated(self.with_encoder(keywords["encoder"]), reader, place, job)
 
     def _sections(self, sample: Data | None, job: Job) -> Iterator["Element"]:
         from unsupnlp.tagging.report import tagger_sections
@@ -206,6 +218,28 @@ class Tagger(Model):
     def columns(self) -> list[str]:
         """Its tags go in the first of these that a sentence has."""
         return usual_columns(self.tags)
+
+    @property
+    def encoder(self) -> "Encoder | None":
+        """Its pretrained encoder, if it has one. That has a `name`, a `revision` and a `layer`."""
+        return self.embedding and self.embedding.encoder
+
+    def with_encoder(self, encoder: Path | None) -> "Tagger":
+        """The same tagger, with its encoder taken from this folder or name. It must be the same."""
+        if encoder is None:
+            return self
+        if self.embedding is None:
+            raise OptionError(f"this model has no encoder; leave out {option('encoder')}")
+        return self.with_embedding(self.embedding.moved_to(encoder))
+
+    @property
+    def embedding(self) -> "Embedding | None":
+        """What gives it each token's vector, if it has an encoder."""
+        return None
+
+    def with_embedding(self, embedding: "Embedding") -> "Tagger":
+        """For a tagger that has one."""
+        raise NotImplementedError
 
     def knows(self, word: str) -> bool:
         """Whether the training text had this word, as the model spells it."""
@@ -229,7 +263,7 @@ class Tagger(Model):
         """The lines that `unsupnlp show` prints."""
         from unsupnlp.tagging.summary import describe
 
-        return describe(self.usage())
+        return describe(self.usage(), self.encoder)
 
     @classmethod
     def load(cls, path: Path) -> "Tagger":

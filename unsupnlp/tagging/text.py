@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -22,6 +22,7 @@ Below = TypeVar("Below")
 Own = TypeVar("Own")
 
 _SHARD_TOKENS = 1 << 15
+_LEAST_LOG_EMISSION = -50  # so that a sentence's likeliest path stays within float32's range
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,13 @@ class Weights:
             return self
         power = np.float32(1 / temperature)
         return Weights(self.tags, self.transitions**power, self.emissions**power, self.scale**power)
+
+    def with_log_emissions(self, scores: NDArray[np.float32]) -> "Weights":
+        """With emissions whose logarithms are the rows of `scores`, less the largest of each."""
+        relative = scores - scores.max(axis=1, keepdims=True)
+        emissions = np.zeros((len(scores), len(self.scale)), np.float32)
+        emissions[:, : self.tags] = np.exp(relative.clip(_LEAST_LOG_EMISSION))
+        return replace(self, emissions=emissions)
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,11 @@ class Shard:
             order = np.argsort(-np.diff(offsets), kind="stable")
             words, own_tokens = np.unique(tokens, return_inverse=True)
             yield cls(number, span, offsets, order, words, own_tokens.astype(np.int32))
+
+    def by_token(self) -> "Shard":
+        """For emissions that have a row for each of its tokens."""
+        places = np.arange(len(self.tokens), dtype=np.int32)
+        return replace(self, words=places, tokens=places)
 
     def trellis(self, weights: Weights) -> Trellis:
         return Trellis(

@@ -10,6 +10,8 @@ TAGS: int
 UNKNOWN: int
 NOT_ROOT: int
 
+def product_weights(dimensions: int) -> int: ...
+
 class Arcs:
     def __init__(
         self, weights: _Table, siblings: _Table, examples: Any, least_arc: float = 0

@@ -4,7 +4,8 @@ An arc's score is a fixed prior on its tags and length, and the sum of some hash
 template has a key for a word as a head and one for it as a dependent. The two keys together give a
 place in `weights`, and the slots from there on are for the arc's side, its length, and for the
 first few templates, the tags between its ends. After the `pairs`, each key stands by itself.
-`siblings.pxd` has the other factors and the sums.
+`siblings.pxd` has the other factors and the sums. If words have vectors, the last weights are those
+of `products.pxd`.
 
 A known head multiplies the word's other arcs by its `doubt`. So arcs that cross, or that contradict
 each other, cost a factor and are never impossible. The gradient is the difference between the
@@ -18,6 +19,9 @@ from libc.stdlib cimport labs
 from libc.string cimport memset
 
 from unsupnlp._ext.dependency.eisner cimport best_tree
+from unsupnlp._ext.dependency.products cimport (
+    Products, add_gradient, arc_product, count_weights, place_products, project, update_products,
+)
 from unsupnlp._ext.dependency.siblings cimport (
     NONE, STATES, Chart, inside, outside, place_spans,
 )
@@ -70,6 +74,11 @@ cdef struct Between:
     int distinct
 
 
+def product_weights(int dimensions):
+    """How many weights are for vectors of so many dimensions."""
+    return count_weights(dimensions)
+
+
 @cython.final
 cdef class Arcs:
     cdef float[::1] weights, weight_squares, siblings, sibling_squares
@@ -79,14 +88,17 @@ cdef class Arcs:
     cdef const int32_t[::1] tags, heads
     cdef const int64_t[::1] offsets
     cdef const uint8_t[::1] is_leaf
+    cdef const float[:, ::1] vectors
     cdef uint32_t mask
+    cdef Py_ssize_t hashed
     cdef int templates, pairs
     # Of one sentence.
     cdef Chart chart
+    cdef Products products
     cdef Py_ssize_t first, size
     cdef float[:, ::1] values
     cdef float[:, :, ::1] singles  # by end, word and slot: the sum of weights, or of gradients
-    cdef float[::1] scores, factors, sibling_gradients
+    cdef float[::1] scores, factors, sibling_gradients, product_memory
     cdef double[::1] memory, arcs, marginals, informed
     cdef int32_t[::1] places
 
@@ -96,18 +108,20 @@ cdef class Arcs:
         self.head_keys, self.dependent_keys = examples.head_keys, examples.dependent_keys
         self.tags, self.offsets = examples.tags, examples.offsets
         self.heads, self.doubts = examples.heads, examples.doubts
-        self.is_leaf = examples.is_leaf
-        self.mask, self.templates = len(weights) - SLOTS - 1, self.head_keys.shape[1]
+        self.is_leaf, self.vectors = examples.is_leaf, examples.vectors
+        self.products.dimensions = self.vectors.shape[1]
+        self.hashed = len(weights) - count_weights(self.products.dimensions)
+        self.mask, self.templates = max(self.hashed - SLOTS - 1, 0), self.head_keys.shape[1]
         self.pairs = examples.pairs
         longest = np.diff(examples.offsets).max(initial=1)
         tokens = examples.offsets[len(examples.offsets) - 1]
-        require(len(weights) > SLOTS and self.mask & (self.mask + 1) == 0)
+        require(self.hashed > SLOTS and self.mask & (self.mask + 1) == 0)
         require(len(self.siblings) == SIBLINGS and examples.prior.shape == (2, STATES, NONE))
         require(examples.head_keys.shape == examples.dependent_keys.shape)
         require(len(self.is_leaf) == NONE)
         require(self.templates >= self.pairs >= WITH_RIVALS and len(self.length_prior) >= longest)
         require(tokens == len(self.head_keys) == len(self.tags) == len(self.heads))
-        require(tokens == len(self.doubts))
+        require(tokens == len(self.doubts) == len(self.vectors) and self.vectors.shape[1] % 8 == 0)
         self.chart.least_arc = least_arc
         self.values = np.ones((longest, self.templates), np.float32)
         self.singles = np.empty((2, longest, SINGLE), np.float32)
@@ -115,6 +129,7 @@ cdef class Arcs:
         self.factors, self.sibling_gradients = np.zeros((2, SIBLINGS + 8), np.float32)
         self.memory = np.empty(8 * longest * longest)
         self.arcs, self.marginals, self.informed = np.empty((3, longest * longest))
+        self.product_memory = np.zeros(1 + (5 * longest + 2) * self.vectors.shape[1], np.float32)
         self.places = np.empty(2 * longest * longest, np.int32)
 
     def best_heads(self):
@@ -143,6 +158,8 @@ cdef class Arcs:
         for sentence in range(self.offsets.shape[0] - 1):
             if not self.turn_to(sentence):
                 continue
+            if self.products.dimensions:
+                project(&self.products, NULL, 0)
             self.weigh_arcs(False)
             self.apply_evidence()
             self.expect(&self.marginals[0], NULL, 0)
@@ -168,6 +185,8 @@ cdef class Arcs:
                     self.values[word, template] = kept(&stream, dropout)
             self.exponentiate_siblings()
             memset(counts, 0, SIBLINGS * sizeof(float))
+            if self.products.dimensions:
+                project(&self.products, &stream, dropout)
             self.weigh_arcs(True)
             likelihood -= self.expect(&self.marginals[0], counts, -1)
             likelihood += self.apply_evidence()
@@ -178,6 +197,8 @@ cdef class Arcs:
                 self.update_arcs(word, rate)
             self.visit_singles(True, rate)
             self.update_siblings(rate)
+            if self.products.dimensions:
+                update_products(&self.products, &self.weight_squares[self.hashed], rate)
         return likelihood
 
     cdef inline bint turn_to(self, Py_ssize_t sentence) noexcept nogil:
@@ -190,6 +211,11 @@ cdef class Arcs:
             self.chart.siblings = &self.factors[0]
             place_spans(&self.chart.inside, &self.memory[0], self.size)
             place_spans(&self.chart.outside, &self.memory[4 * self.size * self.size], self.size)
+        if self.size and self.products.dimensions:
+            self.products.weights = &self.weights[self.hashed]
+            place_products(
+                &self.products, &self.vectors[self.first, 0], self.size, &self.product_memory[0]
+            )
         return self.size > 0
 
     cdef inline void exponentiate_siblings(self) noexcept nogil:
@@ -342,6 +368,8 @@ cdef class Arcs:
         for word in range(n):
             self.prefetch(word)
             top = self.prior[0, NONE, tags[word]] + self.visit_root(word, False, 0, 0)
+            if self.products.dimensions:
+                top += arc_product(&self.products, word, word)
             scores[word] = top
             for side in range(2):
                 memset(&between, 0, sizeof(Between))
@@ -350,6 +378,8 @@ cdef class Arcs:
                     scores[head] = self.visit(head, word, &between, drops, False, 0, 0)
                     scores[head] += self.prior[side, tags[head], tags[word]]
                     scores[head] += self.length_prior[labs(head - word)]
+                    if self.products.dimensions:
+                        scores[head] += arc_product(&self.products, head, word)
                     top = max(top, scores[head])
                     self.pass_over(&between, head)
                     head += 1 - 2 * side
@@ -368,6 +398,7 @@ cdef class Arcs:
         cdef Between between
         if fabs(gradient) > LEAST_GRADIENT:
             self.visit_root(word, True, gradient, rate)
+            add_gradient(&self.products, word, word, gradient)
         for side in range(2):
             memset(&between, 0, sizeof(Between))
             head = word + 1 - 2 * side
@@ -375,6 +406,7 @@ cdef class Arcs:
                 gradient = self.informed[head * n + word] - self.marginals[head * n + word]
                 if fabs(gradient) > LEAST_GRADIENT:
                     self.visit(head, word, &between, True, True, gradient, rate)
+                    add_gradient(&self.products, head, word, gradient)
                 self.pass_over(&between, head)
                 head += 1 - 2 * side
 

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.dependency.arcs import SLOTS, TAGS, UNKNOWN, Arcs
+from unsupnlp._ext.dependency.arcs import SLOTS, TAGS, UNKNOWN, Arcs, product_weights
 from unsupnlp.dependency.options import MAX_LENGTH
 from unsupnlp.dependency.rules import rule_weights, universal_rules
 from unsupnlp.formats.columns import Offsets
@@ -54,6 +54,7 @@ _PROJECTED = Settings(rate=0.035, dropout=0.4, first_square=1, passes=12)
 _PERSON = Settings(rate=0.03, dropout=0.5, first_square=1, passes=16, slows=True)
 _PROJECTED_DOUBT = 0.22  # to the power of a head's weight
 _PERSON_DOUBT = 1e-5
+_VECTOR_SCALE = np.float32(3.5)  # of an encoder's vectors
 _LEAST_ARC = 1e-2
 _LEAST_ARC_IN_TRAINING = 1e-4
 _SPARE_BITS = 8  # of the table of weights, beyond the number of known heads
@@ -97,6 +98,7 @@ class ArcExamples:
     prior: Table
     length_prior: Table
     is_leaf: NDArray[np.uint8]
+    vectors: Table
 
     @classmethod
     def of(cls, tokens: Tokens, heads: NDArray[np.int32]) -> "ArcExamples":
@@ -105,6 +107,7 @@ class ArcExamples:
         agreeing = _AGREEING.keys(tokens)  # the kernel joins keys by xor, so equal ones cancel
         for keys in head_keys, dependent_keys:
             keys[:, len(_PAIRS) - len(_AGREEMENTS) : len(_PAIRS)] ^= agreeing
+        encoded = tokens.encoded
         return cls(
             head_keys,
             dependent_keys,
@@ -116,6 +119,7 @@ class ArcExamples:
             _prior(),
             -_LENGTH_POWER * np.log(np.arange(MAX_LENGTH, dtype=np.float32).clip(1)),
             _LEAVES.astype(np.uint8),
+            np.zeros((len(tokens), 0), np.float32) if encoded is None else _VECTOR_SCALE * encoded,
         )
 
 
@@ -155,4 +159,5 @@ def fit_heads(
         source("heads", by_person, np.full(len(heads), _PERSON_DOUBT, np.float32), _PERSON),
     ]
     bits = np.clip(int(np.count_nonzero(heads != UNKNOWN)).bit_length() + _SPARE_BITS, 0, MOST_BITS)
-    return HeadModel(*course.learn(sources, [((1 << bits) + SLOTS,), SIBLINGS_SHAPE], scored))
+    size = (1 << bits) + SLOTS + product_weights(examples.vectors.shape[1])
+    return HeadModel(*course.learn(sources, [(size,), SIBLINGS_SHAPE], scored))

@@ -13,6 +13,7 @@ from unsupnlp.dependency.labelled.relations import best_relations
 from unsupnlp.dependency.labelled.trees import best_trees
 from unsupnlp.dependency.output import with_tree
 from unsupnlp.dependency.parser import DependencyParser
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS
 from unsupnlp.formats.batch import Batch
@@ -23,6 +24,7 @@ from unsupnlp.formats.sentence import BLANK
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job, LengthLimit
 from unsupnlp.model.mismatch import WordCheck
+from unsupnlp.tagging.encoded.applying import labelling
 from unsupnlp.tagging.labelled.classifier import Classifier, Table, numbers_in
 from unsupnlp.tagging.labelled.features import Tokens
 from unsupnlp.tagging.labelled.labels import Labels, without_marks
@@ -65,6 +67,17 @@ class LabelledParser(DependencyParser):
     whether the dependent comes after. The root is the last relation, and the last head."""
     options: Mapping[str, Any]
 
+    @property
+    def encoder(self) -> Encoder | None:
+        """Its pretrained encoder, if it has one. That has a `name`, a `revision` and a `layer`."""
+        return self.tagger.encoder
+
+    def with_encoder(self, encoder: Path | None) -> DependencyParser:
+        """The same parser, with its encoder taken from this folder or name. It must be the same."""
+        if encoder is None or (embedding := self.tagger.embedding) is None:
+            return super().with_encoder(encoder)
+        return replace(self, tagger=self.tagger.with_embedding(embedding.moved_to(encoder)))
+
     def completed(self, known: Labels) -> tuple[Labels, Table]:
         """With every label that is not known, and the probability that a word's three are right."""
         pieces = known.words.in_pieces(self.max_length)
@@ -89,7 +102,7 @@ class LabelledParser(DependencyParser):
             return written(batch, labels, confidences if confidence else None, to)
 
         limit = LengthLimit(self.max_length)
-        with job.stream(work, reader, _BATCH_TOKENS) as batches:
+        with labelling(work, reader, _BATCH_TOKENS, job, self.encoder) as batches:
             known = WordCheck(self.tagger.knows)
             yield limit.counting(
                 known.watching(batches, lambda each: each.words.values, reader.name)

@@ -43,5 +43,5 @@ def train(keywords: Keywords) -> LabelledParser:
         return written(batch, labels, confidences if confidence else None, format), confidences
 
     material.suggest(parser.tagger.model.lexicon, lambda batch: labelled(batch, "conllu"))
-    material.write(lambda batch: labelled(batch, to)[0], job, "parsed")
+    material.write(lambda batch: labelled(batch, to)[0], job, "parsed", parser.encoder)
     return parser

@@ -39,6 +39,7 @@ _USUAL = {
 # These were tuned on the corpora of docs/labelled.md.
 _PROJECTED = Settings(rate=0.1, dropout=0.3, first_square=1, passes=8)
 _PERSON = Settings(rate=0.05, dropout=0.45, first_square=0.1, passes=20)
+_VECTOR_SCALE = 0.25  # of an encoder's vectors, beside that in the model of tags
 
 _LENGTH_BINS = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 5, 6])
 _MARKERS = np.isin(UNIVERSAL_TAGS, ["ADP", "SCONJ", "CCONJ", "PART"])
@@ -75,8 +76,13 @@ def fit_relations(
     arcs, keys = arcs_of(tokens, heads)
     known = np.flatnonzero((numbers >= 0) & (heads != 0))
     offsets = np.arange(len(known) + 1)
+    encoded = None if arcs.encoded is None else arcs.encoded[known]
     arcs = replace(
-        arcs, attributes=arcs.attributes[known], offsets=offsets, words=arcs.words[known]
+        arcs,
+        attributes=arcs.attributes[known],
+        offsets=offsets,
+        words=arcs.words[known],
+        encoded=encoded,
     )
     weights, settings = labels.head_weights[known], (_PROJECTED, _PERSON)
     evidence = labelled_evidence("relations", numbers[known], weights, len(names), settings)
@@ -106,6 +112,9 @@ def arcs_of(tokens: Tokens, heads: NDArray[np.int32]) -> tuple[Tokens, Keys]:
     alone = replace(
         tokens, offsets=np.arange(len(tokens) + 1), vectors=tokens.vectors[:, :0].copy()
     )
+    if (own := tokens.encoded) is not None:
+        of_heads = own[parents] * (parents >= 0)[:, None]
+        alone = replace(alone, encoded=_VECTOR_SCALE * np.hstack([own, of_heads]))
     return alone, _TEMPLATES.keys(arcs, links)
 
 

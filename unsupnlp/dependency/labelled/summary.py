@@ -69,7 +69,9 @@ def _drawn(arc: dict[str, Any]) -> str:
 def describe(parser: LabelledParser) -> Iterator[str]:
     tags, relations = len(parser.tagger.tags), len(parser.relation_model.names) + 1
     yield f"A dependency parser: {tags} tags and {relations} relations, from labels"
+    if parser.encoder is not None:
+        yield f"Its encoder: {parser.encoder}"
     yield ""
     for name, share, usual in by_relation(parser):
         yield f"{name:<14}{share:6.1%}   {',  '.join(usual)}"
-    yield from itertools.islice(parser.tagger.describe(), 1, None)
+    yield from itertools.dropwhile(bool, parser.tagger.describe())  # all but its heading

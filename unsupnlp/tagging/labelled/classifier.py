@@ -42,7 +42,7 @@ class Examples:
         evidence = np.zeros((len(factors), padded_width(factors.shape[1])), np.float32)
         evidence[:, : factors.shape[1]] = factors
         strengths = np.ones(len(tokens), np.float32)
-        return cls(rows, tokens.vectors, tokens.words, tokens.offsets, labels, evidence, strengths)
+        return cls(rows, *tokens.dense, tokens.offsets, labels, evidence, strengths)
 
 
 def numbers_in(names: Sequence[str], column: Column) -> NDArray[np.int32]:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from unsupnlp.formats.columns import Offsets
 Keys = NDArray[np.uint32]
 Links = Mapping[str, NDArray[np.integer]]
 """By the name of a relation between tokens, such as "head": each token's other token, or -1."""
+
+_ENCODER_SCALE = np.float32(12)  # tuned on the corpora of docs/labelled.md
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Tokens:
     words: NDArray[np.int32]
     """Each token's row of `vectors`."""
     vectors: NDArray[np.float32]
+    encoded: NDArray[np.float32] | None = None
+    """By token, what an encoder says of it."""
 
     def __len__(self) -> int:
         return len(self.attributes)
@@ -42,6 +47,14 @@ class Tokens:
     def starts(self) -> NDArray[np.int64]:
         """For each token, the first of its sentence."""
         return self.offsets[:-1].repeat(self.lengths)
+
+    @cached_property
+    def dense(self) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+        """All the features that are numbers, and each token's row of them."""
+        if self.encoded is None:
+            return self.vectors, self.words
+        table = np.hstack([self.vectors[self.words], _ENCODER_SCALE * self.encoded])
+        return table, np.arange(len(self), dtype=np.int32)
 
     def with_attributes(self, **columns: NDArray[Any]) -> "Tokens":
         more = np.stack(list(columns.values()), axis=1).astype(np.uint32)

@@ -85,7 +85,7 @@ class Fitter:
         def score(tables: Tables) -> Measures:
             return self._score(Classifier(self._names, self._keys, *tables))
 
-        features = self._tokens.vectors.shape[1] + len(self._keys)
+        features = self._tokens.dense[0].shape[1] + len(self._keys)
         shapes = [(features, self._width), (len(self._names), self._width)]
         tables = course.learn(list(map(source, evidence)), shapes, score)
         return Classifier(self._names, self._keys, *tables)

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.columns import Lists, Mask
+from unsupnlp.tagging.encoded.embedding import Embedding
 from unsupnlp.tagging.labelled import unlisted
 from unsupnlp.tagging.labelled.classes import induce_lexicon
 from unsupnlp.tagging.labelled.classifier import Classifier, Table, exact_factors, numbers_in
@@ -24,7 +25,7 @@ from unsupnlp.tagging.labelled.labels import PERSON, Labels
 from unsupnlp.tagging.labelled.learning import Course, Settings
 from unsupnlp.tagging.labelled.lexicon import Lexicon
 from unsupnlp.tagging.labelled.material import Material
-from unsupnlp.tagging.labelled.model import TEMPLATES, TagModel
+from unsupnlp.tagging.labelled.model import TEMPLATES, TagModel, encoded
 from unsupnlp.tagging.options import MAX_TAGS
 from unsupnlp.training import Measures, Plan, Run
 
@@ -57,18 +58,20 @@ def train_tags(
     if dictionary.entries:
         pairs = labels.words.values[by_person].strings(), labels.tags[by_person].strings()
         dictionary = dictionary.widened(*pairs)
+    embedding = material.embedding(run.threads)
     classes_run, *runs = run.in_parts(*PARTS)
     lexicon = induce_lexicon(material.corpus, plan, classes_run, identity)
     courses = [Course(each, identity, passes) for each in runs]
     teaches_itself = np.count_nonzero(by_person) <= _MOST_LABELS_FOR_SELF_TRAINING
     sample = material.sample() if teaches_itself else Lists.of([])
-    trainer = _Trainer(lexicon, names, dictionary, labels, sample, material.gold)
-    return TagModel(lexicon, trainer.trained(courses).pruned(), dictionary)
+    trainer = _Trainer(lexicon, names, dictionary, labels, sample, material.gold, embedding)
+    return TagModel(lexicon, trainer.trained(courses).pruned(), dictionary, embedding)
 
 
 def held_out_tags(model: TagModel, labels: Labels, run: Run) -> NDArray[np.intp]:
     """Each word's tag by a tagger that has not seen its sentence, and so errs as on new text."""
-    tokens, count = model.lexicon.tokens(labels.words), len(model.names)
+    tokens = encoded(model.lexicon.tokens(labels.words), labels.words, model.embedding)
+    count = len(model.names)
     given, found = numbers_in(model.names, labels.tags), np.zeros(len(tokens), np.intp)
     fitter = Fitter(model.names, tokens, TEMPLATES.keys(tokens), given >= 0, lambda _: {})
     folds = (np.arange(len(labels.words)) % _FOLDS).repeat(labels.words.lengths)
@@ -110,11 +113,13 @@ class _Trainer:
     labels: Labels
     sample: Lists
     gold: Labels | None
+    embedding: Embedding | None
 
     def __post_init__(self) -> None:
         labels = Labels.concatenated([self.labels, Labels.none(self.sample)])
         self._words, self._types = labels.words.values.distinct()
-        self._tokens = self.lexicon.of_numbered(self._words, self._types, labels.words.offsets)
+        tokens = self.lexicon.of_numbered(self._words, self._types, labels.words.offsets)
+        self._tokens = encoded(tokens, labels.words, self.embedding)
         self._in_sample = np.arange(len(self._tokens)) >= len(self.labels.tags)
         self._listed = self.dictionary.listed(self._words, self.names, self.lexicon)
         self._given = numbers_in(self.names, labels.tags)
@@ -141,7 +146,8 @@ class _Trainer:
     def _score(self, classifier: Classifier) -> Measures:
         if self.gold is None:
             return {}
-        _, tags, _ = TagModel(self.lexicon, classifier, self.dictionary).best(self.gold.words)
+        model = TagModel(self.lexicon, classifier, self.dictionary, self.embedding)
+        _, tags, _ = model.best(self.gold.words)
         is_right = tags == numbers_in(self.names, self.gold.tags)
         return {"score": 100 * int(np.sum(is_right)) / int(self.gold.has_tag.sum() or 1)}
 

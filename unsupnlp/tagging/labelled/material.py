@@ -10,14 +10,18 @@ from typing import Any
 import numpy as np
 
 from unsupnlp.corpus import Corpus, Encoder
+from unsupnlp.encoder import Encoder as Pretrained
 from unsupnlp.errors import InputError, OptionError, argument, option
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Column, Lists, offsets_of
+from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.dictionary import UPOS, read_entries
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data, is_path
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, LengthLimit
+from unsupnlp.tagging.encoded.applying import labelling
+from unsupnlp.tagging.encoded.embedding import Embedding
+from unsupnlp.tagging.encoded.trust import trusted_embedding
 from unsupnlp.tagging.labelled.corrections import Corrections, sentence_keys
 from unsupnlp.tagging.labelled.dictionary import Dictionary
 from unsupnlp.tagging.labelled.files import read_labels, sources_of
@@ -25,6 +29,7 @@ from unsupnlp.tagging.labelled.labels import Labels
 from unsupnlp.tagging.labelled.lexicon import Lexicon
 from unsupnlp.tagging.labelled.resplitting import Resplit, Splits
 from unsupnlp.tagging.labelled.suggestions import Labeller, Pool, Suggest
+from unsupnlp.tagging.sample import spread_sample
 from unsupnlp.tagging.tagger import usual_columns
 
 log = logging.getLogger(__name__)
@@ -53,6 +58,7 @@ class Material:
     """How a person has split the sentences that they labelled."""
     pool: Pool
     limit: LengthLimit
+    encoder: Pretrained | None
 
     @classmethod
     def read(
@@ -73,6 +79,7 @@ class Material:
         data, sources = keywords["data"], sources_of(keywords["labelled"])
         pool = Pool(Suggest.of(keywords["suggest"]))
         _check_files(keywords, sources, pool.suggest, job, parts)
+        encoder = None if keywords["encoder"] is None else Pretrained.open(keywords["encoder"])
         others = job.replaced(from_=None, field=None, output=None)
         of_labels = others if data is not None else others.replaced(from_=job.from_)
         readers = [of_labels.sentences(each, name="<labelled>") for each in sources]
@@ -120,7 +127,19 @@ class Material:
             theirs,
             pool,
             limit,
+            encoder,
         )
+
+    def embedding(self, threads: int | None) -> Embedding | None:
+        """If there is an encoder that can read the text. It has encoded all that training needs."""
+        if self.encoder is None:
+            return None
+        embedding = trusted_embedding(self.encoder, sample := self.sample(), threads)
+        if embedding is not None:
+            texts = [sample, self.labels.words, *(batch.words for batch in self.pool.batches)]
+            texts += [] if self.gold is None else [self.gold.words]
+            embedding.remember(Lists.concatenated(texts).in_pieces(self.limit.longest), threads)
+        return embedding
 
     def suggest(self, lexicon: Lexicon, label: Labeller) -> None:
         """Write the sentences that are most worth correcting, if that was asked for."""
@@ -128,19 +147,19 @@ class Material:
             people = self.labels.by_people()
             self.pool.write(lexicon, people.words[people.is_labelled], label)
 
-    def write(self, label: Callable[[Batch], Batch], job: Job, done: str) -> None:
+    def write(
+        self, label: Callable[[Batch], Batch], job: Job, done: str, encoder: Pretrained | None
+    ) -> None:
         """Write INPUT with its labels, if that was asked for."""
         if job.output is not None and self.reader is not None:
-            with job.stream(label, Resplit(self.reader, self.theirs), _BATCH_TOKENS) as batches:
+            reader = Resplit(self.reader, self.theirs)
+            with labelling(label, reader, _BATCH_TOKENS, job, encoder) as batches:
                 write_batches(batches, job.output)
             job.report_pieces(self.limit, done)
 
     def sample(self, size: int = _SAMPLE_TOKENS) -> Lists:
         """Sentences from all over the text."""
-        corpus, words = self.corpus, Column.of(self.corpus.words)
-        chosen = range(0, len(corpus), -(-corpus.size // size))
-        tokens = [corpus.part(slice(each, each + 1)).tokens for each in chosen]
-        return Lists(words[np.concatenate(tokens)], offsets_of(list(map(len, tokens))))
+        return spread_sample(self.corpus, size)
 
     def digests(self) -> dict[str, Any]:
         """By which a checkpoint knows them."""
@@ -153,6 +172,7 @@ class Material:
             "text": self.corpus.digest(),
             "labelled": digest.hexdigest(),
             "dictionary": self.dictionary.entries,
+            **({} if self.encoder is None else {"encoder": self.encoder.revision}),
         }
 
 

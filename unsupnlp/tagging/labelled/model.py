@@ -1,12 +1,13 @@
 """What gives tokens their tags: a lexicon, a classifier over it, and any dictionary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus.punctuation import is_punctuation
 from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.tagging.encoded.embedding import Embedding
 from unsupnlp.tagging.labelled.classifier import Classifier, Table, exact_factors, numbers_in
 from unsupnlp.tagging.labelled.dictionary import Dictionary, allowed
 from unsupnlp.tagging.labelled.features import Templates, Tokens
@@ -44,11 +45,17 @@ def _is_mark(word: str) -> bool:
     return not word.isalnum() and is_punctuation(word) and _READ_AS_WORDS.isdisjoint(word)
 
 
+def encoded(tokens: Tokens, sentences: Lists, embedding: Embedding | None) -> Tokens:
+    """The tokens of these sentences, with their vectors if there is an encoder."""
+    return tokens if embedding is None else replace(tokens, encoded=embedding.vectors(sentences))
+
+
 @dataclass(frozen=True, eq=False)
 class TagModel:
     lexicon: Lexicon
     classifier: Classifier
     dictionary: Dictionary
+    embedding: Embedding | None = None
 
     @property
     def names(self) -> list[str]:
@@ -60,6 +67,7 @@ class TagModel:
         """The tokens, each one's likeliest tag, and its posterior, given any `known` tags."""
         words, numbers = sentences.values.distinct()
         tokens = self.lexicon.of_numbered(words, numbers, sentences.offsets)
+        tokens = encoded(tokens, sentences, self.embedding)
         count = len(self.names)
         labels, factors = np.full(len(tokens), count, np.int32), exact_factors(count)
         if "PUNCT" in self.names:

@@ -59,5 +59,5 @@ def train(keywords: Keywords) -> Tagger:
     for_people = TagPlace(name, None, tagger.columns, placing.confidence)
     material.suggest(model.lexicon, lambda batch: labelled(batch, for_people))
     where = place(tagger.columns, name)
-    material.write(lambda batch: labelled(batch, where)[0], job, "tagged")
+    material.write(lambda batch: labelled(batch, where)[0], job, "tagged", tagger.encoder)
     return tagger

@@ -8,18 +8,25 @@ from numpy.typing import NDArray
 from unsupnlp._ext.shared.build import padded_width
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.formats.sources import Path
+from unsupnlp.tagging.encoded.embedding import DIMENSIONS, Embedding
 from unsupnlp.tagging.labelled.classifier import LARGEST_PACKED, Classifier, Table, packed, unpacked
 from unsupnlp.tagging.labelled.dictionary import Dictionary
 from unsupnlp.tagging.labelled.lexicon import TRAITS, Lexicon
 from unsupnlp.tagging.labelled.model import TagModel
 from unsupnlp.tagging.labelled.tagger import LabelledTagger
-from unsupnlp.tagging.options import LABELLED_VERSION, MAX_LENGTH, MAX_TAGS
+from unsupnlp.tagging.options import (
+    LABELLED_ENCODED_VERSION,
+    LABELLED_VERSION,
+    MAX_LENGTH,
+    MAX_TAGS,
+)
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def save(tagger: LabelledTagger, path: Path) -> None:
-    write_model_file(path, tagger.kind, LABELLED_VERSION, *content(tagger))
+    version = LABELLED_VERSION if tagger.embedding is None else LABELLED_ENCODED_VERSION
+    write_model_file(path, tagger.kind, version, *content(tagger))
 
 
 def content(tagger: LabelledTagger) -> tuple[dict[str, Any], Arrays]:
@@ -34,6 +41,9 @@ def content(tagger: LabelledTagger) -> tuple[dict[str, Any], Arrays]:
     }
     arrays: Arrays = {"counts": tagger.counts, "pairs": tagger.pairs}
     arrays |= {f"lexicon {name}": array for name, array in model.lexicon.__getstate__().items()}
+    if model.embedding is not None:
+        record, axes = model.embedding.content()
+        header, arrays = header | record, arrays | axes
     return header, arrays | classifier_arrays(model.classifier, "tag")
 
 
@@ -69,10 +79,12 @@ def from_file(file: ModelFile) -> LabelledTagger:
     fits = all(type(own) is list and all(map(tags.__contains__, own)) for own in entries.values())
     file.require(fits, "its dictionary has other tags")
     lexicon = _lexicon(file.part("lexicon "))
-    classifier = classifier_in(file, "tag", sorted(tags), lexicon.contexts.shape[1])
+    embedding = Embedding.saved_in(file) if "encoder" in file.header else None
+    dimensions = lexicon.contexts.shape[1] + (0 if embedding is None else DIMENSIONS)
+    classifier = classifier_in(file, "tag", sorted(tags), dimensions)
     counts = file.array("counts", np.int32, (len(words), len(tags)))
     pairs = file.array("pairs", np.int32, (len(tags) + 1, len(tags) + 1))
-    model = TagModel(lexicon, classifier, Dictionary(entries))
+    model = TagModel(lexicon, classifier, Dictionary(entries), embedding)
     return LabelledTagger(tags, words, counts, pairs, model, column, longest, options)
 
 

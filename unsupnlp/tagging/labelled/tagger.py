@@ -1,7 +1,7 @@
 """A tagger that has learned from labels or from a dictionary."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.sentence import BLANK
 from unsupnlp.formats.sources import Path
+from unsupnlp.tagging.encoded.embedding import Embedding
 from unsupnlp.tagging.labelled.model import TagModel
 from unsupnlp.tagging.summary import Usage
 from unsupnlp.tagging.tagger import Tagger, usual_columns
@@ -53,6 +54,13 @@ class LabelledTagger(Tagger):
     @property
     def columns(self) -> list[str]:
         return usual_columns(self.tags) if self.column is None else [self.column, "XPOS"]
+
+    @property
+    def embedding(self) -> Embedding | None:
+        return self.model.embedding
+
+    def with_embedding(self, embedding: Embedding) -> "LabelledTagger":
+        return replace(self, model=replace(self.model, embedding=embedding))
 
     def best_tags(
         self, sentences: Lists, known: Column | None = None

@@ -1,0 +1,1 @@
+"""`--encoder`: a pretrained encoder's vectors, as evidence for tags, heads and relations."""
