@@ -12,7 +12,7 @@ MAX_LENGTH = 500
 MAX_CLASSES = 500
 INDUCED_CLASSES = 30
 LABELLED_VERSION = 2  # of the file of a parser that learned from labels
-LABELLED_ENCODED_VERSION = 3  # of one that learned from labels and an encoder
+ENCODED_VERSION = 3  # of one that learned from labels and an encoder
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unsupnlp.dependency.options import LABELLED_ENCODED_VERSION, LABELLED_VERSION, MAX_LENGTH, USES
+from unsupnlp.dependency.options import ENCODED_VERSION, MAX_LENGTH, USES
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.tables import Bias, Table, Tables
 from unsupnlp.dependency.units import Units
@@ -36,8 +36,8 @@ def save(parser: ValenceParser, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> DependencyParser:
-    file = ModelFile.read(path, DependencyParser.kind, LABELLED_ENCODED_VERSION)
-    if file.header["version"] < LABELLED_VERSION:
+    file = ModelFile.read(path, DependencyParser.kind, ENCODED_VERSION)
+    if "head weights" not in file.arrays:
         return _from_file(file)
     from unsupnlp.dependency.labelled import saved
 

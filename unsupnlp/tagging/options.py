@@ -13,8 +13,7 @@ DEFAULT_TAGS = 17
 AUTO = "auto"
 
 LABELLED_VERSION = 3  # of the file of a tagger that learned from labels
-ENCODED_VERSION = 4  # of one that learned from text and an encoder
-LABELLED_ENCODED_VERSION = 5  # of one that learned from labels and an encoder
+ENCODED_VERSION = 4  # of one that has an encoder, with labels or without
 ENCODER_PART = "encoder"  # the ladder whose checkpoint goes beside that of the text's
 
 MAX_TAGS = 500

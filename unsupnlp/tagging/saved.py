@@ -7,13 +7,7 @@ import numpy as np
 
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.tagging.induced import InducedTagger
-from unsupnlp.tagging.options import (
-    ENCODED_VERSION,
-    LABELLED_ENCODED_VERSION,
-    LABELLED_VERSION,
-    MAX_LENGTH,
-    MAX_TAGS,
-)
+from unsupnlp.tagging.options import ENCODED_VERSION, MAX_LENGTH, MAX_TAGS
 from unsupnlp.tagging.tagger import Tagger
 
 _VERSION = 2  # 1 has no dictionary
@@ -25,16 +19,16 @@ def save(tagger: InducedTagger, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Tagger:
-    file = ModelFile.read(path, Tagger.kind, LABELLED_ENCODED_VERSION)
-    if file.header["version"] < LABELLED_VERSION:
-        return from_file(file)
+    file = ModelFile.read(path, Tagger.kind, ENCODED_VERSION)
+    if "tag weights" in file.arrays:
+        from unsupnlp.tagging.labelled import saved
+
+        return saved.from_file(file)
     if file.header["version"] == ENCODED_VERSION:
         from unsupnlp.tagging.encoded.tagger import EncodedTagger
 
         return EncodedTagger.from_file(file)
-    from unsupnlp.tagging.labelled import saved
-
-    return saved.from_file(file)
+    return from_file(file)
 
 
 def as_file(tagger: InducedTagger) -> ModelFile:

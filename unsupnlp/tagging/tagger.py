@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
     from unsupnlp.encoder import Encoder
-    from unsupnlp.tagging.encoded.embedding import Embedding
     from unsupnlp.tagging.summary import Usage
 
 
@@ -222,24 +221,13 @@ class Tagger(Model):
     @property
     def encoder(self) -> "Encoder | None":
         """Its pretrained encoder, if it has one. That has a `name`, a `revision` and a `layer`."""
-        return self.embedding and self.embedding.encoder
-
-    def with_encoder(self, encoder: Path | None) -> "Tagger":
-        """The same tagger, with its encoder taken from this folder or name. It must be the same."""
-        if encoder is None:
-            return self
-        if self.embedding is None:
-            raise OptionError(f"this model has no encoder; leave out {option('encoder')}")
-        return self.with_embedding(self.embedding.moved_to(encoder))
-
-    @property
-    def embedding(self) -> "Embedding | None":
-        """What gives it each token's vector, if it has an encoder."""
         return None
 
-    def with_embedding(self, embedding: "Embedding") -> "Tagger":
-        """For a tagger that has one."""
-        raise NotImplementedError
+    def with_encoder(self, encoder: Path | None) -> Self:
+        """The same tagger, with its encoder taken from this folder or name. It must be the same."""
+        if encoder is not None:
+            raise OptionError(f"this model has no encoder; leave out {option('encoder')}")
+        return self
 
     def knows(self, word: str) -> bool:
         """Whether the training text had this word, as the model spells it."""

@@ -74,9 +74,7 @@ class LabelledParser(DependencyParser):
 
     def with_encoder(self, encoder: Path | None) -> DependencyParser:
         """The same parser, with its encoder taken from this folder or name. It must be the same."""
-        if encoder is None or (embedding := self.tagger.embedding) is None:
-            return super().with_encoder(encoder)
-        return replace(self, tagger=self.tagger.with_embedding(embedding.moved_to(encoder)))
+        return replace(self, tagger=self.tagger.with_encoder(encoder))
 
     def completed(self, known: Labels) -> tuple[Labels, Table]:
         """With every label that is not known, and the probability that a word's three are right."""

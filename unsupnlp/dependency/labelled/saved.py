@@ -6,7 +6,7 @@ from unsupnlp._ext.dependency.arcs import SLOTS, product_weights
 from unsupnlp.dependency.labelled.heads import SIBLINGS_SHAPE, HeadModel
 from unsupnlp.dependency.labelled.parser import LabelledParser
 from unsupnlp.dependency.labelled.summary import arcs_shape
-from unsupnlp.dependency.options import LABELLED_ENCODED_VERSION, LABELLED_VERSION, MAX_LENGTH
+from unsupnlp.dependency.options import ENCODED_VERSION, LABELLED_VERSION, MAX_LENGTH
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.formats.sources import Path
@@ -22,7 +22,7 @@ def save(parser: LabelledParser, path: Path) -> None:
     arrays["head weights"] = packed(parser.head_model.weights)
     arrays["sibling weights"] = packed(parser.head_model.siblings)
     arrays["arcs"] = parser.arcs
-    version = LABELLED_VERSION if parser.encoder is None else LABELLED_ENCODED_VERSION
+    version = LABELLED_VERSION if parser.encoder is None else ENCODED_VERSION
     write_model_file(path, parser.kind, version, header, arrays)
 
 

@@ -38,9 +38,8 @@ class Embedding:
     def learn(cls, encoder: Encoder, sentences: Lists, threads: int | None) -> "Embedding":
         """With the axes along which the vectors of these sentences vary most."""
         size = len(sentences.values)
-        rows = Vectors.of(encoder, [sentences], threads, words=size, reduce=unit, dtype=np.float32)[
-            :
-        ]
+        found = Vectors.of(encoder, [sentences], threads, words=size, reduce=unit, dtype=np.float32)
+        rows = found[:]
         mean = rows.mean(axis=0, dtype=np.float64)
         _, axes = np.linalg.eigh(rows.T @ rows / size - np.outer(mean, mean))
         axes = axes[:, ::-1][:, :DIMENSIONS]

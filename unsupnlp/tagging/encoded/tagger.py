@@ -2,10 +2,12 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.encoder import Encoder
 from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.formats.sources import Path
@@ -21,21 +23,23 @@ _SCORES = "vector scores"
 class EncodedTagger(InducedTagger):
     """An HMM in which a tag emits a word and that token's vector."""
 
-    own_embedding: Embedding
+    embedding: Embedding
     scores: Affine
     """From a token's vector to the logarithm of its weight under each tag."""
 
     @classmethod
     def of(cls, hmm: InducedTagger, embedding: Embedding, scores: Affine) -> "EncodedTagger":
         fields = {each.name: getattr(hmm, each.name) for each in dataclasses.fields(InducedTagger)}
-        return cls(**fields, own_embedding=embedding, scores=scores)
+        return cls(**fields, embedding=embedding, scores=scores)
 
     @property
-    def embedding(self) -> Embedding:
-        return self.own_embedding
+    def encoder(self) -> Encoder:
+        return self.embedding.encoder
 
-    def with_embedding(self, embedding: Embedding) -> "EncodedTagger":
-        return dataclasses.replace(self, own_embedding=embedding)
+    def with_encoder(self, encoder: Path | None) -> Self:
+        if encoder is None:
+            return self
+        return dataclasses.replace(self, embedding=self.embedding.moved_to(encoder))
 
     def best_numbers(self, sentences: Lists) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
         vectors = self.embedding.vectors(sentences.in_pieces(self.max_length))

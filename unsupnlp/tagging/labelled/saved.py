@@ -14,18 +14,13 @@ from unsupnlp.tagging.labelled.dictionary import Dictionary
 from unsupnlp.tagging.labelled.lexicon import TRAITS, Lexicon
 from unsupnlp.tagging.labelled.model import TagModel
 from unsupnlp.tagging.labelled.tagger import LabelledTagger
-from unsupnlp.tagging.options import (
-    LABELLED_ENCODED_VERSION,
-    LABELLED_VERSION,
-    MAX_LENGTH,
-    MAX_TAGS,
-)
+from unsupnlp.tagging.options import ENCODED_VERSION, LABELLED_VERSION, MAX_LENGTH, MAX_TAGS
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def save(tagger: LabelledTagger, path: Path) -> None:
-    version = LABELLED_VERSION if tagger.embedding is None else LABELLED_ENCODED_VERSION
+    version = LABELLED_VERSION if tagger.encoder is None else ENCODED_VERSION
     write_model_file(path, tagger.kind, version, *content(tagger))
 
 

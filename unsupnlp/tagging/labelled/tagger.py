@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
+from unsupnlp.encoder import Encoder
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.sentence import BLANK
 from unsupnlp.formats.sources import Path
-from unsupnlp.tagging.encoded.embedding import Embedding
 from unsupnlp.tagging.labelled.model import TagModel
 from unsupnlp.tagging.summary import Usage
 from unsupnlp.tagging.tagger import Tagger, usual_columns
@@ -56,11 +56,13 @@ class LabelledTagger(Tagger):
         return usual_columns(self.tags) if self.column is None else [self.column, "XPOS"]
 
     @property
-    def embedding(self) -> Embedding | None:
-        return self.model.embedding
+    def encoder(self) -> Encoder | None:
+        return None if self.model.embedding is None else self.model.embedding.encoder
 
-    def with_embedding(self, embedding: Embedding) -> "LabelledTagger":
-        return replace(self, model=replace(self.model, embedding=embedding))
+    def with_encoder(self, encoder: Path | None) -> Self:
+        if encoder is None or (embedding := self.model.embedding) is None:
+            return super().with_encoder(encoder)
+        return replace(self, model=replace(self.model, embedding=embedding.moved_to(encoder)))
 
     def best_tags(
         self, sentences: Lists, known: Column | None = None
