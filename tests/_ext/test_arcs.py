@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from unsupnlp._ext.dependency.arcs import NOT_ROOT, SLOTS, TAGS, UNKNOWN, Arcs
+from unsupnlp._ext.dependency.arcs import NOT_ROOT, SLOTS, TAGS, UNKNOWN, Arcs, product_weights
 
 LENGTH, TEMPLATES = 5, 7
 NONE = TAGS
@@ -48,6 +48,7 @@ def problem(seed, heads):
         prior=random.normal(size=(2, TAGS + 1, TAGS)).astype(np.float32),
         length_prior=random.normal(size=LENGTH).astype(np.float32),
         is_leaf=(np.arange(TAGS) == 0).astype(np.uint8),
+        vectors=np.zeros((LENGTH, 0), np.float32),
     )
     siblings = random.normal(0, 0.5, (2, *[TAGS + 1] * 3)).astype(np.float32)
     return np.zeros((1 << 12) + SLOTS, np.float32), siblings, examples
@@ -118,3 +119,41 @@ def test_the_gradient_of_hashed_weights_is_that_of_the_likelihood(heads):
     change = np.float32(1e-3) * np.sign(gradient)
     expected = (stepped(change, *rest)[0] - stepped(-change, *rest)[0]) / 2
     assert (gradient * change).sum() == pytest.approx(expected, rel=0.02)
+
+
+def biaffine(products, vectors):
+    """By word, and by head as a tree numbers it: what the vectors add to that arc's score."""
+    *tables, alike, root = np.split(products.reshape(-1, 16), [17, 34, 35])
+    scores = np.zeros((LENGTH, LENGTH + 1))
+    scores[:, 0] = vectors @ root[0]
+    for word, head in itertools.permutations(range(LENGTH), 2):
+        table, own = tables[word > head], vectors[word]
+        scores[word, head + 1] = vectors[head] @ (own @ table[:-1] + table[-1] + alike[0] * own)
+    return scores
+
+
+@pytest.mark.parametrize("heads", KNOWN[1:])
+def test_the_likelihood_and_the_gradient_with_vectors(heads):
+    hashed, siblings, examples = problem(0, heads)
+    random = np.random.default_rng(2)
+    examples.vectors = random.normal(0, 0.5, (LENGTH, 16)).astype(np.float32)
+    products = random.normal(0, 0.2, product_weights(16)).astype(np.float32)
+    free, informed = masses(siblings, examples)
+
+    def factors(own):
+        return np.exp(biaffine(own, examples.vectors)[range(LENGTH), TREES].sum(axis=1))
+
+    def likelihood(own):
+        return np.log(informed @ factors(own) / (free @ factors(own)))
+
+    weights = np.concatenate([hashed, products])
+    found, gradient, _ = stepped(weights, siblings, examples)
+    assert found == pytest.approx(likelihood(products), abs=1e-4)
+    for change in np.eye(36).repeat(16, axis=1) * random.normal(0, 1e-3, len(products)):
+        expected = (likelihood(products + change) - likelihood(products - change)) / 2
+        assert gradient[len(hashed) :] @ change == pytest.approx(expected, rel=0.02, abs=2e-5)
+
+    mass = informed * factors(products)
+    marginals = np.einsum("t,twh->wh", mass / mass.sum(), np.eye(LENGTH + 1)[TREES])
+    best, posteriors = Arcs(weights, siblings, examples).best_heads()
+    assert posteriors == pytest.approx(marginals[range(LENGTH), best], abs=1e-4)
