@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import zlib
 from collections import defaultdict
 
 import numpy as np
@@ -15,15 +16,29 @@ from unsupnlp import DependencyParser, Tagger
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
-GOLD = treebank(150, 1)
+
+def with_names(sentence):
+    """Half of the nouns are names, which the text does not show. A first one modifies the next."""
+    columns = sentence.columns
+    nouns = [place for place, tag in enumerate(columns["UPOS"]) if tag == "NOUN"]
+    columns["XPOS"] = list(columns["UPOS"])
+    for place in nouns:
+        if zlib.crc32(sentence.words[place].encode()) % 2:
+            columns["XPOS"][place] = "NAME"
+    if len(nouns) > 1 and columns["XPOS"][nouns[0]] == "NAME":
+        columns["HEAD"][nouns[0]], columns["DEPREL"][nouns[0]] = str(nouns[1] + 1), "nmod"
+    return sentence
+
+
+GOLD = list(map(with_names, treebank(150, 1)))
 TEXT = [sentence.words for sentence in GOLD]
 WORDS = defaultdict(dict)
 for row in (row for sentence in GOLD for row in sentence.rows()):
-    WORDS[row["UPOS"]][row["FORM"]] = None
+    WORDS[row["XPOS"]][row["FORM"]] = None
 
 WAYS = {
-    "induced": "tag text.txt --tags 6",
-    "tagger": "tag text.txt --labelled few.conllu",
+    "induced": "tag text.txt --tags 7",
+    "tagger": "tag text.txt --labelled few.conllu --column XPOS",
     "parser": "depparse text.txt --labelled few.conllu",
 }
 
@@ -36,7 +51,7 @@ def folder(tmp_path_factory):
     write_encoder(folder / "stranger", [word for own in WORDS.values() for word in own])
     write(folder, "text.txt", "".join(" ".join(words) + "\n" for words in TEXT))
     unsupnlp.write(GOLD, folder / "gold.conllu")
-    unsupnlp.write(treebank(3, 2), folder / "few.conllu")
+    unsupnlp.write(GOLD[:25], folder / "few.conllu")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         for name, command in WAYS.items():
@@ -60,24 +75,22 @@ def applied(way, *more, **keywords):
 
 def test_induced_tags_gain_from_an_encoder_that_reads_the_text():
     def many_to_one(path):
-        found, right = column(unsupnlp.read(path), "XPOS"), column(GOLD, "UPOS")
+        found, right = column(unsupnlp.read(path), "XPOS"), column(GOLD, "XPOS")
         largest = (np.unique(right[found == tag], return_counts=True)[1].max() for tag in set(found))
         return sum(largest) / len(found)
 
-    print(many_to_one("induced.out"), many_to_one("induced.plain"))
-    assert many_to_one("induced.out") > max(0.97, many_to_one("induced.plain"))
+    assert many_to_one("induced.out") > 0.97 > many_to_one("induced.plain")
 
 
 @pytest.mark.parametrize(
-    ("way", "name"), [("tagger", "UPOS"), ("parser", "HEAD"), ("parser", "DEPREL")]
+    ("way", "name"), [("tagger", "XPOS"), ("parser", "HEAD"), ("parser", "DEPREL")]
 )
 def test_learners_gain_from_it(way, name):
     with_it, without = (
         np.mean(column(unsupnlp.read(f"{way}.{end}"), name) == column(GOLD, name))
         for end in ("out", "plain")
     )
-    print(with_it, without)
-    assert with_it > without
+    assert with_it > without + 0.01
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -153,7 +166,7 @@ def test_the_trace_scores_the_new_stages_and_a_checkpoint_has_them(folder, tmp_p
     run(*command, *more)
     records = json_lines(tmp_path / "trace")
     assert list(dict.fromkeys(each["stage"] for each in records))[-2:] == ["states", "vectors"]
-    assert records[-1]["many_to_one"] > 97
+    assert records[-1]["score"] > 97
     again = run(*command, *more)
     assert "checkpoint.encoder: going on after vectors" in again.stderr
     assert again.stdout == (folder / "induced.out").read_text()
@@ -170,7 +183,7 @@ def test_very_short_texts(text, more):
 def test_a_dictionary_and_suggestions_go_with_an_encoder(tmp_path):
     entries = {next(iter(own)): tag for tag, own in WORDS.items()}
     tagger = Tagger.train(TEXT, dictionary=entries, encoder="reader", suggest=(3, tmp_path / "s"))
-    assert np.mean(np.concatenate(tagger.tag(TEXT)) == column(GOLD, "UPOS")) > 0.9
+    assert np.mean(np.concatenate(tagger.tag(TEXT)) == column(GOLD, "XPOS")) > 0.9
     assert len(unsupnlp.read(tmp_path / "s")) == 3
 
 
