@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from unsupnlp.errors import OptionError
 
+# The first is the default for a treebank. A grammar that is induced from words is the second.
+MODELS = ("guided", "split-merge", "tsg")
+GUIDED, SPLIT_MERGE, TSG = MODELS
 STAGES = ("split", "merge", "smooth")
 DECODERS = ("max-rule", "viterbi")
 MAX_CYCLES = 8
@@ -14,7 +17,7 @@ DEFAULT_CYCLES = 4
 INDUCED_CLASSES = 30
 MAX_INDUCED_CLASSES = 100
 INDUCED_CYCLES = 1
-INDUCED_STARTS = ("chunks", "branching")
+INDUCED_STARTS = ("spans", "chunks", "branching")
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,10 @@ class Options:
     grammars: int = 1
     iterations: int | None = None
     schedule: str | None = None
+    model: str = GUIDED
 
     def __post_init__(self) -> None:
+        OptionError.check_choice("model", self.model, MODELS)
         OptionError.check_range("cycles", self.cycles, 0, MAX_CYCLES)
         OptionError.check_range("merge", self.merge, 0, 1)
         OptionError.check_range("grammars", self.grammars, 1, MAX_GRAMMARS)
