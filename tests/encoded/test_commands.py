@@ -12,7 +12,7 @@ from tiny_encoder import write_encoder
 from toy_treebank import treebank
 
 import unsupnlp
-from unsupnlp import DependencyParser, Tagger
+from unsupnlp import Tagger
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
@@ -76,7 +76,9 @@ def applied(way, *more, **keywords):
 def test_induced_tags_gain_from_an_encoder_that_reads_the_text():
     def many_to_one(path):
         found, right = column(unsupnlp.read(path), "XPOS"), column(GOLD, "XPOS")
-        largest = (np.unique(right[found == tag], return_counts=True)[1].max() for tag in set(found))
+        largest = (
+            np.unique(right[found == tag], return_counts=True)[1].max() for tag in set(found)
+        )
         return sum(largest) / len(found)
 
     assert many_to_one("induced.out") > 0.97 > many_to_one("induced.plain")
@@ -192,7 +194,10 @@ def test_a_dictionary_and_suggestions_go_with_an_encoder(tmp_path):
     [
         ("depparse text.txt --encoder reader", "--encoder needs --labelled"),
         (f"tag text.txt --load {SAVED / 'tagger-3.npz'} --encoder reader", "has no encoder"),
-        (f"depparse text.txt --load {SAVED / 'dependency-parser-1.npz'} --encoder reader", "has no"),
+        (
+            f"depparse text.txt --load {SAVED / 'dependency-parser-1.npz'} --encoder reader",
+            "has no",
+        ),
     ],
 )
 def test_options_that_do_not_fit(arguments, message):

@@ -71,7 +71,8 @@ cdef inline void project(Products *own, uint64_t *stream, float dropout) noexcep
     for side in range(2):
         table = table_of(own, own.weights, side)
         for word in range(own.size):
-            vector, wanted = own.vectors + word * width, own.wanted + (side * own.size + word) * width
+            vector = own.vectors + word * width
+            wanted = own.wanted + (side * own.size + word) * width
             memcpy(wanted, table + width * width, width * sizeof(float))
             add_products(wanted, table_of(own, own.weights, 2), vector, width)
             for k in range(width):
@@ -101,7 +102,9 @@ cdef inline void add_gradient(
     add_times(target, own.vectors + head * width, gradient, width)
 
 
-cdef inline void ascend_row(Products *own, float *squares, Py_ssize_t place, float rate) noexcept nogil:
+cdef inline void ascend_row(
+    Products *own, float *squares, Py_ssize_t place, float rate
+) noexcept nogil:
     """Take a step along `row` with the weights from `place` on, and clear it."""
     cdef Py_ssize_t k
     for k in range(own.dimensions):
@@ -123,7 +126,8 @@ cdef inline void update_products(Products *own, float *squares, float rate) noex
                     add_times(own.row, gradients + word * width, value, width)
             ascend_row(own, squares, (side * (width + 1) + k) * width, rate)
     for word in range(2 * own.size):
-        add_products(own.row, own.gradients + word * width, own.vectors + word % own.size * width, width)
+        gradients = own.gradients + word * width
+        add_products(own.row, gradients, own.vectors + word % own.size * width, width)
     ascend_row(own, squares, count_weights(width) - 2 * width, rate)
     memcpy(own.row, own.root_gradient, width * sizeof(float))
     ascend_row(own, squares, count_weights(width) - width, rate)

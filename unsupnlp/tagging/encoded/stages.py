@@ -116,8 +116,8 @@ class StateStage(Stage[None, FineStates]):
 
     def iterate(self, state: FineStates, step: Step) -> tuple[FineStates, Measures]:
         _, states, sizes = np.unique(state.states, return_inverse=True, return_counts=True)
-        means = sums_by(states, self._sample.directions) / sizes[:, None].astype(np.float32)
-        new, likelihood = self._nearest(means, step)
+        means = sums_by(states, self._sample.directions) / sizes[:, None]
+        new, likelihood = self._nearest(means.astype(np.float32), step)
         return new, {"log_likelihood": likelihood, "changed": float(np.mean(new.states != states))}
 
     def _nearest(self, means: Rows, step: Step) -> tuple[FineStates, float]:
@@ -163,8 +163,9 @@ class VectorStage(Stage[FineStates, Moments]):
             emissions = sums_by(words, posteriors, len(counts))
             return likelihood, transitions, emissions, sample.vectors[shard.span].T @ posteriors
 
-        likelihood, *moments = map(sum, zip(*step.map(expect, text.shards), strict=True))
-        return Moments(*moments), {"log_likelihood": likelihood + gaussians.shared}
+        likelihoods, *moments = zip(*step.map(expect, text.shards), strict=True)
+        totals = Moments(*(np.sum(each, axis=0) for each in moments))
+        return totals, {"log_likelihood": sum(likelihoods) + gaussians.shared}
 
     def _without_emissions(self, counts: NDArray[Any]) -> Weights:
         text, states = self._sample.text, slice(self._sample.text.tags + 1)
