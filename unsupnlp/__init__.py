@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from unsupnlp.api.projection import project
     from unsupnlp.api.scores import score_heads, score_links, score_tags, score_topics, score_trees
     from unsupnlp.api.sentences import convert, read, tokenize, write
+    from unsupnlp.compiler.posterior import Posterior
     from unsupnlp.dependency.parser import DependencyParser
     from unsupnlp.errors import InputError, OptionError
     from unsupnlp.formats.sentence import Sentence
@@ -36,6 +37,7 @@ __all__ = [
     "Model",
     "OptionError",
     "Parser",
+    "Posterior",
     "Sentence",
     "Tagger",
     "TopicModel",

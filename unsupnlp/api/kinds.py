@@ -15,6 +15,7 @@ KINDS = {
     "dependency parser": ("dependency.parser", "DependencyParser"),
     "topic model": ("topics.model", "TopicModel"),
     "language model": ("language_model.model", "LanguageModel"),
+    "posterior": ("compiler.posterior", "Posterior"),
 }
 
 

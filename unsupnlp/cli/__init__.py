@@ -12,6 +12,7 @@ from unsupnlp.cli.lm import lm
 from unsupnlp.cli.parse import parse
 from unsupnlp.cli.process import Program
 from unsupnlp.cli.project import project
+from unsupnlp.cli.sample import sample
 from unsupnlp.cli.score import score
 from unsupnlp.cli.show import show
 from unsupnlp.cli.subwords import subwords
@@ -34,6 +35,7 @@ from unsupnlp.cli.topics import topics
         project,
         topics,
         lm,
+        sample,
         score,
         convert,
         show,

@@ -129,25 +129,33 @@ threads_option = click.option(
     metavar="N",
     help="The result is the same for any number.  [default: all usable cores]",
 )
+schedule_option = click.option(
+    "--schedule", metavar="STAGE:N,...", help="The whole ladder, spelled out."
+)
+seed_option = click.option("--seed", type=int, metavar="N", help="[default: 0]")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Of a dask cluster to share the work with."
+)
+save_option = click.option("--save", type=WRITTEN, metavar="MODEL", help="Keep the model.")
+trace_option = click.option("--trace", type=WRITTEN, help="Write one JSON line per iteration.")
+checkpoint_option = click.option(
+    "--checkpoint", type=WRITTEN, help="Save state here, and go on from it if it exists."
+)
 training_options = together(
     click.option("--iterations", type=int, metavar="N", help="Exactly so many of the last stage."),
-    click.option("--schedule", metavar="STAGE:N,...", help="The whole ladder, spelled out."),
-    click.option("--seed", type=int, metavar="N", help="[default: 0]"),
+    schedule_option,
+    seed_option,
     click.option(
         "--chains", type=int, metavar="N", help="Train so many times; keep the likeliest."
     ),
     threads_option,
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Of a dask cluster to share the work with."
-    ),
-    click.option("--save", type=WRITTEN, metavar="MODEL", help="Keep the model."),
-    click.option("--trace", type=WRITTEN, help="Write one JSON line per iteration."),
+    scheduler_option,
+    save_option,
+    trace_option,
     click.option(
         "--gold", type=READ, help="Score each iteration in the trace. Never learned from."
     ),
-    click.option(
-        "--checkpoint", type=WRITTEN, help="Save state here, and go on from it if it exists."
-    ),
+    checkpoint_option,
 )
 gold_column_option = click.option(
     "--gold-column", metavar="NAME", help="Of --gold.  [default: UPOS, or else XPOS]"

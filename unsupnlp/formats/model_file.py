@@ -44,7 +44,11 @@ def write_model_file(
 ) -> None:
     """Write the file whole or not at all. The same content gives the same bytes."""
     text = json.dumps({"kind": kind, "version": version, **header}, ensure_ascii=False)
-    members = {_HEADER: np.frombuffer(text.encode(), np.uint8), **arrays}
+    write_arrays(path, {_HEADER: np.frombuffer(text.encode(), np.uint8), **arrays}, compress)
+
+
+def write_arrays(path: str | os.PathLike[str], members: Mapping[str, Flat], compress: bool) -> None:
+    """A plain `.npz`, as `numpy.load` opens it."""
     with whole_file(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in members.items():
             member = zipfile.ZipInfo(f"{name}.npy")  # dated 1980, not now

@@ -1,6 +1,6 @@
 """The one loop that trains every ladder. Nothing here knows a model."""
 
-from unsupnlp.training.chains import End, likeliest, r_hat
+from unsupnlp.training.chains import End, likeliest, r_hat, split_r_hat
 from unsupnlp.training.climbing import Evaluate
 from unsupnlp.training.identity import identity_of, saved_options
 from unsupnlp.training.ladder import Run, climb, climb_chains
@@ -27,4 +27,5 @@ __all__ = [
     "plan_of",
     "r_hat",
     "saved_options",
+    "split_r_hat",
 ]

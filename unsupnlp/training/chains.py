@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.training.trace import Record
 
@@ -52,6 +53,15 @@ def r_hat(ends: Sequence[End]) -> float | None:
     if length < 2:
         return None
     values = [[record["log_likelihood"] for record in end.records[-2 * length :]] for end in ends]
-    halves = np.reshape(values, (-1, length))
-    within, between = halves.var(axis=1, ddof=1).mean(), halves.mean(axis=1).var(ddof=1)
-    return math.sqrt((length - 1) / length + between / within) if within else None
+    return split_r_hat(np.array(values))
+
+
+def split_r_hat(draws: NDArray[Any]) -> float | None:
+    """Of draws by chain and iteration. If each is an array, it is the largest of any element."""
+    if (length := draws.shape[1] // 2) < 2:
+        return None
+    halves = draws[:, -2 * length :].reshape(2 * len(draws), length, math.prod(draws.shape[2:]))
+    within = halves.var(axis=1, ddof=1).mean(axis=0)
+    between = halves.mean(axis=1).var(axis=0, ddof=1)
+    ratios = between[within > 0] / within[within > 0]
+    return math.sqrt((length - 1) / length + ratios.max()) if len(ratios) else None

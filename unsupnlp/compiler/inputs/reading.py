@@ -1,0 +1,179 @@
+"""What `--data` and `--set` give each name: numbers, or a text whose words become numbers."""
+
+import itertools
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unsupnlp.compiler.inputs.arrays import Array, Shape
+from unsupnlp.compiler.inputs.numbers import NoNumber, of_python, read_table
+from unsupnlp.compiler.language.network import CATEGORIES, Network, Variable
+from unsupnlp.corpus.corpus import Encoder
+from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.formats import nltk_corpus
+from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.reading import Field, as_field
+from unsupnlp.formats.sources import in_batches, is_path
+from unsupnlp.model import Job
+
+log = logging.getLogger(__name__)
+
+_COLUMNS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "DEPREL")
+
+
+@dataclass(frozen=True)
+class Given:
+    """The keywords that give names their values. A key of `data` may be two names, as "e,f"."""
+
+    data: Mapping[str, Any]
+    set: Mapping[str, Any]
+    field: Mapping[str, Field]
+    sentences: bool
+
+    def __post_init__(self) -> None:
+        for keyword in ("data", "set", "field"):
+            own = getattr(self, keyword)
+            if not isinstance(own, Mapping) or not all(isinstance(key, str) for key in own):
+                raise OptionError(f"{option(keyword)} must be a dict whose keys are names")
+        for name in self.names:
+            if self.names.count(name) > 1:
+                raise OptionError(f"{name} is given twice")
+        for name in self.field:
+            if name not in self.names or name in self.set:
+                raise OptionError(f"{option('field')} names {name}, and {option('data')} does not")
+
+    @property
+    def names(self) -> list[str]:
+        return [*(name for key in self.data for name in key.split(",")), *self.set]
+
+    def field_of(self, name: str) -> Field | None:
+        return as_field(self.field[name], "field") if name in self.field else None
+
+
+def read(network: Network, given: Given, job: Job) -> dict[str, Array]:
+    for name in given.names:
+        if name not in network.variables:
+            own = option("set" if name in given.set else "data")
+            raise OptionError(f"{own}: the model has no {name}")
+    arrays = {
+        name: of_python(value, option("set"), name, len(network[name].all_axes))
+        for name, value in given.set.items()
+    }
+    for key, data in given.data.items():
+        variables = [network[name] for name in key.split(",")]
+        if len(variables) == 1:
+            arrays[key] = _one(variables[0], data, given, job)
+        else:
+            arrays |= _bitext(variables, data, given, job)
+    return arrays
+
+
+def _may_be_words(variable: Variable) -> bool:
+    is_index = variable.family is None and variable.is_whole
+    return (variable.family in CATEGORIES or is_index) and len(variable.axes) in (1, 2)
+
+
+def _one(variable: Variable, data: Any, given: Given, job: Job) -> Array:
+    """Data that could be words is a text, unless it has nothing but numbers."""
+    name, axes, field = variable.name, variable.all_axes, given.field_of(variable.name)
+    if not is_path(data):
+        data = list(data) if isinstance(data, Iterator) else data
+        try:
+            return of_python(data, f"<{name}>", name, len(axes))
+        except NoNumber:
+            if not _may_be_words(variable):
+                raise
+        return _text(variable, data, given, job)
+    path = os.fspath(data)
+    if _may_be_words(variable) and (
+        job.from_ or field in _COLUMNS or os.path.isdir(path) or path.startswith(nltk_corpus.PREFIX)
+    ):
+        return _text(variable, path, given, job)
+    lines = Lines(path, job.encoding, replay=True)
+    is_ragged = len(axes) == 2 and axes[1].is_ragged and variable.family is not None
+    is_ragged |= len(axes) == 2 and variable.family is None and variable.is_whole
+    try:
+        return read_table(lines, name, len(axes), field, is_ragged)
+    except NoNumber:
+        if not _may_be_words(variable):
+            raise
+    return _text(variable, path if lines.is_file else lines, given, job)
+
+
+def _text(variable: Variable, data: Any, given: Given, job: Job) -> Array:
+    name, field = f"<{variable.name}>", given.field_of(variable.name)
+    rank = len(variable.axes)
+    batches: Iterable[Lists]
+    if field in _COLUMNS or given.sentences:
+        if rank == 2 and not given.sentences:
+            raise OptionError(f"the column {field} needs {option('sentences', True)}")
+        column = str(field) if field in _COLUMNS else "FORM"
+        job = job.replaced(field=None if field in _COLUMNS else field)
+        if rank == 2 or field in _COLUMNS:
+            reader = job.sentences(data, name=name)
+            return _numbered(_column(reader.batches(), column, reader.name), reader.name, rank)
+    if rank == 1 and (field is not None or not is_path(data)):  # each cell or item is one label
+        job = job.replaced(tokenize=False, word_characters=None)
+        documents = job.replaced(field=field).documents(data, name=name)
+        batches = in_batches([" ".join(words)] if words else [] for words in documents)
+    else:
+        documents = job.replaced(field=field).documents(data, name=name)
+        batches = documents.batches()
+    return _numbered(batches, documents.name, rank)
+
+
+def _column(batches: Iterable[Any], column: str, source: str) -> Iterator[Lists]:
+    for batch in batches:
+        if column not in batch.columns:
+            raise InputError(f"{source}: it has no column {column}")
+        yield Lists(batch.columns[column], batch.offsets)
+
+
+def _bitext(variables: list[Variable], data: Any, given: Given, job: Job) -> dict[str, Array]:
+    if len(variables) != 2 or not all(_may_be_words(v) and len(v.axes) == 2 for v in variables):
+        cause = "a bitext is for two names, which are words with two indices each"
+        raise OptionError(f"{option('data')}: {cause}")
+    fields = [given.field_of(variable.name) for variable in variables]
+    reader = job.replaced(field=[each for each in fields if each is not None]).pairs(data)
+    sides: tuple[list[Lists], list[Lists]] = [], []
+    emptied = 0
+    for pair in reader.batches():
+        is_whole = (pair[0].lengths > 0) & (pair[1].lengths > 0)
+        emptied += int(np.count_nonzero(~is_whole))
+        for side, own in zip(sides, pair, strict=True):
+            side.append(own.filtered(is_whole.repeat(own.lengths)))
+    if emptied:
+        log.info("%s: pairs with an empty side, taken as two empty rows: %d", reader.name, emptied)
+    pairs = zip(variables, sides, strict=True)
+    return {variable.name: _numbered(side, reader.name, 2) for variable, side in pairs}
+
+
+def _numbered(batches: Iterable[Lists], source: str, rank: int) -> Array:
+    encoder, lengths = Encoder(), []
+    for batch in batches:
+        encoder.add(batch)
+        lengths.append(batch.lengths)
+    corpus = encoder.corpus()
+    if not corpus.size:
+        raise InputError(f"{source}: it has no words")
+    rows = np.concatenate(lengths)
+    shape = Shape.of(len(rows), rows) if rank == 2 else Shape.of(corpus.size)
+    return Array(corpus.tokens + 1, shape, source, corpus.words)
+
+
+def in_one_vocabulary(texts: Mapping[str, Array]) -> dict[str, Array]:
+    """Texts whose words are values of the same size, numbered alike."""
+    words = list(dict.fromkeys(itertools.chain(*(text.words or () for text in texts.values()))))
+    numbers = {word: number for number, word in enumerate(words, 1)} if len(texts) > 1 else {}
+    merged = {}
+    for name, text in texts.items():
+        values = text.values
+        if numbers:
+            values = np.array([0, *map(numbers.__getitem__, text.words or ())], np.int32)[values]
+        merged[name] = Array(values, text.shape, text.source, words)
+    return merged
