@@ -72,7 +72,10 @@ def speed(arguments: Namespace, scratch: Path) -> None:
     rows = zip(("a, b, phi and theta", "theta"), own, strict=True)
     print_table(
         ["Kept", "Sweep", "tomotopy's", "Ratio"],
-        ([kept, f"{x * 1000:.1f} ms", f"{theirs * 1000:.1f} ms", f"{x / theirs:.2f}"] for kept, x in rows),
+        (
+            [kept, f"{x * 1000:.1f} ms", f"{theirs * 1000:.1f} ms", f"{x / theirs:.2f}"]
+            for kept, x in rows
+        ),
     )
 
 
@@ -100,7 +103,12 @@ def jags_costs(program: Path, documents: list[list[str]], scratch: Path, sweeps:
     (scratch / "lda.bug").write_text(JAGS_MODEL)
     costs = []
     for count in (1, 1 + sweeps):
-        steps = f'model in "{scratch}/lda.bug"', f'data in "{scratch}/data.R"', "compile", "initialize"
+        steps = (
+            f'model in "{scratch}/lda.bug"',
+            f'data in "{scratch}/data.R"',
+            "compile",
+            "initialize",
+        )
         (scratch / "script").write_text("\n".join([*steps, f"update {count}", "exit", ""]))
         costs.append(measure(program, scratch / "script", stdout=scratch / "log"))
         if "error" in (said := (scratch / "log").read_text()).lower() or "Updating" not in said:
@@ -151,11 +159,18 @@ def start(arguments: Namespace, scratch: Path) -> None:
 
 
 def models(arguments: Namespace, scratch: Path) -> None:
-    brown, pairs = arguments.data / "brown" / "documents.txt", arguments.data / "bitext" / "en-fr.txt"
+    brown, pairs = (
+        arguments.data / "brown" / "documents.txt",
+        arguments.data / "bitext" / "en-fr.txt",
+    )
     sentences = brown_text(arguments, scratch)
     commands = {
         "LDA, uncollapsed": lda(brown, "--sampler", "uncollapsed"),
-        "Multinomials, 20 classes": [MODELS / "multinomials.hier", f"--data=w={brown}", "--set=K=20"],
+        "Multinomials, 20 classes": [
+            MODELS / "multinomials.hier",
+            f"--data=w={brown}",
+            "--set=K=20",
+        ],
         "HMM, 17 tags": [MODELS / "hmm.hier", f"--data=w={sentences}", "--set=K=17"],
         "IBM Model 1, `en-fr.txt`": [MODELS / "model1.hier", f"--data=e,f={pairs}"],
     }

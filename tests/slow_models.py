@@ -109,7 +109,9 @@ class Particles:
                 values[site] = 1 + (shares.cumsum(axis=0) < self.random.random(self.count)).sum(0)
         elif site in given:
             law = SCALARS[family](*arguments)
-            self.log_weights += (law.logpmf if family in ("Bern", "Poi") else law.logpdf)(given[site])
+            self.log_weights += (law.logpmf if family in ("Bern", "Poi") else law.logpdf)(
+                given[site]
+            )
         else:
             values[site] = SCALARS[family](*arguments).rvs(self.count, self.random)
 
@@ -120,7 +122,10 @@ class Particles:
             self.log_weights += special.gammaln(prior.sum(axis=0))
             self.log_weights += ((prior - 1) * logs - special.gammaln(prior)).sum(axis=0)
         else:
-            logs = np.log(self.random.gamma(prior + 1)) + np.log(self.random.random(prior.shape)) / prior
+            logs = (
+                np.log(self.random.gamma(prior + 1))
+                + np.log(self.random.random(prior.shape)) / prior
+            )
             values.update(zip(keys, special.softmax(logs, axis=0), strict=True))
 
     def columns(self, name):

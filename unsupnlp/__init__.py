@@ -3,7 +3,7 @@
     tagger = unsupnlp.Tagger.train("corpus.txt", tags=17)
     unsupnlp.write(tagger.annotate(unsupnlp.tokenize("She left.")), "out.conllu")
 
-`Model` describes what all seven models share, and docs/python.md is the reference. Each name is
+`Model` describes what all models share, and docs/python.md is the reference. Each name is
 imported when it is first used, so that importing this package takes no time.
 """
 

@@ -83,7 +83,7 @@ class Posterior(Model):
         from unsupnlp.compiler import pipeline
         from unsupnlp.compiler.inputs.reading import Given
 
-        given = Given(data or {}, set or {}, field or {}, sentences)
+        given = keywords.pick(Given)
         options, job = keywords.pick(Options), keywords.pick(Job, field=None)
         names = [keep] if isinstance(keep, str) else keep
         path = None if draws is None else os.fspath(draws)
@@ -110,7 +110,7 @@ class Posterior(Model):
         from unsupnlp.compiler import pipeline
         from unsupnlp.compiler.inputs.reading import Given
 
-        given = Given(data or {}, set or {}, field or {}, sentences)
+        given = keywords.pick(Given)
         return pipeline.emit(model, given, keywords.pick(Options), keywords.pick(Job, field=None))
 
     @property

@@ -1,4 +1,4 @@
-"""What the seven models share above their ladders: one interface, and one way to run a call."""
+"""What the models share above their ladders: one interface, and one way to run a call."""
 
 from unsupnlp.model.base import Model, Row
 from unsupnlp.model.job import Job

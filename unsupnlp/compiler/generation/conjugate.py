@@ -72,9 +72,7 @@ def normal(source: Source, variable: Variable, blanket: Blanket) -> Lines:
     lines = ["double precision = 0, mean = 0;"]
     for own in own_instances(source, variable):
         mean, variance = (source.real(each, 3) for each in own.instance.arguments)
-        lines += own.around(
-            [f"precision += 1.0 / {variance};", f"mean += {mean} / {variance};"]
-        )
+        lines += own.around([f"precision += 1.0 / {variance};", f"mean += {mean} / {variance};"])
     for child in source.network.children(variable.name):
         for each in blanket.dependents(child):
             instance = each.instance

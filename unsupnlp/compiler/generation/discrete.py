@@ -11,12 +11,14 @@ from dataclasses import dataclass, replace
 
 from unsupnlp.compiler.generation.densities import log_density, probability
 from unsupnlp.compiler.generation.dependents import Blanket, Dependent, own_instances
+from unsupnlp.compiler.generation.names import Part
 from unsupnlp.compiler.generation.source import Lines, Source, nested, when
 from unsupnlp.compiler.generation.tables import Row, pooled_density, tallying
 from unsupnlp.compiler.language.expressions import Code, Expression, Number, plus, walk
 from unsupnlp.compiler.language.network import FINITE, Factor, Family, Variable
 
 _VALUE = Code("value")
+_SITES_AHEAD = 4  # tuned on LDA with 20 topics, on the Brown Corpus
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class DiscreteUpdate:
         self._least = 0 if variable.family is Family.BERNOULLI else 1
         self._weight = f"weight[{source.c(plus(_VALUE, -self._least))}]"
         self._over_values = source.loop(_VALUE, self._least, plus(variable.width, self._least - 1))
+        self._fetches: Lines = []
         self._locals: Lines = []
         self._terms: dict[tuple[str, ...], list[str]] = {(): []}
         """What the weights are multiplied by, under each condition."""
@@ -109,6 +112,7 @@ class DiscreteUpdate:
             condition, row = self._condition(dependent), Row.behind(self._source, instance)
             column = row.column_of(value)
             if not _varies(column):
+                self._fetch_ahead(row, dependent)
                 column = self._hoisted("column", column, condition)
             if _varies(instance.arguments[0]):
                 do_rows_vary = True
@@ -125,6 +129,22 @@ class DiscreteUpdate:
                 terms.append(row.inverse)
                 self._cached[row.name] = None
             earlier.append(draw)
+
+    def _fetch_ahead(self, row: Row, dependent: Dependent) -> None:
+        """A vocabulary's counts are larger than the cache, and the words to come are known."""
+        source, drawn = self._source, dependent.instance.value
+        is_in_step = source.position(drawn.name, drawn.indices) == Code("site")
+        if (
+            is_in_step
+            and source.is_by_column(row.name)
+            and not source.plan.tables[row.name].is_sparse
+        ):
+            later = Code(f"{source.member(drawn.name)}[site + {_SITES_AHEAD}]")
+            column = replace(row, position=Number(0)).count(row.column_of(later))
+            there = f"site + {_SITES_AHEAD} < {source.member(drawn.name, Part.ROWS)}"
+            self._fetches += [
+                f"if ({there}) fetch_ahead(&{column}, {source.c(source.step(row.name))});"
+            ]
 
     def _hoisted(self, kind: str, expression: Expression, condition: list[str]) -> Expression:
         if isinstance(expression, Number):
@@ -153,7 +173,7 @@ class DiscreteUpdate:
     def body(self) -> Lines:
         source, variable, weight = self._source, self._variable, self._weight
         own = f"{source.member(variable.name)}[site]"
-        lines = [*self._counting(-1), *self._locals]
+        lines = [*self._fetches, *self._counting(-1), *self._locals]
         for condition, terms in self._terms.items():
             product = " * ".join(terms) or "1"
             weighing = f"{weight} {'*=' if condition else '='} {product};"

@@ -63,14 +63,27 @@ static inline double draw_log_gamma(unsigned long *rng, double shape) {
 }
 
 // One of 0 to size - 1, by weight. If all are impossible, as they can be at the start, any.
+// The weights are summed in four lanes, which run side by side; a lane is chosen, and then in it.
 static inline long draw_weighted(unsigned long *rng, double *weight, long size) {
-    double total = 0;
-    for (long i = 0; i < size; i++) weight[i] = total += weight[i];
-    double u = draw_uniform(rng);
+    double sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
+    long i = 0;
+    for (; i + 4 <= size; i += 4) {
+        weight[i] = sum0 += weight[i];
+        weight[i + 1] = sum1 += weight[i + 1];
+        weight[i + 2] = sum2 += weight[i + 2];
+        weight[i + 3] = sum3 += weight[i + 3];
+    }
+    if (i < size) weight[i] = sum0 += weight[i];
+    if (i + 1 < size) weight[i + 1] = sum1 += weight[i + 1];
+    if (i + 2 < size) weight[i + 2] = sum2 += weight[i + 2];
+    double before[] = {0, sum0, sum0 + sum1, sum0 + sum1 + sum2};
+    double total = before[3] + sum3, u = draw_uniform(rng);
     if (!(total > 0)) return (long)(u * size);
-    long below = 0;
-    for (long i = 0; i < size; i++) below += weight[i] < u * total;
-    return below;
+    u *= total;
+    long lane = (before[1] < u) + (before[2] < u) + (before[3] < u), chosen = lane;
+    u -= before[lane];
+    for (i = 0; i + 4 < size; i += 4) chosen += 4 * (weight[i + lane] < u);
+    return chosen < size ? chosen : chosen - 4;  // which only rounding can need
 }
 
 static inline long draw_log_weighted(unsigned long *rng, double *weight, long size) {
@@ -153,6 +166,13 @@ static inline void multiply_by(double *product, double *total, double probabilit
 }
 
 // ---- Counts
+
+// Ask the cache for a column that a later site will read.
+static inline void fetch_ahead(const int *column, long size) {
+    __builtin_prefetch(column);
+    __builtin_prefetch(column + size / 2);
+    __builtin_prefetch(column + size - 1);
+}
 
 // A tally is a number of pairs, and then the pairs: a count, and how many cells have it.
 static inline void take_tally_of(const int *counts, long size, double *tally) {

@@ -108,7 +108,7 @@ def _require(array: Array, holds: Any, name: str, need: str) -> None:
     if len(wrong := np.flatnonzero(~(holds | np.isnan(array.values)))):
         value = f"{array.values[wrong[0]]:g}"
         if array.words is not None:
-            value = f"{array.words[array.values[wrong[0]] - 1]!r:.80}, word number {value}"
+            value = f"{array.words[int(array.values[wrong[0]]) - 1]!r:.80}, word number {value}"
         raise InputError(f"{array.where(wrong[0])}: {name} is {value}, and must be {need}")
 
 

@@ -1,6 +1,5 @@
 """Numbers as data: a table in a file, a list on the command line, or lists and arrays in Python."""
 
-import csv
 import itertools
 import re
 from array import array
@@ -13,6 +12,7 @@ from unsupnlp.compiler.inputs.arrays import Array, Shape
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.reading import Field
+from unsupnlp.formats.tables import Table
 
 _MISSING = ("NA", "NaN", "nan", "")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -30,54 +30,43 @@ def _is_number(cell: str) -> bool:
 def _rows(lines: Lines) -> Iterator[list[str]]:
     """Each line's cells. The first line that has any decides what parts them."""
     separator = None
-    for number, line in enumerate(lines, 1):
+    for line in lines:
         if separator is None and line.strip():
             separator = next((each for each in _SEPARATORS if each in line), "")
-        if not line.strip():
-            yield []
-        elif not separator and '"' not in line:
-            yield line.split()
-        else:
-            try:
-                cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
-            except csv.Error as error:
-                raise NoNumber.at(lines.name, number, str(error)) from error
-            yield [cell.strip() for cell in cells]
+        cells = [cell.strip(' "') for cell in line.split(separator or None)]
+        yield cells if any(cells) or line == '""' else []  # which is how CSV has one empty cell
+
+
+def _rows_of_field(lines: Lines, field: Field, rank: int) -> Iterator[list[str]]:
+    for block in Table(lines, None, [field]).blocks():
+        yield from (cell.split() if rank == 2 else [cell.strip()] for cell in block.lines())
 
 
 def read_table(lines: Lines, name: str, rank: int, field: Field | None, is_ragged: bool) -> Array:
     """A variable with two indices has a row on each line. One with one has a column, or a row.
 
-    A blank line is a row only if rows may differ in length. A `field` is a column, under a header.
+    A blank line is a row only if rows may differ in length. If they may not, there can be a header.
     """
     values, lengths = array("d"), array("q")
-    column = field - 1 if isinstance(field, int) else None
-    is_first = True
-    for number, cells in enumerate(_rows(lines), 1):
-        if not cells:
-            lengths.extend([0] * is_ragged)
-            continue
-        was_first, is_first = is_first, False
-        if was_first and isinstance(field, str):
-            if field not in cells:
-                cause = f"there is no column {field!r}; there are {', '.join(cells):.200}"
-                raise NoNumber.at(lines.name, number, cause)
-            column = cells.index(field)
-            continue
-        if column is not None and column >= len(cells):
-            raise NoNumber.at(lines.name, number, f"this row has no column {field}")
-        cells = cells if column is None else [cells[column]]
-        if was_first and not is_ragged and not any(map(_NUMBER.fullmatch, cells)):
-            if not all(map(_is_number, cells)):
-                continue  # a header
-        if (word := next(itertools.filterfalse(_is_number, cells), None)) is not None:
-            cause = f"{name} needs numbers, and {word!r:.80} is none"
-            raise NoNumber.at(lines.name, number, cause)
-        values.extend(np.nan if cell in _MISSING else float(cell) for cell in cells)
-        lengths.append(len(cells))
+    may_be_header = field is None and not is_ragged
+    rows = _rows(lines) if field is None else _rows_of_field(lines, field, rank)
+    for number, cells in enumerate(rows, 1):
+        word = next(itertools.filterfalse(_is_number, cells), None)
+        if word is None and (cells or is_ragged):
+            values.extend(np.nan if cell in _MISSING else float(cell) for cell in cells)
+            lengths.append(len(cells))
+        elif word is not None and not (may_be_header and all(map(_is_name, cells))):
+            where = f":{number}" if field is None else f", row {number} of {field}"
+            raise NoNumber(f"{lines.name}{where}: {name} needs numbers, and {word!r:.80} is none")
+        may_be_header &= not cells
     if not values:
         raise NoNumber(f"{lines.name}: it has no numbers")
     return Array(np.array(values), _table_shape(lines.name, name, rank, lengths), lines.name)
+
+
+def _is_name(cell: str) -> bool:
+    """A mistyped number in the first row must not pass for a header."""
+    return not cell or (cell[0].isalpha() and cell.lower() not in ("inf", "infinity"))
 
 
 def _table_shape(file: str, name: str, rank: int, lengths: "array[int]") -> Shape:

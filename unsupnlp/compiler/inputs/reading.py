@@ -1,5 +1,6 @@
 """What `--data` and `--set` give each name: numbers, or a text whose words become numbers."""
 
+import dataclasses
 import itertools
 import logging
 import os
@@ -15,10 +16,11 @@ from unsupnlp.compiler.language.network import CATEGORIES, Network, Variable
 from unsupnlp.corpus.corpus import Encoder
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import nltk_corpus
+from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.reading import Field, as_field
-from unsupnlp.formats.sources import in_batches, is_path
+from unsupnlp.formats.sources import in_batches, is_path, path_of
 from unsupnlp.model import Job
 
 log = logging.getLogger(__name__)
@@ -30,10 +32,10 @@ _COLUMNS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "DEPREL")
 class Given:
     """The keywords that give names their values. A key of `data` may be two names, as "e,f"."""
 
-    data: Mapping[str, Any]
-    set: Mapping[str, Any]
-    field: Mapping[str, Field]
-    sentences: bool
+    data: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    set: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    field: Mapping[str, Field] = dataclasses.field(default_factory=dict)
+    sentences: bool = False
 
     def __post_init__(self) -> None:
         for keyword in ("data", "set", "field"):
@@ -106,28 +108,35 @@ def _one(variable: Variable, data: Any, given: Given, job: Job) -> Array:
 
 
 def _text(variable: Variable, data: Any, given: Given, job: Job) -> Array:
-    name, field = f"<{variable.name}>", given.field_of(variable.name)
-    rank = len(variable.axes)
-    batches: Iterable[Lists]
-    if field in _COLUMNS or given.sentences:
+    name, field, rank = f"<{variable.name}>", given.field_of(variable.name), len(variable.axes)
+    if field in _COLUMNS:
         if rank == 2 and not given.sentences:
             raise OptionError(f"the column {field} needs {option('sentences', True)}")
-        column = str(field) if field in _COLUMNS else "FORM"
-        job = job.replaced(field=None if field in _COLUMNS else field)
-        if rank == 2 or field in _COLUMNS:
-            reader = job.sentences(data, name=name)
-            return _numbered(_column(reader.batches(), column, reader.name), reader.name, rank)
-    if rank == 1 and (field is not None or not is_path(data)):  # each cell or item is one label
-        job = job.replaced(tokenize=False, word_characters=None)
-        documents = job.replaced(field=field).documents(data, name=name)
-        batches = in_batches([" ".join(words)] if words else [] for words in documents)
-    else:
-        documents = job.replaced(field=field).documents(data, name=name)
-        batches = documents.batches()
-    return _numbered(batches, documents.name, rank)
+        reader = job.sentences(data, name=name)
+        return _numbered(_column(reader.batches(), str(field), reader.name), reader.name, rank)
+    job = job.replaced(field=field)
+    if rank == 1 and (field is not None or path_of(data) is None):
+        return _labels(data, name, job)
+    if given.sentences:
+        reader = job.sentences(data, name=name)
+        return _numbered((batch.words for batch in reader.batches()), reader.name, rank)
+    documents = job.documents(data, name=name)
+    return _numbered(documents.batches(), documents.name, rank)
 
 
-def _column(batches: Iterable[Any], column: str, source: str) -> Iterator[Lists]:
+def _labels(data: Any, name: str, job: Job) -> Array:
+    """Each cell or item is one value, whatever spaces it has. An empty one is missing, and is 0."""
+    data = data if path_of(data) else ["" if item is None else item for item in data]
+    job = job.replaced(tokenize=False, word_characters=None, keep_lines=None)
+    cells = job.documents(data, name=name)
+    labels = [[" ".join(words)] if words else [] for words in cells]
+    known = _numbered(in_batches(labels), cells.name, 1)
+    values = np.zeros(len(labels), np.int32)
+    values[np.flatnonzero(list(map(len, labels)))] = known.values
+    return Array(values, Shape.of(len(labels)), known.source, known.words)
+
+
+def _column(batches: Iterable[Batch], column: str, source: str) -> Iterator[Lists]:
     for batch in batches:
         if column not in batch.columns:
             raise InputError(f"{source}: it has no column {column}")
@@ -167,7 +176,7 @@ def _numbered(batches: Iterable[Lists], source: str, rank: int) -> Array:
 
 
 def in_one_vocabulary(texts: Mapping[str, Array]) -> dict[str, Array]:
-    """Texts whose words are values of the same size, numbered alike."""
+    """Texts whose words are values of the same size, numbered alike, with NaN for a missing one."""
     words = list(dict.fromkeys(itertools.chain(*(text.words or () for text in texts.values()))))
     numbers = {word: number for number, word in enumerate(words, 1)} if len(texts) > 1 else {}
     merged = {}
@@ -175,5 +184,6 @@ def in_one_vocabulary(texts: Mapping[str, Array]) -> dict[str, Array]:
         values = text.values
         if numbers:
             values = np.array([0, *map(numbers.__getitem__, text.words or ())], np.int32)[values]
+        values = values if values.all() else np.where(values, values, np.nan)
         merged[name] = Array(values, text.shape, text.source, words)
     return merged

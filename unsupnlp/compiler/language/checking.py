@@ -12,11 +12,10 @@ from unsupnlp.compiler.language.expressions import (
     Number,
     Ref,
     has_index,
-    plus,
     refs,
     walk,
 )
-from unsupnlp.compiler.language.network import DIRICHLETS, Axis, Factor, Family, Network, Variable
+from unsupnlp.compiler.language.network import DIRICHLETS, Axis, Network, Variable
 from unsupnlp.compiler.language.parsing import Statement
 
 
