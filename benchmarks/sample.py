@@ -1,4 +1,4 @@
-"""`unsupnlp sample` on the LDA of examples/models/, beside tomotopy and JAGS, on the Brown Corpus."""
+"""`unsupnlp sample` on the models of examples/models/, with LDA beside tomotopy and JAGS."""
 
 import os
 import statistics

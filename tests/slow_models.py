@@ -122,10 +122,8 @@ class Particles:
             self.log_weights += special.gammaln(prior.sum(axis=0))
             self.log_weights += ((prior - 1) * logs - special.gammaln(prior)).sum(axis=0)
         else:
-            logs = (
-                np.log(self.random.gamma(prior + 1))
-                + np.log(self.random.random(prior.shape)) / prior
-            )
+            logs = np.log(self.random.gamma(prior + 1))
+            logs += np.log(self.random.random(prior.shape)) / (prior + 1e-300)
             values.update(zip(keys, special.softmax(logs, axis=0), strict=True))
 
     def columns(self, name):

@@ -27,7 +27,7 @@ def emit(text, **given):
         (f"x ~ Nor({'-' * 500}y, 1)", {}, "nested too deeply"),
         ("x_{n} ~ Nor(0, 1)", {}, "1:4: n has no range"),
         ("x ~ Nor(0, 1), n in [1,3]", {}, "1:16: n is not an index of x"),
-        ("x_{n,d} ~ Poi(1), d in [1,2], n in [1,N_{d}]", {}, "1:43: the range of n can use only"),
+        ("x_{n,d} ~ Poi(1), d in [1,2], n in [1,N_{d}]", {}, "1:44: the range of n can use only"),
         ("x ~ Poi(1); x ~ Poi(2)", {}, "2:1: x is drawn at line 1 already"),
         ("x_{1} ~ Poi(1); x_{n} ~ Poi(2), n in [3,5]", {}, "1:4: line 2 starts at 3"),
         ("x ~ Nor(y, 1); y ~ Nor(x, 1)", {}, "1:9: x would depend on itself through y"),
@@ -37,7 +37,7 @@ def emit(text, **given):
         ("m ~ Nor(0, 1); x ~ Nor(m_{1}, 1)", {}, "2:9: m needs 0 indices here, and has 1"),
         ("m ~ Nor(0, 1); x ~ Nor(c_{m}, 1)", {}, "2:12: an index or a size must be a whole"),
         ("k ~ Poi(1); x ~ Nor(c_{k+1}, 1)", {"c": [1, 2]}, "2:"),
-        ("k ~ Poi(1); x_{n} ~ Poi(c), n in [1,k]", {"c": 1}, "2:27: k is a size"),
+        ("k ~ Poi(1); x_{n} ~ Poi(c), n in [1,k]", {"c": 1}, "2:26: k is a size"),
         ("m ~ Nor(0, 1); x ~ Poi(c * m)", {"c": 1}, "2:9: the rate of Poi must be at least 0"),
         ("m ~ Nor(0, 1); x ~ Nor(c / m, 1)", {"c": 1}, "2:9: the mean of Nor must be a finite"),
         ("g ~ Gam(1, 1); x ~ Bern(c * g)", {"c": 1}, "must be from 0 to 1, and c*g may not be"),
@@ -108,7 +108,11 @@ PIECES = [*"{}[](),+-*/^~_01 nkdKV\n", "_{n}", "-1", "z", "a", "theta", "Dir", "
 
 
 @settings(max_examples=150)
-@given(st.lists(st.tuples(st.integers(150, 500), st.integers(0, 4), st.sampled_from(PIECES)), max_size=2))
+@given(
+    st.lists(
+        st.tuples(st.integers(150, 500), st.integers(0, 4), st.sampled_from(PIECES)), max_size=2
+    )
+)
 def test_a_changed_model_gives_code_or_an_error(changes):
     text = LDA.read_text()
     for start, length, piece in changes:

@@ -31,7 +31,9 @@ def test_the_command_is_one_call(tmp_path):
     posterior = Posterior.train(LDA[0], {"w": lines}, **options)
     assert (tmp_path / "command").read_bytes() == (tmp_path / "library").read_bytes()
     assert list(printed) == ["a", "b", "phi", "theta"]
-    assert printed["phi"][2] == dict(zip(posterior.words["V"], posterior.means["phi"][2], strict=True))
+    assert printed["phi"][2] == dict(
+        zip(posterior.words["V"], posterior.means["phi"][2], strict=True)
+    )
     assert np.allclose(posterior.means["phi"].sum(axis=1), 1)
     assert (unsupnlp.load(tmp_path / "command").means["theta"] == printed["theta"]).all()
     flags = {each.name for each in main.commands["sample"].params} - {"emit", "quiet"}
@@ -79,7 +81,9 @@ def test_chains_that_number_components_differently_are_not_averaged(tmp_path):
     options = {"chains": 6, "iterations": 100, "thin": 2, "draws": tmp_path / "draws.npz"}
     posterior = Posterior.train(MODELS / "gaussians.hier", {"x": points}, set={"K": 2}, **options)
     draws = np.load(tmp_path / "draws.npz")
-    assert {name: draws[name].shape for name in draws} == dict.fromkeys(["pi", "mu", "tau"], (6, 50, 2))
+    assert {name: draws[name].shape for name in draws} == dict.fromkeys(
+        ["pi", "mu", "tau"], (6, 50, 2)
+    )
     assert len(set(draws["mu"][:, -1].argmax(axis=1))) == 2
     assert np.sort(posterior.means["mu"]) == pytest.approx([-5, 5], abs=0.5)
     assert max(posterior.r_hat, posterior.estimates["mu"].r_hat) < 1.1
@@ -106,7 +110,13 @@ def test_naive_bayes_labels_what_has_no_label(tmp_path):
     table = write(tmp_path, "table.csv", "\n".join(["label,text", *rows]))
     data = [f"--data=z={table}", f"--data=w={table}", "--field=z=label", "--field=w=text"]
     z = json.loads(run("sample", MODELS / "multinomials.hier", *data, "--set=b=0.1").stdout)["z"]
-    assert [max(each, key=each.get) for each in z] == ["sea life", "farm", "sea life", "farm", "farm"]
+    assert [max(each, key=each.get) for each in z] == [
+        "sea life",
+        "farm",
+        "sea life",
+        "farm",
+        "farm",
+    ]
     assert z[0] == {"farm": 0, "sea life": 1}
 
 

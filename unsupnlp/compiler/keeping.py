@@ -45,10 +45,10 @@ class Kept:
         return sums
 
     def in_order(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Values from C, in the order of their indices, and with only the rows that were declared."""
+        """Values from C, in the order of their indices, with only the declared rows."""
         if self.by_column and len(values):
             values = values.reshape(-1, len(self.shape.lengths(-1))).T.ravel()
-        return values[self._declared[1]]
+        return np.asarray(values[self._declared[1]])
 
     def mean(self, sums: NDArray[Any], sweeps: int) -> NDArray[np.float64]:
         is_categorical = self.variable.family in CATEGORIES

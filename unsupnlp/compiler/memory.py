@@ -34,11 +34,11 @@ def is_mostly_empty(binding: Binding, name: str, draws: Collection[Factor]) -> b
     return cells > min(MAX_ELEMENTS, max(_ALWAYS_DENSE, most))
 
 
-def check_fit(size: float, what: str) -> None:
+def check_fit(size: float, what: str, remedy: str) -> None:
     installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     if size > installed:
         sizes = f"{size / 1e9:,.1f} GB, and this machine has {installed / 1e9:,.1f} GB"
-        raise InputError(f"{what} would take {sizes}")
+        raise InputError(f"{what} would take {sizes}; {remedy}")
 
 
 class Memory:
@@ -134,12 +134,13 @@ class Memory:
     def _of_values(self, member: Member, values: NDArray[Any]) -> NDArray[Any]:
         if member.part is Part.SUM:
             rows = self.length(member)
-            return values.reshape(rows, len(values) // max(1, rows)).sum(axis=1, dtype=np.float64)
+            vectors = values.reshape(rows, len(values) // max(1, rows))
+            return np.asarray(vectors.sum(axis=1), np.float64)
         if member.part is Part.VALUE:
             return np.ascontiguousarray(values, DTYPES[member.c_type])
         if self._binding.network[member.variable].family is Family.BETA:
             return np.stack([np.log1p(-values), np.log(values)], axis=1).ravel()
-        return np.log(values, dtype=np.float64)
+        return np.asarray(np.log(values, dtype=np.float64))
 
     def start(self, random: np.random.Generator) -> Arrays:
         """What lasts, with all counts 0. Values are moderate, since a vague prior's are not."""

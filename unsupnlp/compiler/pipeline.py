@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -133,12 +133,10 @@ def train(
 def _check_memory(sampler: Sampler, kept: list[Kept], sweeps: int, chains: int) -> None:
     """Sums and draws are each there about twice at the peak."""
     size = sampler.memory.bytes_per_chain + 16 * sum(each.mean_shape.size for each in kept)
-    check_fit(chains * size, "this sampler")
+    check_fit(chains * size, "this sampler", f"lower its sizes or {option('chains')}")
     drawn = 16 * sweeps * sum(each.shape.size for each in kept if each.has_draws)
-    check_fit(
-        chains * (size + drawn),
-        f"with no more {option('thin')} or less {option('keep')}, the draws",
-    )
+    remedy = f"raise {option('thin')}, or name less with {option('keep')}"
+    check_fit(chains * (size + drawn), "the draws", remedy)
 
 
 def _posterior(
@@ -166,18 +164,17 @@ def _posterior(
 
 
 def _estimate(kept: Kept, ends: list[End], only: int | None, sweeps: int) -> Estimate:
-    """With `only`, the mean is that chain's, and R-hat is of each sweep's values in sorted order."""
+    """With `only`, the mean is that chain's, and R-hat is of each sweep's sorted values."""
     name, variable = kept.name, kept.variable
-    chains = list(range(len(ends))) if only is None else [only]
-    mean = kept.mean(sum(ends[chain].state.sums[name] / len(chains) for chain in chains), sweeps)
+    averaged = ends if only is None else [ends[only]]
+    sums = reduce(np.add, (end.state.sums[name] / len(averaged) for end in averaged))
+    mean = kept.mean(sums, sweeps)
     is_categorical = variable.family in CATEGORIES
     draws: NDArray[Any] | None = None
     deviation = r_hat = None
     if kept.has_draws:
-        draws = np.empty(
-            (len(ends), sweeps, len(ends[0].state.draws[name][0][0])),
-            ends[0].state.draws[name][0].dtype,
-        )
+        block = ends[0].state.draws[name][0]
+        draws = np.empty((len(ends), sweeps, block.shape[1]), block.dtype)
         for chain, end in enumerate(ends):
             np.concatenate(end.state.draws.pop(name), out=draws[chain])
         if not is_categorical:

@@ -35,7 +35,7 @@ class Method(Enum):
 
 @dataclass(frozen=True)
 class Table:
-    """The counts of what is drawn from a Dirichlet or Beta variable: a row for each of its sites."""
+    """The counts of what is drawn from a Dirichlet or Beta variable: a row for each site."""
 
     draws: tuple[Factor, ...]
     is_collapsed: bool
@@ -69,7 +69,7 @@ class Plan:
     def is_constant(self, variable: Variable) -> bool:
         """Whether nothing that is sampled bears on its density."""
         used = refs(*(each for factor in variable.factors for each in factor.arguments))
-        return not any(each.name in self.methods for each in (variable, *used))
+        return self.methods.keys().isdisjoint([variable.name, *(each.name for each in used)])
 
     def choices(self) -> Iterator[tuple[str, str]]:
         """Each latent variable's name, and what is done with it."""
@@ -177,12 +177,10 @@ def _is_chosen_by_row(draws: Collection[Factor], latent: Collection[str]) -> boo
 def _method(network: Network, variable: Variable) -> Method:
     if variable.family in FINITE:
         return Method.ENUMERATED
-    is_conjugate = {Family.GAMMA: _keeps_gamma, Family.NORMAL: _keeps_normal, None: None}.get(
-        variable.family
-    )
-    if is_conjugate and all(
-        is_conjugate(c, variable.name) for c in network.children(variable.name)
-    ):
+    name, children = variable.name, network.children(variable.name)
+    if variable.family is Family.GAMMA and all(_keeps_gamma(each, name) for each in children):
+        return Method.CONJUGATE
+    if variable.family is Family.NORMAL and all(_keeps_normal(each, name) for each in children):
         return Method.CONJUGATE
     return Method.SLICE
 

@@ -18,7 +18,8 @@ _OF_EACH = ("lowers", "sizes", "is_distribution", "r_hat")
 
 
 def save(posterior: Posterior, path: Path) -> None:
-    header = {name: getattr(posterior, name) for name in _OF_ALL} | {"estimates": {}}
+    header: dict[str, Any] = {name: getattr(posterior, name) for name in _OF_ALL}
+    header["estimates"] = {}
     arrays: dict[str, NDArray[Any]] = {}
     for name, estimate in posterior.estimates.items():
         header["estimates"][name] = {key: getattr(estimate, key) for key in _OF_EACH}
@@ -61,10 +62,9 @@ def _estimate(file: ModelFile, runs: tuple[int, int]) -> Estimate:
     shape = Shape()
     for axis in range(len(lowers)):
         shape = Shape((*shape.starts, file.offsets(f"starts{axis}", shape.size)))
-    mean, draws = file.arrays.get("mean"), file.arrays.get("draws")
-    is_finite = mean is not None and mean.dtype == np.float64 and np.isfinite(mean).all()
-    file.require(is_finite and np.shape(mean) == (shape.size,), "a mean is wrong")
-    assert mean is not None
+    mean, draws = file.arrays.get("mean", np.array(np.nan)), file.arrays.get("draws")
+    is_finite = mean.dtype == np.float64 and np.isfinite(mean).all()
+    file.require(is_finite and mean.shape == (shape.size,), "a mean is wrong")
     deviation = (
         file.array("deviation", np.float64, mean.shape) if "deviation" in file.arrays else None
     )

@@ -1,5 +1,4 @@
-"""Draws from a posterior that is of the prior's own family. Each returns two parts of C: what must
-run first, and the update."""
+"""Draws from a posterior that is of the prior's own family."""
 
 from unsupnlp.compiler.generation.dependents import Blanket, is_at, own_instances
 from unsupnlp.compiler.generation.names import Part

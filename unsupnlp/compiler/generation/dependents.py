@@ -60,17 +60,18 @@ class Blanket:
         source, user = self._source, self._source.network[child.name]
         solved: dict[Expression, Expression] = {}
         conditions: list[str] = []
-        for own, index in zip(self._variable.site.indices, use.indices, strict=False):
-            base, offset = split_offset(index)
+        for own, used in zip(self._variable.site.indices, use.indices, strict=False):
+            base, offset = split_offset(used)
             if isinstance(base, Index):
                 solved[base] = plus(own, -offset)
             else:
-                conditions.append(f"{source.c(own)} == {source.c(index)}")
+                conditions.append(f"{source.c(own)} == {source.c(used)}")
         headers: Lines = []
         indices: Indices = ()
         for axis in user.axes:
             assert axis.upper is not None
-            upper, index = user.on(axis.upper, indices), solved.get(Index(axis.name))
+            upper = user.on(axis.upper, indices)
+            index = solved.get(Index(axis.name))
             if index is None:
                 index = self._counter(axis)
                 headers += [*when(conditions), source.loop(index, axis.lower, upper)]

@@ -11,8 +11,8 @@ _KEYWORDS = """alignas alignof asm auto bool break case char const constexpr con
 double else enum extern false float for goto if inline int long nullptr register restrict return
 short signed sizeof static struct switch true typedef typeof union unsigned void volatile while"""
 _RUNTIME = "exp floor lgamma log log1p logistic pow sqrt Density Model Site"
-_LOCALS = """at column first joint last length m mean other precision product rate rng row shape site
-slope total u user value weight"""
+_LOCALS = """at column first joint last length m mean other precision product rate rng row shape
+site slope total u user value weight"""
 
 
 class Part(Enum):

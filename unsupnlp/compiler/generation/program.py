@@ -17,8 +17,8 @@ from unsupnlp.compiler.plan import Method, Plan
 
 _PREFACE = """A Gibbs sampler that unsupnlp has generated. Each function that is not static takes
 the model's arrays; an update or a term of the joint does the part of its variable whose first index
-runs from `first` to `last`. Values and collapsed counts last from one sweep to the next, and the other
-arrays start each sweep as zeros."""
+runs from `first` to `last`. Values and collapsed counts last from one sweep to the next, and the
+other arrays start each sweep as zeros."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Slice sampling of one site at a time, on a scale u where it has no bounds.
 
 u is a Normal itself, the log of a Gamma, or the log odds of a Beta. A Poisson is the whole part of
-u. A Dirichlet vector moves two components at a time: u is the log of their ratio, and their sum stays.
+u. A Dirichlet vector moves two components at a time: u is the log of their ratio, and their
+sum stays.
 """
 
 from unsupnlp.compiler.generation.densities import log_density
@@ -114,7 +115,7 @@ def _moves(source: Source, variable: Variable) -> Lines:
         index = c_name(last.name)
         afresh = f"add_up({values} + site - ({index} - 1), 1, {source.c(last.upper)})"
         lines = [
-            "// The sum is kept as it goes, and taken afresh if a difference would lose its digits.",
+            "// A running sum, taken afresh if a difference would lose its digits.",
             f"at->rest = {total} - {values}[site];",
             *nested(
                 [f"if ({index} == 1 || at->rest < 1e-3 * {total})"],

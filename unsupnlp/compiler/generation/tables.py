@@ -1,6 +1,6 @@
 """One row of a Dirichlet or Beta variable in C: its prior, and the counts of what it has given.
 
-With the row integrated out, a draw has value v with probability (count_v + prior_v) / (total + mass),
+With the row integrated out, a draw is v with probability (count_v + prior_v) / (total + mass),
 where mass is the sum of the prior. A Beta is a Dirichlet over the values 0 and 1.
 """
 

@@ -17,6 +17,8 @@ from unsupnlp.compiler.language.parsing import MAX_WHOLE
 from unsupnlp.errors import InputError, option
 
 MAX_ELEMENTS = 200_000_000
+MAX_ROWS = 20_000_000
+MAX_VALUES = 1_000_000
 _LARGEST = 1e100
 _ROUNDING = 1e-3  # how far from 1 the probabilities in a file may sum
 
@@ -79,7 +81,13 @@ def bind(network: Network, given: Mapping[str, Array]) -> Binding:
     latent = binding.latent
     for name in values:
         _check_values(binding, network[name], arrays[name], latent)
+    for variable in network:
+        if variable.name in latent and variable.family in CATEGORIES:
+            most = binding.sizes[variable.name].max(initial=0)
+            _check_count(variable, most, "values to choose among", MAX_VALUES)
     for factor in network.factors:
+        if factor.vector and not shapes[factor.vector.name].lengths(-1).all():
+            raise factor.vector.place.error(f"{factor.vector} is an empty vector")
         bounds.check(factor)
     return binding
 
@@ -125,9 +133,11 @@ def _typed(variable: Variable, array: Array) -> NDArray[Any]:
     return values.astype(np.int32 if is_whole else np.float64)
 
 
-def _check_count(variable: Variable, count: float) -> None:
-    if count > MAX_ELEMENTS:
-        cause = f"{count:,.0f} elements, past the limit of {MAX_ELEMENTS:,}"
+def _check_count(
+    variable: Variable, count: float, noun: str = "elements", limit: int = MAX_ELEMENTS
+) -> None:
+    if count > limit:
+        cause = f"{count:,.0f} {noun}, past the limit of {limit:,}"
         raise variable.place.error(f"{variable.name} would have {cause}")
 
 
@@ -150,9 +160,10 @@ def _shape(variable: Variable, bounds: Bounds, array: Array | None) -> Shape:
             _check_count(variable, lengths.sum(dtype=float))
         else:
             _check_count(variable, ends.max())
-        if array is not None and len(
-            rows := np.flatnonzero(array.shape.lengths(number) != lengths)
-        ):
+        if number < len(variable.all_axes) - 1:
+            _check_count(variable, lengths.sum(dtype=float), "rows", MAX_ROWS)
+        rows = np.flatnonzero(array.shape.lengths(number) != lengths) if array else ()
+        if array and len(rows):
             where = f"row {rows[0] + 1} of {variable.name}" if number else variable.name
             counts = f"{array.shape.lengths(number)[rows[0]]} items, and needs {lengths[rows[0]]}"
             raise InputError(f"{array.source}: {where} has {counts}, as it runs to {axis.upper}")

@@ -161,7 +161,7 @@ class Network:
         return [each for each in (*uppers, *map(self.size_of, self.factors)) if each]
 
     def size_of(self, factor: Factor) -> Expression | None:
-        """How many values or components a statement gives. A vector's is None until it is checked."""
+        """How many values or components a statement gives. It is None for an unchecked vector."""
         if factor.family in (Family.SYMMETRIC_DIRICHLET, Family.UNIFORM):
             return plus(factor.arguments[-1], 0)
         source = factor.vector and self.variables.get(factor.vector.name)
