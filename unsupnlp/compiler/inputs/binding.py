@@ -162,10 +162,10 @@ def _shape(variable: Variable, bounds: Bounds, array: Array | None) -> Shape:
             _check_count(variable, ends.max())
         if number < len(variable.all_axes) - 1:
             _check_count(variable, lengths.sum(dtype=float), "rows", MAX_ROWS)
-        rows = np.flatnonzero(array.shape.lengths(number) != lengths) if array else ()
-        if array and len(rows):
-            where = f"row {rows[0] + 1} of {variable.name}" if number else variable.name
-            counts = f"{array.shape.lengths(number)[rows[0]]} items, and needs {lengths[rows[0]]}"
+        if array and (differs := array.shape.lengths(number) != lengths).any():
+            row = int(differs.argmax())
+            where = f"row {row + 1} of {variable.name}" if number else variable.name
+            counts = f"{array.shape.lengths(number)[row]} items, and needs {lengths[row]}"
             raise InputError(f"{array.source}: {where} has {counts}, as it runs to {axis.upper}")
         shape = shape.with_axis(lengths)
     return shape
