@@ -113,10 +113,10 @@ def test_fragments_are_spelled_without_binarisation():
     counts = np.array([*[0] * first, 0, 4, 3, 2, 1], float)
     fragments = replace(parser.fragments[0], rows=np.array(rows, np.int32), counts=counts)
     assert [tuple(row.values()) for row in replace(parser, fragments=[fragments]).summary()] == [
-        ("X", "(X A (B -LRB-) ...)", 4, 2, 1),
+        ("X", "(X A (B -LRB-) ...)", 4, 2, 0),
         ("Y", "(Y (Z C))", 3, 2, 0),
         ("X", "(X ... (Y (Z C)))", 2, 3, 0),
-        ("X", "(X A (B -LRB-) Y)", 1, 2, 1),
+        ("X", "(X A (B -LRB-) Y)", 1, 2, 0),
     ]
 
 
@@ -194,3 +194,13 @@ def test_a_saved_file_of_format_2_still_parses_with_its_fragments():
     assert max(row["depth"] for row in parser.summary()) > 1
     parsed = run("parse", "--load", SAVED / "grammar-2-tsg.npz", input="He blorked the door .\n")
     assert "(S (NP (PRP He)) (VP (VBD blorked) (NP (DT the) (NN door))) (. .))" in parsed.stdout
+
+
+def test_the_counts_of_fragments_add_up_to_the_treebank():
+    trees = unsupnlp.read(TREES)
+    rows = train(trees, iterations=10).summary()
+    words = [word for tree in trees for word in tree.words if any(map(str.isalnum, word))]
+    assert sum(row["count"] * row["words"] for row in rows) == pytest.approx(len(words))
+    assert sum(row["count"] for row in rows if row["category"] == "ROOT") == pytest.approx(
+        len(trees)
+    )

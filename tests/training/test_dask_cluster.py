@@ -102,6 +102,7 @@ def test_an_error_on_a_worker_is_raised_as_it_was(cluster):
         ["align", BITEXT, "--init", "random", "--chains", 2, "--model", "model1"],
         ["grammar", TREES, "--schedule", "split:3,merge:2,smooth:1"],
         ["grammar", TREES, "--cycles", 2, "--grammars", 3, "--dev", TREES],
+        ["grammar", TREES, "--model", "tsg", "--chains", 2, "--iterations", 4],
         ["tag", SAMPLE, "--chains", 3, "--iterations", 5],
         ["tag", SAMPLE, "--chains", 2, "--sampler", "type", "--iterations", 1],
         ["cluster", SAMPLE, "--chains", 2, "--init", "random"],
@@ -130,8 +131,9 @@ def test_an_encoder_reads_there(cluster, tmp_path):
     assert run("align", BITEXT, "--load", model, *there).stdout == output
 
 
-def test_a_loaded_grammar_parses_there(cluster):
-    command = "parse", "--load", SAVED / "grammar-1.npz", SAMPLE
+@pytest.mark.parametrize("name", ["grammar-1.npz", "grammar-2-tsg.npz"])
+def test_a_loaded_grammar_parses_there(name, cluster):
+    command = "parse", "--load", SAVED / name, SAMPLE
     tasks = cluster.tasks_so_far()
     assert run(*command, "--scheduler", cluster.address).stdout == run(*command).stdout
     assert cluster.tasks_so_far() > tasks

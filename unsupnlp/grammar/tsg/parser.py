@@ -52,7 +52,8 @@ class FragmentParser(Parser):
         """A row for each fragment of the first grammar, commonest first.
 
         The keys are `category` (its root), `fragment` (in brackets), `count` (in the treebank, on
-        average over the samples), `depth` (1 for a rule of the treebank) and `words` (how many).
+        average over the samples), `depth` (1 for a rule of the treebank) and `words` (how many,
+        apart from punctuation).
         """
         from unsupnlp.grammar.tsg.summary import summary
 

@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from unsupnlp.corpus.punctuation import is_punctuation
 from unsupnlp.formats.penn_cleaning import escaped
-from unsupnlp.grammar.rules import NOTHING, ROOT, Rules
+from unsupnlp.grammar.rules import FIRST_TAG, NOTHING, ROOT, Rules
 from unsupnlp.grammar.tsg.parser import FragmentParser
 
 _MORE = "..."
@@ -23,6 +24,7 @@ class Fragment(NamedTuple):
     depth: int
     """How many levels of brackets it has. A rule of the treebank has one."""
     words: int
+    """How many of its leaves are words other than punctuation."""
 
 
 Counted = list[tuple[Fragment, float]]
@@ -34,7 +36,7 @@ def summary(parser: FragmentParser) -> list[dict[str, Any]]:
         {
             "category": each.category,
             "fragment": each.text,
-            "count": count,
+            "count": round(count, 4),
             "depth": each.depth,
             "words": each.words,
         }
@@ -44,11 +46,11 @@ def summary(parser: FragmentParser) -> list[dict[str, Any]]:
 
 def describe(parser: FragmentParser) -> Iterator[str]:
     """The grammar's size, and then lists of its commonest fragments."""
-    fragments, cycles = parser.fragments[0], parser.grammars[0].layout.cycles
+    fragments, layout = parser.fragments[0], parser.grammars[0].layout
     title = f"A tree-substitution grammar: {(fragments.counts > 0).sum():,} fragments"
     title += f", {len(parser.lexicon.words):,} words"
-    if cycles:
-        title += f", {cycles} cycles"
+    if layout.cycles:
+        title += f", over {len(layout.paths) - FIRST_TAG:,} subcategories"
     if len(parser.grammars) > 1:
         title += f"; the first of a product of {len(parser.grammars)}"
     yield title
@@ -84,8 +86,8 @@ def counted(parser: FragmentParser) -> Counted:
         if rule < len(rules.parents):
             parts.append(_phrase(rules, rule, parts[left], parts[right]))
         else:
-            word = escaped(parser.lexicon.words[rule - len(rules.parents)])
-            parts.append(_around([_label(rules, symbol)], Fragment("", word, 0, 1)))
+            word = parser.lexicon.words[rule - len(rules.parents)]
+            parts.append(_around([_label(rules, symbol)], _leaf(word)))
         if count:
             totals[_whole(rules, symbol, parts[-1])] += count
     return sorted(totals.items(), key=lambda item: -item[1])
@@ -102,6 +104,10 @@ def _site(rules: Rules, symbol: int) -> Fragment:
     return Fragment(
         "", _MORE if symbol >= rules.first_intermediate else _label(rules, symbol), 0, 0
     )
+
+
+def _leaf(word: str) -> Fragment:
+    return Fragment("", escaped(word), 0, int(not is_punctuation(word)))
 
 
 def _phrase(rules: Rules, rule: int, left: Fragment, right: Fragment) -> Fragment:
