@@ -45,8 +45,7 @@ def plain(arguments: Namespace, scratch: Path) -> None:
 
 
 def refined(arguments: Namespace, scratch: Path) -> None:
-    for cycles in (4, 2):
-        beside_base(arguments, scratch, "gum", cycles)
+    beside_base(arguments, scratch, "gum", 4)
 
 
 def craft(arguments: Namespace, scratch: Path) -> None:
