@@ -8,6 +8,7 @@ import time
 
 import pytest
 from support import BITEXT, SAMPLE, SAVED, TREES, json_lines, run, spawn, write
+from tiny_encoder import write_encoder
 
 from unsupnlp.errors import InputError
 from unsupnlp.spool import Shelf
@@ -101,6 +102,7 @@ def test_an_error_on_a_worker_is_raised_as_it_was(cluster):
         ["align", BITEXT, "--init", "random", "--chains", 2, "--model", "model1"],
         ["grammar", TREES, "--schedule", "split:3,merge:2,smooth:1"],
         ["grammar", TREES, "--cycles", 2, "--grammars", 3, "--dev", TREES],
+        ["grammar", TREES, "--model", "tsg", "--chains", 2, "--iterations", 4],
         ["tag", SAMPLE, "--chains", 3, "--iterations", 5],
         ["tag", SAMPLE, "--chains", 2, "--sampler", "type", "--iterations", 1],
         ["cluster", SAMPLE, "--chains", 2, "--init", "random"],
@@ -120,8 +122,18 @@ def test_training_gives_the_bytes_of_a_local_run(command, cluster, tmp_path):
     assert cluster.tasks_so_far() > tasks
 
 
-def test_a_loaded_grammar_parses_there(cluster):
-    command = "parse", "--load", SAVED / "grammar-1.npz", SAMPLE
+def test_an_encoder_reads_there(cluster, tmp_path):
+    encoder, model = write_encoder(tmp_path / "encoder"), tmp_path / "model"
+    local = run("align", BITEXT, "--encoder", encoder, "--save", model).stdout, model.read_bytes()
+    there = "--scheduler", cluster.address
+    output = run("align", BITEXT, "--encoder", encoder, "--save", model, *there).stdout
+    assert (output, model.read_bytes()) == local
+    assert run("align", BITEXT, "--load", model, *there).stdout == output
+
+
+@pytest.mark.parametrize("name", ["grammar-1.npz", "grammar-2-tsg.npz"])
+def test_a_loaded_grammar_parses_there(name, cluster):
+    command = "parse", "--load", SAVED / name, SAMPLE
     tasks = cluster.tasks_so_far()
     assert run(*command, "--scheduler", cluster.address).stdout == run(*command).stdout
     assert cluster.tasks_so_far() > tasks

@@ -20,7 +20,7 @@ from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data
 from unsupnlp.formats.writer import SentenceWriter
-from unsupnlp.grammar.options import INDUCED_CYCLES, Decoding, Induction, Options
+from unsupnlp.grammar.options import INDUCED_CYCLES, SPLIT_MERGE, Decoding, Induction, Options
 from unsupnlp.grammar.parser import Parse, Parser
 from unsupnlp.model import Job, Keywords, LengthLimit
 from unsupnlp.model.mismatch import WordCheck, check_tags, sampled
@@ -65,7 +65,8 @@ def train(keywords: Keywords) -> Parser:
     if induce is None and (induce := reader.format != "penn"):
         log.warning("%s: it has no Penn trees, so a grammar is induced from its words", reader.name)
     if induce:
-        keywords.refuse(["dev"], "is for a treebank; these trees are induced")
+        keywords.refuse(["model", "dev"], "is for a treebank; these trees are induced")
+        options = replace(options, model=SPLIT_MERGE)
         keywords.refuse_without_output("decode", "scores", "draw", "to")
         return _induced(reader, keywords, options, outputs, job)
     keywords.refuse(_FOR_TEXT, f"is for {option('induce', True)}, and not for a treebank")
@@ -92,7 +93,7 @@ def _induced(
     reader: SentenceReader, keywords: Keywords, options: Options, outputs: Outputs, job: Job
 ) -> Parser:
     from unsupnlp.grammar import ladder
-    from unsupnlp.grammar.brackets import induced_trees
+    from unsupnlp.grammar.induced.trees import induced_trees
 
     induction, decoding = keywords.pick(Induction), keywords.pick(Decoding)
     if options.cycles is None and options.schedule is None:
@@ -104,7 +105,7 @@ def _induced(
         each.words for each in limit.learnable(reader.batches(), reader.name)
     )
     tagger, run = induce_classes(corpus, induction.tags, job.run)
-    trees = induced_trees(corpus, tagger.label(corpus), chunks=induction.init == "chunks")
+    trees = induced_trees(corpus, tagger.label(corpus), induction.init)
     parser = ladder.train(trees, options, run, name=reader.name, score=score)
     parser = job.keep(parser, reader, limit)
     if job.output is not None:
