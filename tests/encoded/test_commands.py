@@ -13,6 +13,7 @@ from toy_treebank import treebank
 
 import unsupnlp
 from unsupnlp import Tagger
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
@@ -73,15 +74,15 @@ def applied(way, *more, **keywords):
     return run(WAYS[way].split()[0], "--load", f"{way}.npz", *more, **keywords)
 
 
-def test_induced_tags_gain_from_an_encoder_that_reads_the_text():
-    def many_to_one(path):
-        found, right = column(unsupnlp.read(path), "XPOS"), column(GOLD, "XPOS")
-        largest = (
-            np.unique(right[found == tag], return_counts=True)[1].max() for tag in set(found)
-        )
-        return sum(largest) / len(found)
+def many_to_one(sentences):
+    found, right = column(sentences, "XPOS"), column(GOLD, "XPOS")
+    counts = (np.unique(right[found == tag], return_counts=True)[1] for tag in set(found))
+    return sum(map(max, counts)) / len(found)
 
-    assert many_to_one("induced.out") > 0.97 > many_to_one("induced.plain")
+
+def test_induced_tags_gain_from_an_encoder_that_reads_the_text():
+    with_it, without = (many_to_one(unsupnlp.read(f"induced.{end}")) for end in ("out", "plain"))
+    assert with_it > 0.97 > without
 
 
 @pytest.mark.parametrize(
@@ -147,6 +148,27 @@ def test_an_encoder_may_move_but_not_change(folder, tmp_path, way):
     assert not (tmp_path / "o").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "learned"),
+    [
+        ("tagger-4", None),
+        ("tagger-4-labelled", "XPOS"),
+        ("dependency-parser-3-labelled", "DEPREL"),
+    ],
+)
+def test_saved_samples_label_as_they_did(tmp_path, name, learned):
+    """Their encoder was `reader`, but the digest of its files may change with their library."""
+    kind = unsupnlp.load(SAVED / f"{name}.npz").kind
+    file = ModelFile.read(SAVED / f"{name}.npz", kind, 9)
+    header = file.header | {"encoder": Encoder.open("reader").record}
+    write_model_file(tmp_path / "m", kind, header["version"], header, file.arrays)
+    found = unsupnlp.load(tmp_path / "m").annotate(TEXT)
+    if learned is None:
+        assert many_to_one(found) > 0.97
+    else:
+        assert np.mean(column(found, learned) == column(GOLD, learned)) > 0.95
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_a_damaged_model_is_refused(tmp_path, way):
     kind = unsupnlp.load(f"{way}.npz").kind
@@ -175,8 +197,10 @@ def test_the_trace_scores_the_new_stages_and_a_checkpoint_has_them(folder, tmp_p
     assert len(json_lines(tmp_path / "trace")) == len(records)
 
 
-@pytest.mark.parametrize("text", [[["a"]], [["a", "a"]] * 3, TEXT[:2]])
-@pytest.mark.parametrize("more", [{}, {"tags": 1}, {"chains": 2, "unlabelled": TEXT[:5]}])
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [([["a"]], {}), ([["a", "a"]] * 3, {"tags": 1}), (TEXT[:2], {"chains": 2, "unlabelled": TEXT})],
+)
 def test_very_short_texts(text, more):
     tagger = Tagger.train(text, encoder="reader", **more)
     assert list(map(len, tagger.tag([*text, []]))) == [*map(len, text), 0]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
-from support import BITEXT, ROOT, run
+from support import BITEXT, ROOT, SAMPLE, TREES, run
 from tiny_encoder import plain_states
 from tokenizers import Tokenizer
 
@@ -60,3 +60,27 @@ def test_under_a_cipher_the_links_are_those_of_no_encoder():
     assert max(aligner.evidence.mean_trusts) < 0.05
     plain = unsupnlp.Aligner.train(pairs).align(pairs)
     assert unsupnlp.score_links(plain, aligner.align(pairs))["aer"] < 3
+
+
+def test_it_improves_tags_but_not_under_a_cipher():
+    trees = unsupnlp.read(TREES)
+    text = [tree.words for tree in trees]
+
+    def score(tagger):
+        return unsupnlp.score_tags(trees, tagger.annotate(text))["many_to_one"]
+
+    assert score(unsupnlp.Tagger.train(text, encoder=NAME)) > score(unsupnlp.Tagger.train(text)) + 2
+    secret = codecs.encode(SAMPLE.read_text(), "rot13").splitlines()
+    assert unsupnlp.Tagger.train(secret, encoder=NAME).encoder is None
+
+
+def test_it_improves_tags_that_are_learned_from_labels(tmp_path):
+    trees = unsupnlp.read(TREES)
+    text, right = [x.words for x in trees], np.concatenate([x.columns["XPOS"] for x in trees])
+    with_it, without = (
+        unsupnlp.Tagger.train(text, labelled=trees[:15], encoder=name) for name in (NAME, None)
+    )
+    with_it.save(tmp_path / "model")
+    assert unsupnlp.load(tmp_path / "model").tag(text) == with_it.tag(text)
+    shares = [np.mean(np.concatenate(each.tag(text)) == right) for each in (with_it, without)]
+    assert shares[0] > shares[1] + 0.02
