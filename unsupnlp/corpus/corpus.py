@@ -69,9 +69,7 @@ class Corpus:
     @classmethod
     def numbered(cls, words: list[str], tokens: Flat, offsets: NDArray[np.int64]) -> "Corpus":
         """From tokens that index `words`, which may be in any order and any spelling."""
-        frequencies = np.zeros(len(words), np.int64)
-        for part in chunks(tokens):
-            np.add.at(frequencies, part, 1)
+        frequencies = _frequencies(tokens, len(words))
         return _respelled(list(map(normal_form, words)), tokens, offsets, frequencies)
 
     def respelled(self, spellings: Sequence[str]) -> "Corpus":
@@ -115,6 +113,13 @@ class Corpus:
         words = list(itertools.compress(self.words, used))
         return Corpus.numbered(words, spool, np.unique(np.concatenate(ends)))
 
+    def head(self, sentences: int) -> "Corpus":
+        """Its first sentences, with the words of the whole and frequencies of their own."""
+        offsets = self.offsets[: sentences + 1]
+        parts = map(self.part, even_ranges(offsets, PART_TOKENS))
+        spool = Spool(np.int32, (part.tokens for part in parts))
+        return Corpus(self.words, spool, offsets, _frequencies(spool, len(self.words)))
+
     def pieces(self) -> Iterator["Corpus"]:
         """Its `parts`, each as a corpus that has the words and frequencies of the whole."""
         return (self._joined([part]) for part in self.parts())
@@ -143,6 +148,13 @@ class Corpus:
         for part in itertools.chain(chunks(self.spool), [self.offsets]):
             digest.update(part.data)
         return digest.hexdigest()
+
+
+def _frequencies(tokens: Flat, words: int) -> NDArray[np.int64]:
+    frequencies = np.zeros(words, np.int64)
+    for part in chunks(tokens):
+        np.add.at(frequencies, part, 1)
+    return frequencies
 
 
 def _respelled(

@@ -15,6 +15,15 @@ log = logging.getLogger(__name__)
 _ONE_IN = 10
 
 
+def _is_held(sentences: NDArray[np.intp], corpus: Corpus) -> NDArray[np.bool_]:
+    return np.asarray(sentences % _ONE_IN == min(_ONE_IN, len(corpus)) - 1)
+
+
+def kept_among_first(sentences: int, corpus: Corpus) -> int:
+    """How many of the corpus's first sentences are not held out."""
+    return sentences - int(_is_held(np.arange(sentences), corpus).sum())
+
+
 def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
     """The sentences to learn from, and every tenth one, or the last if there are fewer."""
     if len(corpus) < 2:
@@ -24,8 +33,7 @@ def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
 
     def is_held(part: Part) -> NDArray[np.bool_]:
         numbers = np.searchsorted(corpus.offsets, part.span.start + part.offsets[:-1])
-        held = numbers % _ONE_IN == min(_ONE_IN, len(corpus)) - 1
-        return np.asarray(held.repeat(np.diff(part.offsets)))
+        return _is_held(numbers, corpus).repeat(np.diff(part.offsets))
 
     return corpus.filtered(lambda part: ~is_held(part)), corpus.filtered(is_held)
 

@@ -13,7 +13,7 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError, option
 from unsupnlp.tagging import expectation, samplers, word_stages
 from unsupnlp.tagging.fitted import decoded, final_counts, fitted_tagger
-from unsupnlp.tagging.held_out import best_size
+from unsupnlp.tagging.held_out import best_size, kept_among_first
 from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.infinite import BeamStage, first_size
 from unsupnlp.tagging.merge_stage import MergeStage, finer_size
@@ -75,20 +75,22 @@ def train(
     run: Run | None = None,
     *,
     score: Score | None = None,
+    input_sentences: int = 0,
 ) -> InducedTagger:
     """Learn a tagger from `corpus`, whose sentences are no longer than `options.max_length`.
 
     After each iteration, `score` gets a tag for each token, and what it returns goes in the trace.
+    If only the corpus's first sentences are to be tagged, `input_sentences` counts them.
     """
     options, run = options or Options(), run or Run()
     stages = plan(options)
     corpus.check_for_training(options.max_length)
     if len(set(options.sizes)) > 1:
-        options, run = _with_best_size(corpus, options, run)
-    identity = identity_of(options, text=corpus.digest())
+        options, run = _with_best_size(corpus, input_sentences, options, run)
+    identity = identity_of(options, text=(corpus.digest(), input_sentences or len(corpus)))
     if stages[0][0] in WORD_STAGES:
         corpus = fold_case(corpus)
-    text = _text(corpus, options)
+    text = Text(corpus, _checked_tag_count(corpus, options), input_sentences)
     del corpus
     ladder = _ladder(text, options, stages)
     ends = _climbed(ladder, run, identity, score)
@@ -100,14 +102,19 @@ def train(
         return fitted_tagger(counts, weights, saved_options(options, run.seed))
 
 
-def _with_best_size(corpus: Corpus, options: Options, run: Run) -> tuple[Options, Run]:
+def _with_best_size(
+    corpus: Corpus, input_sentences: int, options: Options, run: Run
+) -> tuple[Options, Run]:
     """Try each number of tags. Return options with the best, and the run that trains on them."""
     sizes = sorted(set(options.sizes))
     *trials, final = run.in_parts(*map(str, sizes))
     runs = dict(zip(sizes, trials, strict=True))
+    kept = kept_among_first(input_sentences, corpus)
 
     def trained(text: Corpus, size: int) -> InducedTagger:
-        return train(text, dataclasses.replace(options, tags=size), runs[size])
+        return train(
+            text, dataclasses.replace(options, tags=size), runs[size], input_sentences=kept
+        )
 
     return dataclasses.replace(options, tags=best_size(corpus, sizes, trained)), final
 
@@ -120,14 +127,14 @@ def _tag_count(corpus: Corpus, options: Options) -> int:
     return DEFAULT_TAGS
 
 
-def _text(corpus: Corpus, options: Options) -> Text:
+def _checked_tag_count(corpus: Corpus, options: Options) -> int:
     words, size = len(corpus.words), _tag_count(corpus, options)
     if words * size > MAX_CELLS:
         raise InputError(
             f"{words:,} distinct words times {size} tags "
             f"pass the limit of {MAX_CELLS:,}; ask for fewer {option('tags')}"
         )
-    return Text(corpus, size)
+    return size
 
 
 def _ladder(text: Text, options: Options, stages: Plan) -> list[Rung]:

@@ -8,9 +8,13 @@ follow it and the shapes of its words. Merging classes of m and n tokens costs
 
 which is Ward's criterion with less regard for size. The cheapest pair is merged each time.
 An iteration splits the open classes by paradigm, and merges again.
+
+Where the text is the input and more, the sizes are the input's, and so is half of each view.
+Otherwise the tags would go to what is common in the other text, such as its names and quotes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,6 +43,8 @@ _VIEW_WEIGHTS = {
 _LAST_OCTAVE = 6  # of frequency; commoner words share it
 _LEAST_OPENNESS = 0.3  # an open class's types per token, as a share of the text's
 _INFLECTED_SHAPES = "shape:lower", "shape:caseless"
+_PSEUDO_TOKENS = 500  # what the whole text counts as, beside the input, in the classes' sizes
+_MORE, _FEWER = 1, 2  # the sides of the split by paradigm, by how many words they have
 
 
 def finer_size(text: Text) -> int:
@@ -51,23 +57,27 @@ class MergeStage(ClassStage):
 
     def start(self, below: WordClasses | None, step: Step) -> WordClasses:
         classes = super().start(below, step).classes
-        return WordClasses(self._merged(classes, self._contexts(classes), np.zeros_like(classes)))
+        return WordClasses(self._merged(classes, classes, np.zeros_like(classes)))
 
     def iterate(self, state: WordClasses, step: Step) -> tuple[WordClasses, Measures]:
-        corpus, contexts = self.text.corpus, self._contexts(state.classes)
-        inflected = self._inflected(state.classes)
-        words = [corpus.words[index] for index in inflected]
-        sides = np.zeros_like(state.classes)
-        sides[inflected] = 1 + paradigm_sides(
-            words, corpus.frequencies[inflected], contexts[inflected]
-        )
-        classes, sampler = self._sampler(
-            self._merged(2 * state.classes + (sides == 2), contexts, sides)
-        )
+        sides = self._sides(state.classes)
+        merged = self._merged(2 * state.classes + (sides == _FEWER), state.classes, sides)
+        classes, sampler = self._sampler(merged)
         return WordClasses(classes), self._measures(sampler, state.classes, classes)
 
-    def _contexts(self, classes: Labels) -> sparse.csr_array:
-        return self.text.damped_bigrams.by_class(classes, int(classes.max()) + 1)
+    @cached_property
+    def _input(self) -> Text | None:
+        return self.text.input()
+
+    def _sides(self, classes: Labels) -> Labels:
+        """Each word's side in the split by paradigm, or 0 if it is not of a kind that inflects."""
+        corpus, inflected = self.text.corpus, self._inflected(classes)
+        words = [corpus.words[index] for index in inflected]
+        contexts = _contexts(self.text, classes)[inflected]
+        is_fewer = paradigm_sides(words, corpus.frequencies[inflected], contexts)
+        sides = np.zeros_like(classes)
+        sides[inflected] = np.where(is_fewer, _FEWER, _MORE)
+        return sides
 
     def _inflected(self, classes: Labels) -> NDArray[np.intp]:
         """The words of the open classes that are all letters, and have no capital."""
@@ -77,27 +87,45 @@ class MergeStage(ClassStage):
         is_plain = np.array([value in _INFLECTED_SHAPES for value in spelling.values])
         return np.flatnonzero(is_open[classes] & is_plain[spelling.feature("shape")])
 
-    def _merged(self, classes: Labels, contexts: sparse.csr_array, sides: Labels) -> Labels:
-        text, frequencies = self.text, self.text.corpus.frequencies
-        parts = np.unique(classes, return_inverse=True)[1]
-        members = members_of(parts)
-        weighted = members @ sparse.diags_array(frequencies**_FREQUENCY_POWER)
-
-        def view(values: NDArray[Any]) -> Table:
-            return np.asarray((weighted @ members_of(values - values.min()).T).toarray())
-
-        before, after = np.hsplit((members @ contexts).toarray(), 2)
-        views = {
-            "before": before,
-            "after": after,
-            "shape": view(text.spelling.feature("shape")),
-            "length": view(text.spelling.feature("length")),
-            "frequency": view(np.log2(frequencies).astype(int).clip(max=_LAST_OCTAVE)),
-            "side": view(sides),
+    def _merged(self, classes: Labels, context_classes: Labels, sides: Labels) -> Labels:
+        text, parts = self.text, np.unique(classes, return_inverse=True)[1]
+        members, frequencies = members_of(parts), text.corpus.frequencies
+        traits = {
+            "shape": text.spelling.feature("shape"),
+            "length": text.spelling.feature("length"),
+            "frequency": np.log2(frequencies).astype(int).clip(max=_LAST_OCTAVE),
+            "side": sides,
         }
-        tables = [views[name] for name in _VIEW_WEIGHTS]
-        groups = agglomerate(members @ frequencies, tables, [*_VIEW_WEIGHTS.values()], text.tags)
+        sizes, views = members @ frequencies, _views(text, members, context_classes, traits)
+        if self._input is not None:
+            own = self._input.corpus
+            sizes = members @ own.frequencies + _PSEUDO_TOKENS * sizes / text.corpus.size
+            own_views = _views(self._input, members, context_classes, traits)
+            share = own.size / text.corpus.size
+            views = [mine + share * whole for mine, whole in zip(own_views, views, strict=True)]
+        groups = agglomerate(sizes, views, [*_VIEW_WEIGHTS.values()], text.tags)
         return np.unique(groups, return_inverse=True)[1].astype(np.uint16)[parts]
+
+
+def _contexts(text: Text, classes: Labels) -> sparse.csr_array:
+    return text.damped_bigrams.by_class(classes, int(classes.max()) + 1)
+
+
+def _views(
+    text: Text,
+    members: sparse.csr_array,
+    context_classes: Labels,
+    traits: Mapping[str, NDArray[Any]],
+) -> list[Table]:
+    """For each of `_VIEW_WEIGHTS`, a row of counts for each row of `members`."""
+    weighted = members @ sparse.diags_array(text.corpus.frequencies**_FREQUENCY_POWER)
+    views = {
+        name: (weighted @ members_of(values - values.min()).T).toarray()
+        for name, values in traits.items()
+    }
+    contexts = (members @ _contexts(text, context_classes)).toarray()
+    views["before"], views["after"] = np.hsplit(contexts, 2)
+    return [views[name] for name in _VIEW_WEIGHTS]
 
 
 def agglomerate(

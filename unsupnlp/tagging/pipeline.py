@@ -56,12 +56,14 @@ def train(keywords: Keywords) -> Tagger:
     gold = TrainingGold(gold_options, job.encoding)
     batches = reader.batches() if job.output is None else _checked(reader.batches(), place)
     batches = gold.watching(limit.counting(batches), reader.name, options.max_length)
+    own_counts: list[int] = []
+    batches = _counting_learnable(batches, options.max_length, own_counts)
     if keywords["unlabelled"] is not None:
         batches = itertools.chain(batches, _more_text(keywords["unlabelled"], options, job))
     learnable = LengthLimit(options.max_length).learnable(batches, reader.name)
     corpus = Corpus.of_batches(batch.words for batch in learnable)
     score = gold.scorer(reader.name)
-    tagger = ladder.train(corpus, options, job.run, score=score)
+    tagger = ladder.train(corpus, options, job.run, score=score, input_sentences=sum(own_counts))
     tagger = job.keep(tagger, reader, limit)
     if job.output is not None:
         with annotated(tagger, reader, place, job) as tagged:
@@ -74,6 +76,14 @@ def _checked(batches: Iterable[Batch], place: TagPlace) -> Iterator[Batch]:
         if batch.size:
             first = batch.sentence_of(0)
             place.check(batch[first : first + 1])
+        yield batch
+
+
+def _counting_learnable(
+    batches: Iterable[Batch], longest: int, counts: list[int]
+) -> Iterator[Batch]:
+    for batch in batches:
+        counts.append(int(((batch.lengths > 0) & (batch.lengths <= longest)).sum()))
         yield batch
 
 

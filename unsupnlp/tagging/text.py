@@ -117,11 +117,21 @@ class _Forms:
 
 
 class Text:
-    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros."""
+    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros.
 
-    def __init__(self, corpus: Corpus, tags: int) -> None:
+    The tags are meant for its first `input_sentences`, and the others are only more evidence.
+    With 0, they are meant for all.
+    """
+
+    def __init__(self, corpus: Corpus, tags: int, input_sentences: int = 0) -> None:
         self.corpus, self.tags = corpus, tags
-        self._forms = _Forms(corpus)
+        self._forms, self._input_sentences = _Forms(corpus), input_sentences
+
+    def input(self) -> "Text | None":
+        """The input by itself, with the words of the whole. None if it is the whole."""
+        if self._input_sentences in (0, len(self.corpus)):
+            return None
+        return Text(self.corpus.head(self._input_sentences), self.tags)
 
     def with_tags(self, tags: int) -> "Text":
         text = copy.copy(self)
