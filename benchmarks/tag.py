@@ -15,11 +15,12 @@ from harness import brown_text, in_turn, main, print_table, read_trace, score, u
 from unsupnlp.corpus import Corpus
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.tagging.options import TOKEN_STAGES
+from unsupnlp.tagging.plan import WORD_SCHEDULE
 from unsupnlp.tagging.tagger import Tagger
 
 LANGUAGES = ("en", "de", "fi", "tr", "zh")
 SEEDS = (0, 1, 2)
-WORD_STAGES = ("--schedule", "classes:6,lexicon:100")
+MORE_TEXT = {"de": "news", "fi": "news", "tr": "news", "wo": "testament", "gv": "testament"}
 
 
 def accuracy(corpus: Path, scratch: Path, *options: object, column: str = "UPOS") -> np.ndarray:
@@ -44,12 +45,43 @@ def languages(arguments: Namespace, scratch: Path) -> None:
 
     ladders = [
         ("classes", "--schedule", "classes:6"),
-        ("+ lexicon", *WORD_STAGES),
+        ("+ lexicon", "--schedule", "classes:6,lexicon:60"),
+        ("+ merge", "--schedule", WORD_SCHEDULE),
         ("+ tokens (the default)",),
         ("`--init type`", "--init", "type"),
         ("`--chains 4`", "--chains", 4),
     ]
     print_table(["Stages", *LANGUAGES, "Mean"], (row(*ladder) for ladder in ladders))
+
+
+def unlabelled(arguments: Namespace, scratch: Path) -> None:
+    def alone_and_with_more(corpus: Path, language: str) -> list[np.ndarray]:
+        pairs = arguments.data / MORE_TEXT[language] / f"en-{language}.tsv"
+        lines, more = pairs.read_text().split("\n")[:-1], scratch / "more.txt"
+        more.write_text("".join(line.split("\t")[1] + "\n" for line in lines))
+        return [accuracy(corpus, scratch), accuracy(corpus, scratch, "--unlabelled", more)]
+
+    def table(corpora: dict[str, Path]) -> None:
+        scores = [alone_and_with_more(corpus, language) for language, corpus in corpora.items()]
+        alone, more = np.swapaxes([*scores, np.mean(scores, axis=0)], 0, 1)
+        gains = (f"{gain[0]:+.1f} / {gain[1]:+.1f}" for gain in more - alone)
+        rows = ["Alone", *map(shown, alone)], ["`--unlabelled`", *map(shown, more)]
+        print_table(["", *corpora, "Mean"], [*rows, ["Gain", *gains]])
+
+    folders = {"news": arguments.data / "ud", "testament": arguments.data / "testament"}
+    table({name: folders[kind] / f"{name}.conllu" for name, kind in MORE_TEXT.items()})
+    table({name: arguments.data / "pud" / f"{name}.conllu" for name in ("de", "fi", "tr")})
+
+
+def other_corpora(arguments: Namespace, scratch: Path) -> None:
+    names = "ud/vi", *(f"pud/{language}" for language in LANGUAGES)
+
+    def row(name: str, *options: object) -> list[str]:
+        scores = [accuracy(arguments.data / f"{each}.conllu", scratch, *options) for each in names]
+        return [name, *map(shown, scores), shown(np.mean(scores, axis=0))]
+
+    ladders = ("`--init lexicon`", "--init", "lexicon"), ("The default",)
+    print_table(["", *names, "Mean"], (row(*ladder) for ladder in ladders))
 
 
 def samplers(arguments: Namespace, scratch: Path) -> None:
@@ -154,4 +186,4 @@ def scale(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [languages, samplers, sizes, speed, threads, scale])
+    main(__doc__, [languages, unlabelled, other_corpora, samplers, sizes, speed, threads, scale])
