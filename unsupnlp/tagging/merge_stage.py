@@ -140,17 +140,16 @@ def agglomerate(
 
     def point(row: int) -> Table:
         shares = (view[row] / view[row].sum() for view in views)
-        return np.sqrt(
-            np.concatenate([w * share for w, share in zip(weights, shares, strict=True)])
-        )
+        weighted = [weight * share for weight, share in zip(weights, shares, strict=True)]
+        return np.asarray(np.sqrt(np.concatenate(weighted)))
 
     def costs_of(row: int) -> Table:
         distances = np.square(points - points[row]).sum(axis=1)
         costs = distances * (sizes * sizes[row] / (sizes + sizes[row])) ** _SIZE_POWER
         return np.where(left & (groups != row), costs, np.inf)
 
-    points = np.array([point(row) for row in groups])
-    costs = np.array([costs_of(row) for row in groups])
+    points = np.array([point(row) for row in range(len(sizes))])
+    costs = np.array([costs_of(row) for row in range(len(sizes))])
     for _ in range(len(sizes) - count):
         kept, gone = sorted(divmod(int(costs.argmin()), len(sizes)))
         for table in (sizes, *views):
