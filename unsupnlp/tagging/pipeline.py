@@ -68,7 +68,7 @@ def train(keywords: Keywords) -> Tagger:
     learnable = LengthLimit(options.max_length).learnable(batches, reader.name)
     corpus = Corpus.of_batches(batch.words for batch in learnable)
     score = gold.scorer(reader.name)
-    tagger = ladder.train(corpus, options, job.run, score=score)
+    tagger = ladder.train(corpus, options, job.run, score=score, input_sentences=sum(own_counts))
     if encoder is not None:
         from unsupnlp.tagging.encoded import ladder as encoded
 
