@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import threading
 import zlib
 from collections import defaultdict
 
@@ -118,6 +119,11 @@ def test_a_saved_model_repeats_training_s_labels_in_any_batch(folder, way):
     for place in range(0, len(TEXT), 30):
         (alone,) = model.annotate([TEXT[place]], confidence=True, threads=1)
         assert alone.columns == together[place].columns
+
+
+def test_encoding_leaves_no_thread_running():
+    applied("induced", "text.txt")
+    assert "tqdm_monitor" not in [thread.name for thread in threading.enumerate()]
 
 
 @pytest.mark.parametrize("way", WAYS)

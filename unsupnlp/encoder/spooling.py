@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,12 +75,15 @@ def progress(words: int | None) -> Iterator[Callable[[int], None]]:
 
     has_bar = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
     done, started = 0, time.perf_counter()
-    with tqdm(desc="encoder", total=words, unit=" words", leave=False, disable=not has_bar) as bar:
+    # Even a disabled bar would leave tqdm's monitor thread running.
+    shown = tqdm(desc="encoder", total=words, unit=" words", leave=False) if has_bar else None
+    with nullcontext() if shown is None else shown as bar:
 
         def advance(count: int) -> None:
             nonlocal done
             done += count
-            bar.update(count)
+            if bar is not None:
+                bar.update(count)
 
         yield advance
     log.info("encoder: %s words in %.1f s", f"{done:,}", time.perf_counter() - started)
