@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from encoder import SMALL
-from harness import main, print_table, unsupnlp
+from harness import main, print_table, score, unsupnlp
 from labelled import LANGUAGES, bare, part, row, scores
 from tag import accuracy
 
@@ -50,9 +50,10 @@ def unknown(arguments: Namespace, scratch: Path) -> None:
         corpora[f"{language} in cipher"] = enciphered(treebank, scratch)
 
     def cell(corpus: Path, options: list[str]) -> str:
-        found = accuracy(corpus, scratch, *options, "--save", scratch / "m")
-        is_left_out = options and Tagger.load(scratch / "m").encoder is None
-        return f"{found[0]:.1f} / {found[1]:.1f}{', left out' if is_left_out else ''}"
+        unsupnlp("tag", corpus, *options, "--save", scratch / "m", "-o", scratch / "o")
+        found = score("tags", corpus, scratch / "o")
+        note = ", left out" if options and Tagger.load(scratch / "m").encoder is None else ""
+        return f"{found['many_to_one']:.1f} / {found['v_measure']:.1f}{note}"
 
     rows = ([name, *(cell(x, way) for x in corpora.values())] for name, way in ENCODERS.items())
     print_table(["Encoder", *corpora], rows)
