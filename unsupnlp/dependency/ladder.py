@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.dependency.attachments import Attachments
+from unsupnlp.dependency.guesses import TAGS, guess_tags
 from unsupnlp.dependency.model import Model
 from unsupnlp.dependency.options import MAX_CLASSES, STAGES, Options
-from unsupnlp.dependency.preferences import distributional_preferences
 from unsupnlp.dependency.rules import (
     Rule,
     are_universal,
@@ -22,6 +22,7 @@ from unsupnlp.dependency.rules import (
 from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.stages import Model1Stage, ValenceStage
 from unsupnlp.dependency.tables import Tables
+from unsupnlp.dependency.traits import UnitText
 from unsupnlp.dependency.units import Tagged, Units
 from unsupnlp.dependency.valence import ValenceParser
 from unsupnlp.errors import InputError, option
@@ -70,8 +71,8 @@ def train(
 ) -> ValenceParser:
     """Learn a parser from words and their classes.
 
-    With no `rules`, UPOS gets the universal ones, and other classes get preferences from their
-    distribution. If a `tagger` gave the text its classes, the parser keeps it. After each
+    With no `rules`, the universal ones are used, and classes that are not UPOS get them by a guess
+    at their tags. If a `tagger` gave the text its classes, the parser keeps it. After each
     iteration, `score` gets the parser so far, and what it returns goes in the trace.
     """
     options = options or Options()
@@ -124,10 +125,12 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
         rules = []
     elif are_universal(whole.classes):
         rules = own_rules("universal.rules")
+    seen = UnitText(text.words, stripped, units, tokens)
     if rules is None:
-        preferences = distributional_preferences(text, stripped, units, tokens)
+        preferences = rule_preferences(own_rules("universal.rules"), seen, TAGS, guess_tags(seen))
     else:
-        preferences = rule_preferences(rules, units, stripped, tokens)
+        own_classes = np.eye(len(units.classes))[units.class_of]
+        preferences = rule_preferences(rules, seen, units.classes, own_classes)
     frequencies = np.bincount(tokens, minlength=len(units)).astype(np.float64)
     frequencies *= whole.words.size / text.words.size
     return Model(units, frequencies, preferences, options.textbook, options.sampler)

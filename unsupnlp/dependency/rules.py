@@ -7,12 +7,12 @@ from importlib import resources
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from unsupnlp.corpus import Corpus, lower_case
-from unsupnlp.corpus.punctuation import StrippedText
 from unsupnlp.dependency.order import precedence
 from unsupnlp.dependency.tables import MAX_BARRIERS, Barriers, Preferences, Table
-from unsupnlp.dependency.units import Units
+from unsupnlp.dependency.traits import UnitText
 from unsupnlp.errors import InputError
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.formats.text import unquoted
@@ -25,6 +25,9 @@ _PUNCTUATION = ("PUNCT",)
 WEIGHT_RANGE = 1e-6, 1e6
 # Tags are universal if this share of the tokens have UPOS names, which leaves room for older ones.
 _LEAST_UNIVERSAL_SHARE = 0.7
+# A class whose tags are only guessed is one that `across` names if this share of it is.
+_LEAST_BARRIER_SHARE = 0.4
+_TINY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -144,30 +147,45 @@ def rule_weights(rules: Iterable[Rule], classes: Sequence[str]) -> tuple[Table, 
 
 
 def rule_preferences(
-    rules: Iterable[Rule], units: Units, stripped: StrippedText, tokens: NDArray[np.int32]
+    rules: Iterable[Rule], text: UnitText, tags: Sequence[str], shares: Table
 ) -> Preferences:
-    """What the rules prefer in a text. `tokens` has each stripped token's unit."""
-    classes, class_of = units.classes, units.class_of
+    """What rules over some `tags` prefer in a text. `shares` says how much each unit is each tag.
 
-    def tokens_of(names: Names) -> NDArray[np.bool_] | None:
-        return None if _is_punctuation(names) else _matching(names, classes)[class_of][tokens]
+    A factor between two units is the mean of those between their tags.
+    """
+    units = text.units
+    sizes = np.bincount(text.tokens, minlength=len(units))[:, None] + _TINY
+    # A sparse product adds in one order on every processor, which a dense one does not.
+    by_unit = csr_array(shares)
+    by_class = csr_array(units.by_class(sizes * shares, 0) / units.by_class(sizes, 0))
+
+    def tokens_of(names: Names) -> Table | None:
+        return None if _is_punctuation(names) else (by_unit @ _matching(names, tags))[text.tokens]
 
     def for_this_order(rule: Rule) -> list[Rule]:
         if not rule.like:
             return [rule]
-        before = rule.weight ** precedence(stripped, *map(tokens_of, rule.like))
+        before = rule.weight ** precedence(text.stripped, *map(tokens_of, rule.like))
         weights = before, 1 / before
         return [replace(rule, weight=weights[side], sides=(side,), like=()) for side in rule.sides]
+
+    def between_classes(own: list[Rule]) -> Table:
+        return _mean_factors(rule_weights(own, tags)[0], by_class)
 
     by_barrier: dict[Names, list[Rule]] = {(): [], _PUNCTUATION: []}
     for rule in rules:
         passed = _PUNCTUATION if _is_punctuation(rule.across) else rule.across
         by_barrier.setdefault(passed, []).extend(for_this_order(rule))
-    arcs, roots = rule_weights(by_barrier.pop(()), classes)
-    across_punctuation, _ = rule_weights(by_barrier.pop(_PUNCTUATION), classes)
+    arcs, roots = rule_weights(by_barrier.pop(()), tags)
+    across_punctuation = between_classes(by_barrier.pop(_PUNCTUATION))
     across_words = [
-        (_matching(names, classes), rule_weights(own, classes)[0])
+        (by_class @ _matching(names, tags) > _LEAST_BARRIER_SHARE, between_classes(own))
         for names, own in by_barrier.items()
     ]
     barriers = Barriers.of(across_punctuation, across_words)
-    return Preferences(arcs[:, class_of][:, :, class_of], roots[class_of], barriers)
+    return Preferences(_mean_factors(arcs, by_unit), np.exp(by_unit @ np.log(roots)), barriers)
+
+
+def _mean_factors(factors: Table, shares: csr_array) -> Table:
+    """From factors by side and two tags, those by side and two rows of `shares`."""
+    return np.array([shares @ (shares @ side.T).T for side in factors])
