@@ -12,6 +12,7 @@ from unsupnlp.dependency.options import METHODS, STARTS, Options
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.rules import read_rules, rule_preferences
+from unsupnlp.dependency.traits import UnitText
 from unsupnlp.dependency.units import Tagged, Units
 from unsupnlp.errors import InputError
 from unsupnlp.formats.reader import SentenceReader
@@ -52,16 +53,28 @@ def test_other_rules_give_another():
     assert train(TEXT, Options("upos"), rules=rules).parse([EXAMPLE[0]], [EXAMPLE[1]])[0][1] == 1
 
 
-def preferences_of(lines, sentences):
-    """Those of some rules, for a text whose classes are DET and then NOUN."""
+def preferences_of(lines, sentences, shares=((1, 0), (0, 1))):
+    """Those of some rules, for a text whose two classes have these shares of DET and NOUN."""
     tags = [sentence.split() for sentence in sentences]
     text = Tagged.of([["," if tag == "PUNCT" else "word" for tag in own] for own in tags], tags)
     stripped = text.stripped("upos")
     none = [], np.zeros(0, np.int32)
     units = Units(["DET", "NOUN"], *none, *none)
+    seen = UnitText(text.words, stripped, units, units.encode(text, stripped))
     return rule_preferences(
-        read_rules(lines, "rules"), units, stripped, units.encode(text, stripped)
+        read_rules(lines, "rules"), seen, units.classes, np.array(shares, float)
     )
+
+
+def test_a_unit_of_several_tags_gets_the_mean_of_their_factors():
+    lines = ["NOUN DET 9 left", "ROOT NOUN 16", "NOUN NOUN 5 across DET"]
+    found = preferences_of(lines, ["DET NOUN"], shares=[(0.5, 0.5), (0.25, 0.75)])
+    left = 1 + 8 * np.outer([0.5, 0.75], [0.5, 0.25])
+    np.testing.assert_allclose(found.arcs, [left, np.ones((2, 2))])
+    np.testing.assert_allclose(found.roots, [4, 8])
+    assert found.barriers.bits.tolist() == [0b10, 0]
+    across = 1 + 4 * np.outer([0.5, 0.75], [0.5, 0.75])
+    np.testing.assert_allclose(found.barriers.factors[1], [across, across])
 
 
 def test_rules_multiply():
@@ -149,6 +162,13 @@ def test_a_comma_belongs_to_the_phrase_that_it_sets_off():
 def test_format_1_opens_and_parses_as_it_did():
     parser = DependencyParser.load(SAVED / "dependency-parser-1.npz")
     assert parser.parse([EXAMPLE[0]], [list("213204")]) == [[2, 5, 5, 5, 0, 5]]
+
+
+def test_format_3_opens_and_parses_as_it_did():
+    parser = DependencyParser.load(SAVED / "dependency-parser-3.npz")
+    assert parser.parse([EXAMPLE[0]], [EXAMPLE[1]]) == [[2, 3, 0, 5, 3, 3]]
+    assert parser.barriers.bits.any()
+    assert parser.units.endings
 
 
 def test_the_summary_has_plain_rows_of_heads_and_dependents():

@@ -14,7 +14,8 @@ from importlib import resources
 import numpy as np
 from scipy.special import softmax
 
-from unsupnlp.dependency.tables import Table
+from unsupnlp.dependency.rules import Rule, own_rules, rule_preferences
+from unsupnlp.dependency.tables import Preferences, Table
 from unsupnlp.dependency.traits import Traits, UnitText
 
 TAGS = (
@@ -24,9 +25,21 @@ TAGS = (
 _NEIGHBOURS = "NOUN,PROPN", "VERB", "ADJ,DET,NUM", "ADP", "AUX", "PRON", "CCONJ,SCONJ"
 # Rules bite harder on a guess that is a little surer than it should be. Tuned on 28 languages.
 _SHARPNESS = 1.5
+# A few sentences show no traits, and their trees become chains that run either way by chance.
+# Heads more often follow their dependents, so that is preferred, ever less as the tokens grow.
+# Tuned on 5 to 100 sentences of eight languages.
+_HEAD_FOLLOWS_TOKENS = 100, 1000
+_HEAD_FOLLOWS = 3, 1
 
 Weights = Mapping[str, Table]
 """By its name, a trait's weight for each of TAGS."""
+
+
+def guessed_preferences(text: UnitText) -> Preferences:
+    """What the universal rules prefer, by the guess at each unit's tags."""
+    weight = float(np.interp(len(text.tokens), _HEAD_FOLLOWS_TOKENS, _HEAD_FOLLOWS))
+    rules = [*own_rules("universal.rules"), Rule(("*",), ("*",), weight, sides=(0,))]
+    return rule_preferences(rules, text, TAGS, guess_tags(text))
 
 
 def guess_tags(text: UnitText) -> Table:
@@ -50,7 +63,7 @@ def second_traits(text: UnitText, traits: Traits, first: Weights) -> Traits:
 
 
 def _scores(traits: Traits, weights: Weights) -> Table:
-    return np.sum([np.outer(values, weights[name]) for name, values in traits.items()], axis=0)
+    return np.asarray(sum(np.outer(values, weights[name]) for name, values in traits.items()))
 
 
 @cache

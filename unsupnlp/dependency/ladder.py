@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.dependency.attachments import Attachments
-from unsupnlp.dependency.guesses import TAGS, guess_tags
+from unsupnlp.dependency.guesses import guessed_preferences
 from unsupnlp.dependency.model import Model
 from unsupnlp.dependency.options import MAX_CLASSES, STAGES, Options
 from unsupnlp.dependency.rules import (
@@ -127,7 +127,7 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
         rules = own_rules("universal.rules")
     seen = UnitText(text.words, stripped, units, tokens)
     if rules is None:
-        preferences = rule_preferences(own_rules("universal.rules"), seen, TAGS, guess_tags(seen))
+        preferences = guessed_preferences(seen)
     else:
         own_classes = np.eye(len(units.classes))[units.class_of]
         preferences = rule_preferences(rules, seen, units.classes, own_classes)

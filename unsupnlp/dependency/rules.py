@@ -154,7 +154,7 @@ def rule_preferences(
     A factor between two units is the mean of those between their tags.
     """
     units = text.units
-    sizes = np.bincount(text.tokens, minlength=len(units))[:, None] + _TINY
+    sizes = np.bincount(text.tokens, minlength=len(units)).astype(np.float64)[:, None] + _TINY
     # A sparse product adds in one order on every processor, which a dense one does not.
     by_unit = csr_array(shares)
     by_class = csr_array(units.by_class(sizes * shares, 0) / units.by_class(sizes, 0))

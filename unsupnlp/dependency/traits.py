@@ -60,7 +60,7 @@ class UnitText:
 
         For each kind, `kinds` says how much each unit is of it.
         """
-        traits = {}
+        traits: Traits = {}
         for name, values in kinds.items():
             traits |= self._beside(name, values[self.tokens])
         return traits
@@ -79,11 +79,11 @@ class UnitText:
             relative_means(values, self.tokens, len(self.units), prior, _RATE_STRENGTH)
         )
 
-    def _mean(self, values: NDArray[np.generic]) -> Values:
+    def _mean(self, values: Values) -> Values:
         """The mean of the tokens' `values`, which are not negative, in each unit."""
         prior = self._class_rate(values)
         relative = relative_means(values, self.tokens, len(self.units), prior, _MEAN_STRENGTH)
-        return np.asarray(relative * np.mean(values, dtype=np.float64))
+        return np.asarray(relative * values.mean())
 
     def _of_tokens(self, by_word: Sequence[float]) -> Values:
         return np.array(by_word, np.float64)[self.words.tokens[self.stripped.positions]]
