@@ -27,6 +27,13 @@ _SHARD_TOKENS = 1 << 15
 # power falls as the text grows. Tuned on the treebanks of docs/tag.md, and on parts of them.
 _DAMPING_TOKENS = 3000, 10_000
 _DAMPING_POWERS = 1.0, 0.7
+# Text of another kind has set phrases of its own, and repeats words in uses that the input does not
+# have. So the more of the text is not input, the more are pairs damped, and the more does a common
+# word's spelling weigh against its neighbours. Tuned on the `--unlabelled` texts of docs/tag.md.
+_OTHER_TEXT_SHARES = 0, 0.75
+_DAMPING_FACTORS = 1, 0.79
+_EMPHASIS_SCALES = 1, 0.75
+_EMPHASIS_POWERS = 0.5, 0.65
 
 
 @dataclass(frozen=True)
@@ -90,8 +97,14 @@ class Shard:
 class _Forms:
     """The forms of a text that do not depend on the number of tags."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, input_size: int) -> None:
         self.corpus = corpus
+        # In a small text, no other text is large enough to drown the input.
+        largeness = np.interp(corpus.size, _DAMPING_TOKENS, (0, 1))
+        self._other_share = largeness * (1 - input_size / max(corpus.size, 1))
+
+    def _for_other_text(self, ends: tuple[float, float]) -> float:
+        return float(np.interp(self._other_share, _OTHER_TEXT_SHARES, ends))
 
     @cached_property
     def bigrams(self) -> Bigrams:
@@ -100,7 +113,7 @@ class _Forms:
     @cached_property
     def damped_bigrams(self) -> Bigrams:
         power = np.interp(self.corpus.size, _DAMPING_TOKENS, _DAMPING_POWERS)
-        return self.bigrams.damped(float(power))
+        return self.bigrams.damped(float(power) * self._for_other_text(_DAMPING_FACTORS))
 
     @cached_property
     def spelling(self) -> Spelling:
@@ -109,7 +122,8 @@ class _Forms:
     @cached_property
     def emphasis(self) -> NDArray[np.float32]:
         """The power of each word's spelling, which must keep up with its evidence from context."""
-        return np.sqrt(self.corpus.frequencies, dtype=np.float32)
+        scale, power = map(self._for_other_text, (_EMPHASIS_SCALES, _EMPHASIS_POWERS))
+        return np.asarray(scale * self.corpus.frequencies**power, np.float32)
 
     @cached_property
     def shards(self) -> Shelf[Shard]:
@@ -125,11 +139,12 @@ class Text:
 
     def __init__(self, corpus: Corpus, tags: int, input_sentences: int = 0) -> None:
         self.corpus, self.tags = corpus, tags
-        self._forms, self._input_sentences = _Forms(corpus), input_sentences
+        self._input_sentences = input_sentences or len(corpus)
+        self._forms = _Forms(corpus, int(corpus.offsets[self._input_sentences]))
 
     def input(self) -> "Text | None":
         """The input by itself, with the words of the whole. None if it is the whole."""
-        if self._input_sentences in (0, len(self.corpus)):
+        if self._input_sentences == len(self.corpus):
             return None
         return Text(self.corpus.head(self._input_sentences), self.tags)
 
