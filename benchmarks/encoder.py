@@ -10,7 +10,6 @@ from pathlib import Path
 from align import LANGUAGES, aer, files
 from harness import main, measure, print_table, required, score, unsupnlp
 from projection import cell, scores
-from raw_pairs import span_f1, write_named_pairs
 
 LABSE = "sentence-transformers/LaBSE"
 SMALL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -126,38 +125,6 @@ def libraries(arguments: Namespace, scratch: Path) -> None:
     print_table(["Library", "Words a CPU second"], map(row, programs))
 
 
-def spans(arguments: Namespace, scratch: Path) -> None:
-    """As the part of this name in raw_pairs.py."""
-    pairs, output = scratch / "pairs.jsonl", scratch / "output.jsonl"
-
-    def row(language: str) -> Iterator[str]:
-        yield language
-        gold = write_named_pairs(arguments.data / "pud", language, pairs)
-        for way in WAYS:
-            unsupnlp("project", pairs, "--field=en", "--field=other", "--spans", *way, "-o", output)
-            yield f"{span_f1(output, gold):.1f}"
-
-    print_table(["F1", "No encoder", "LaBSE"], (list(row(language)) for language in PUD))
-
-
-def verses(arguments: Namespace, scratch: Path) -> None:
-    """As `projection`, by way of 1,000 verses, whose English a model of PUD's trees labels."""
-    folder, english = arguments.data / "testament", scratch / "english.npz"
-    pairs, projected = scratch / "pairs.tsv", scratch / "projected.conllu"
-    unsupnlp("depparse", "--labelled", arguments.data / "pud" / "en.conllu", "--save", english)
-
-    def row(language: str) -> Iterator[str]:
-        yield language
-        lines = (folder / f"en-{language}.tsv").read_text().splitlines(True)
-        pairs.write_text("".join(lines[:1000]))
-        for way in WAYS:
-            unsupnlp("project", pairs, "--source", english, *way, "-o", projected)
-            yield cell(scores(folder / f"{language}.conllu", scratch, "--labelled", projected))
-
-    rows = (list(row(language)) for language in ("wo", "gv"))
-    print_table(["UPOS / UAS / LAS", "No encoder", "LaBSE"], rows)
-
-
 def projection(arguments: Namespace, scratch: Path) -> None:
     """From PUD's English trees, by way of its 1,000 pairs, to a treebank of the other language."""
     pud, projected = arguments.data / "pud", scratch / "projected.conllu"
@@ -179,6 +146,24 @@ def projection(arguments: Namespace, scratch: Path) -> None:
     print_table(["UPOS / UAS / LAS", "No encoder", "LaBSE"], rows)
 
 
+def verses(arguments: Namespace, scratch: Path) -> None:
+    """As `projection`, by way of 1,000 verses, whose English a model of PUD's trees labels."""
+    folder, english = arguments.data / "testament", scratch / "english.npz"
+    pairs, projected = scratch / "pairs.tsv", scratch / "projected.conllu"
+    unsupnlp("depparse", "--labelled", arguments.data / "pud" / "en.conllu", "--save", english)
+
+    def row(language: str) -> Iterator[str]:
+        yield language
+        lines = (folder / f"en-{language}.tsv").read_text().splitlines(True)
+        pairs.write_text("".join(lines[:1000]))
+        for way in WAYS:
+            unsupnlp("project", pairs, "--source", english, *way, "-o", projected)
+            yield cell(scores(folder / f"{language}.conllu", scratch, "--labelled", projected))
+
+    rows = (list(row(language)) for language in ("wo", "gv"))
+    print_table(["UPOS / UAS / LAS", "No encoder", "LaBSE"], rows)
+
+
 if __name__ == "__main__":
-    parts = [accuracy, cipher, speed, libraries, projection, verses, spans]
+    parts = [accuracy, cipher, speed, libraries, projection, verses]
     main(__doc__, parts, simalign="a Python that has SimAlign")

@@ -126,25 +126,18 @@ def eflomal_links(words: Path, scratch: Path) -> Iterator[Path]:
         yield scratch / "links"
 
 
-def write_named_pairs(
-    pud: Path, language: str, pairs: Path
-) -> list[tuple[str, list[tuple[int, int]]]]:
-    """Records of `en`, `other` and the English `spans`. Returns the other side's names."""
-    gold = list(names(pud / f"{language}.conllu"))
-    with pairs.open("w") as file:
-        for (source, own), (target, _) in zip(names(pud / "en.conllu"), gold, strict=True):
-            labelled = [[start, end, "NAME"] for start, end in own]
-            print(json.dumps({"en": source, "other": target, "spans": labelled}), file=file)
-    return gold
-
-
 def spans(arguments: Namespace, scratch: Path) -> None:
     """The names of pud/en, carried to its translations. Nothing else is learned from."""
+    english = list(names(arguments.data / "pud" / "en.conllu"))
     pairs, output = scratch / "pairs.jsonl", scratch / "output.jsonl"
     reading = pairs, "--field", "en", "--field", "other"
 
     def row(language: str) -> list[str]:
-        gold = write_named_pairs(arguments.data / "pud", language, pairs)
+        gold = list(names(arguments.data / "pud" / f"{language}.conllu"))
+        with pairs.open("w") as file:
+            for (source, own), (target, _) in zip(english, gold, strict=True):
+                labelled = [[start, end, "NAME"] for start, end in own]
+                print(json.dumps({"en": source, "other": target, "spans": labelled}), file=file)
 
         def f1(*options: object) -> float:
             unsupnlp("project", *reading, "--spans", "-o", output, *options)
