@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from support import ROOT, SAMPLE, conllu, json_lines, run, spawn, write
+from support import ROOT, SAMPLE, SAVED, conllu, json_lines, run, spawn, write
 
 import unsupnlp
 from unsupnlp import Posterior
@@ -38,6 +38,17 @@ def test_the_command_is_one_call(tmp_path):
     assert (unsupnlp.load(tmp_path / "command").means["theta"] == printed["theta"]).all()
     flags = {each.name for each in main.commands["sample"].params} - {"emit", "quiet"}
     assert flags == inspect.signature(Posterior.train).parameters.keys()
+
+
+def test_a_text_may_come_from_stdin():
+    assert means(LDA[0], "--data=w=-", "--set=K=3", input=SAMPLE.read_text()) == means(*LDA)
+
+
+def test_the_saved_posterior_opens_whole():
+    """It is of p ~ DirSym(1, V), with the words a, b and b."""
+    posterior = unsupnlp.load(SAVED / "posterior-1.npz")
+    assert (posterior.words, posterior.draws["p"].shape) == ({"V": ["b", "a"]}, (2, 4, 2))
+    assert posterior.means["p"] == pytest.approx([3 / 5, 2 / 5])
 
 
 def test_stderr_has_each_choice():

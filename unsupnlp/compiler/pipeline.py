@@ -151,7 +151,8 @@ def _posterior(
     r_hat = split_r_hat(joints) if len(ends) > 1 else None
     if len(ends) > 1 and (names := [name for name in estimates if name in tied]):
         cause = "chains may number the components differently"
-        log.info("%s, so %s: from chain %d, the likeliest", cause, ", ".join(names), best + 1)
+        remedy = f"the means are those of chain {best + 1}, the likeliest, and R-hat ignores order"
+        log.info("%s, so for %s %s", cause, ", ".join(names), remedy)
     found = {"the log density": r_hat} | {name: own.r_hat for name, own in estimates.items()}
     if shown := {name: value for name, value in found.items() if value is not None}:
         log.info("R-hat: %s", ", ".join(f"{name} {value:.2f}" for name, value in shown.items()))

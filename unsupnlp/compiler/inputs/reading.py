@@ -104,7 +104,7 @@ def _one(variable: Variable, data: Any, given: Given, job: Job) -> Array:
     except NoNumber:
         if not _may_be_words(variable):
             raise
-    return _text(variable, path if lines.is_file else lines, given, job)
+    return _text(variable, path if path != "-" and lines.is_file else lines, given, job)
 
 
 def _text(variable: Variable, data: Any, given: Given, job: Job) -> Array:
