@@ -11,7 +11,7 @@ from harness import Cost, brown_text, in_turn, main, measure, print_table, requi
 ROOT = Path(__file__).parent.parent
 MODELS = ROOT / "examples" / "models"
 TOPICS = 20
-BURN_IN, SWEEPS = 40, 40
+BURN_IN, SWEEPS = 10, 40
 
 JAGS_MODEL = """model {
   a ~ dgamma(0.1, 1)
@@ -59,24 +59,19 @@ def speed(arguments: Namespace, scratch: Path) -> None:
 
     text = arguments.data / "brown" / "documents.txt"
 
-    def ours(keep: str | None) -> float:
-        def cost(sweeps: int) -> float:
-            began = time.process_time()
-            options = {"keep": keep, "burn_in": BURN_IN, "iterations": sweeps, "tokenize": False}
-            Posterior.train(MODELS / "lda.hier", {"w": text}, set={"K": TOPICS}, **options)
-            return time.process_time() - began
+    def cost(sweeps: int) -> float:
+        began = time.process_time()
+        options = {"burn_in": BURN_IN, "iterations": sweeps, "tokenize": False}
+        Posterior.train(MODELS / "lda.hier", {"w": text}, set={"K": TOPICS}, **options)
+        return time.process_time() - began
 
-        return (cost(1 + SWEEPS) - cost(1)) / SWEEPS
+    def our_own() -> float:
+        short = cost(1)
+        return (cost(1 + SWEEPS) - short) / SWEEPS
 
-    *own, theirs = in_turn(lambda: ours(None), lambda: ours("theta"), lambda: tomotopy_sweep(text))
-    rows = zip(("a, b, phi and theta", "theta"), own, strict=True)
-    print_table(
-        ["Kept", "Sweep", "tomotopy's", "Ratio"],
-        (
-            [kept, f"{x * 1000:.1f} ms", f"{theirs * 1000:.1f} ms", f"{x / theirs:.2f}"]
-            for kept, x in rows
-        ),
-    )
+    ours, theirs = in_turn(our_own, lambda: tomotopy_sweep(text))
+    row = f"{ours * 1000:.1f} ms", f"{theirs * 1000:.1f} ms", f"{ours / theirs:.2f}"
+    print_table(["Sweep", "tomotopy's", "Ratio"], [row])
 
 
 def memory(arguments: Namespace, scratch: Path) -> None:

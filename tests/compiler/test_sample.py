@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import shutil
 import signal
 import time
 
@@ -177,6 +178,15 @@ def test_the_cache_is_private_and_serves_any_size(tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
     assert "needs a C compiler" in run(*arguments, "--set=N=1", status=1).stderr
     assert "update_x" in run(*arguments, "--emit=c").stdout
+
+
+@pytest.mark.parametrize("compiler", ["clang", "clang-14"])
+def test_clang_builds_the_same_sampler(compiler, monkeypatch):
+    if not shutil.which(compiler):
+        pytest.skip(f"there is no {compiler}")
+    expected = means(*LDA)
+    monkeypatch.setenv("CC", compiler)
+    assert means(*LDA) == expected
 
 
 def test_words_stay_text_in_the_report(tmp_path):

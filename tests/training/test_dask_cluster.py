@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from support import BITEXT, SAMPLE, SAVED, TREES, json_lines, run, spawn, write
+from support import BITEXT, ROOT, SAMPLE, SAVED, TREES, json_lines, run, spawn, write
 from tiny_encoder import write_encoder
 
 from unsupnlp.errors import InputError
@@ -174,6 +174,12 @@ def test_an_address_that_cannot_be_used_gives_one_line(address):
         errors = process.communicate(timeout=120)[1].decode()
     assert errors.startswith("Error: no dask scheduler answers")
     assert errors.count("\n") == 1
+
+
+def test_workers_compile_a_sampler_for_themselves(cluster):
+    model = ROOT / "examples" / "models" / "lda.hier"
+    command = "sample", model, f"--data=w={SAMPLE}", "--set=K=2", "--chains=2", "--iterations=3"
+    assert run(*command, "--scheduler", cluster.address).stdout == run(*command).stdout
 
 
 def test_a_worker_of_another_build_is_refused(cluster, monkeypatch):

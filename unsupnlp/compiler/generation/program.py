@@ -74,12 +74,12 @@ def _sweep_order(plan: Plan) -> list[str]:
 def _update(source: Source, variable: Variable) -> Iterator[Routine]:
     name, method = variable.name, source.plan.methods[variable.name]
     source = source.at_site(variable)
-    blanket, prefix = Blanket(source, variable), ""
+    blanket = Blanket(source, variable)
     if name in source.plan.tables:
         blanket.preparation += counting_all(source, name)
     if method is Method.ENUMERATED:
         update = DiscreteUpdate(source, variable)
-        blanket.preparation, body, prefix = update.preparation, update.body(), "ALSO_AVX2 "
+        blanket.preparation, body = update.preparation, update.body()
     elif method is not Method.CONJUGATE:
         body = slicing(source, variable, blanket)
     elif variable.family in SIMPLICES:
@@ -91,7 +91,8 @@ def _update(source: Source, variable: Variable) -> Iterator[Routine]:
     if blanket.preparation:
         comment = f"What the update of {name} needs first."
         yield Routine(source.export("prepare", name, comment, blanket.preparation))
-    yield Routine(source.export("update", name, f"{name}: {method.value}.", body, prefix), name)
+    comment, vectorises = f"{name}: {method.value}.", method is Method.ENUMERATED
+    yield Routine(source.export("update", name, comment, body, vectorises=vectorises), name)
 
 
 def _joint(source: Source, variable: Variable) -> Iterator[Routine]:

@@ -3,11 +3,21 @@
 double exp(double), floor(double), lgamma(double), log(double), log1p(double);
 double pow(double, double), sqrt(double);
 
-// The loops over a variable's values are compiled for AVX2 too, and chosen at run time.
-#if defined(__x86_64__) && defined(__gnu_linux__)
-#define ALSO_AVX2 __attribute__((target_clones("avx2", "default")))
+// It starts a function that is compiled for AVX2 too, and chosen at run time. With the attribute
+// target_clones, Clang 14 would not export the function.
+#ifdef __x86_64__
+#define ALSO_AVX2(name)                                                                            \
+    static inline __attribute__((always_inline)) void name##_body(Model *, long, long);            \
+    static __attribute__((target("avx2"))) void name##_avx2(Model *m, long first, long last) {     \
+        name##_body(m, first, last);                                                               \
+    }                                                                                              \
+    void name(Model *m, long first, long last) {                                                   \
+        if (__builtin_cpu_supports("avx2")) name##_avx2(m, first, last);                           \
+        else name##_body(m, first, last);                                                          \
+    }                                                                                              \
+    static inline void name##_body
 #else
-#define ALSO_AVX2
+#define ALSO_AVX2(name) void name
 #endif
 
 #define LOG_ZERO (-__builtin_inf())

@@ -193,10 +193,13 @@ class Source:
         relation = ">=" if factor.last is None else "=="
         return [f"{self.c(factor.value.indices[-1])} {relation} {factor.first}"]
 
-    def export(self, verb: str, name: str, comment: str, body: Lines, prefix: str = "") -> str:
+    def export(
+        self, verb: str, name: str, comment: str, body: Lines, *, vectorises: bool = False
+    ) -> str:
         """Write a function that Python calls, and return its name."""
         function = f"{verb}_{c_name(name)}"
-        self.function(comment, f"{prefix}void {function}(Model *m, long first, long last)", body)
+        start = f"ALSO_AVX2({function})" if vectorises else f"void {function}"
+        self.function(comment, f"{start}(Model *m, long first, long last)", body)
         return function
 
     def function(self, comment: str, header: str, body: Lines, opening: Sequence[str] = ()) -> None:
