@@ -83,7 +83,7 @@ def memory(arguments: Namespace, scratch: Path) -> None:
         cost = unsupnlp("sample", *lda(text, "--iterations", 2, "--keep", "theta"))
         return [f"{copies * len(whole.split()):,}", f"{cost.megabytes:.0f} MB"]
 
-    print_table(["Tokens", "Memory"], map(row, (1, 2, 4, 8)))
+    print_table(["Tokens", "Memory"], map(row, (1, 2, 4)))
 
 
 def jags_costs(program: Path, documents: list[list[str]], scratch: Path, sweeps: int) -> list[Cost]:
@@ -126,7 +126,7 @@ def jags(arguments: Namespace, scratch: Path) -> None:
         return [f"{sum(map(len, documents)):,}", *times, f"{long.megabytes:,.0f} MB"]
 
     header = ["Tokens", "Sweep", "JAGS's", "Ratio", "JAGS's memory"]
-    print_table(header, (row(*each) for each in ((1, 20), (4, 4))))
+    print_table(header, (row(*each) for each in ((1, 20), (2, 20))))
 
 
 def start(arguments: Namespace, scratch: Path) -> None:
