@@ -99,3 +99,21 @@ def test_a_long_sentence_does_not_underflow():
     assert lower == pytest.approx(likelihood + 1000 * np.log(1e-9))
     assert same[0].sum() == pytest.approx(499)
     np.testing.assert_allclose(same[0], counts[0])
+
+
+@pytest.mark.parametrize("trees", [True, False])
+def test_sentences_that_share_a_chart_get_what_each_gets_alone(trees):
+    offsets = np.cumsum([0, 3, 1, 60, 7, 7, 2, 90])
+    *model, units, segments, _ = setting(offsets[-1], np.random.default_rng(0))
+    model[0][1] *= 1e-4  # so that the long ones are rescaled
+    alone = [
+        Dependencies(*model, units[start:end], segments[start:end], np.array([0, end - start]))
+        for start, end in itertools.pairwise(offsets)
+    ]
+    together = Dependencies(*model, units, segments, offsets)
+    likelihoods, tables = zip(*(chart.expected_counts(trees) for chart in alone), strict=True)
+    likelihood, counts = together.expected_counts(trees)
+    assert likelihood == pytest.approx(sum(likelihoods))
+    for found, parts in zip(counts, zip(*tables, strict=True), strict=True):
+        np.testing.assert_allclose(found, sum(parts))
+    assert together.best_heads().tolist() == [h for chart in alone for h in chart.best_heads()]

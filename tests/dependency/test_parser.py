@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SAVED, TREES, json_lines
 
+from unsupnlp._ext.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.ladder import train
 from unsupnlp.dependency.options import METHODS, STARTS, Options
 from unsupnlp.dependency.parser import DependencyParser
-from unsupnlp.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.rules import read_rules, rule_preferences
 from unsupnlp.dependency.traits import UnitText
 from unsupnlp.dependency.units import Tagged, Units
@@ -156,7 +156,8 @@ def test_any_sentence_gets_a_projective_tree_with_one_root(short_parser, sentenc
 
 def test_a_comma_belongs_to_the_phrase_that_it_sets_off():
     # “ Yes , he came , smiling .
-    assert attach_punctuation(8, [1, 3, 4, 6], [2, 2, -1, 2]) == [5, 5, 2, 5, 0, 7, 5, 5]
+    heads = attach_punctuation(*map(np.array, [[0, 8], [1, 3, 4, 6], [2, 2, -1, 2]]))
+    assert heads.tolist() == [5, 5, 2, 5, 0, 7, 5, 5]
 
 
 def test_format_1_opens_and_parses_as_it_did():

@@ -14,6 +14,8 @@ _PHRASE_INTERNAL = frozenset("-‐/'’%")
 
 
 def is_punctuation(word: str) -> bool:
+    if word.isalnum():  # most words, and quickly seen
+        return False
     return all(character == "`" or unicodedata.category(character)[0] == "P" for character in word)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unsupnlp.dependency.options import Options
 from unsupnlp.errors import OptionError, argument, option
@@ -124,7 +125,7 @@ class DependencyParser(Model):
             if not np.array_equal(words.offsets, classes.offsets):
                 raise OptionError(f"{option('tags')} needs one tag for each word")
             self._check_tags(words.values, classes.values)
-            return self.heads(words, classes.values)
+            return words.split(self.heads(words, classes.values).tolist())
         with self._annotated(reader, "conllu", False, job) as batches:
             return [list(map(int, heads)) for batch in batches for heads in batch.lists("HEAD")]
 
@@ -182,7 +183,7 @@ class DependencyParser(Model):
         """Of those that `parse` is given."""
 
     @abstractmethod
-    def heads(self, words: Lists, classes: Column) -> list[list[int]]:
+    def heads(self, words: Lists, classes: Column) -> NDArray[np.int64]:
         """Each token's head, from 1, with 0 for the one root of each sentence."""
 
     @classmethod

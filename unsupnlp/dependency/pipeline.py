@@ -34,7 +34,7 @@ from unsupnlp.training import Measures
 
 log = logging.getLogger(__name__)
 
-_BATCH_TOKENS = 1 << 13
+_BATCH_TOKENS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class _Gold:
             counts = HeadCounts()
             for trees, right, text in self._scored:
                 found = parser.heads(text.words, classes_of(parser, text, self._names[1]))
-                counts.add(trees, right, np.concatenate(found), Column.repeated("dep", text.size))
+                counts.add(trees, right, found, Column.repeated("dep", text.size))
             return {"score": counts.scores()["uas"]}
 
         return score
@@ -188,8 +188,8 @@ def annotated(
 
     def work(batch: Batch) -> Batch:
         classes = classes_of(parser, batch, reader.name)
-        heads = [head for own in parser.heads(batch.words, classes) for head in own]
-        return with_heads(batch, to, np.array(heads, np.int64), classes if parser.tagger else None)
+        heads = parser.heads(batch.words, classes)
+        return with_heads(batch, to, heads, classes if parser.tagger else None)
 
     limit = LengthLimit(parser.max_length)
     with job.stream(work, reader, _BATCH_TOKENS) as batches:

@@ -35,5 +35,5 @@ def sections(parser: ValenceParser, reader: SentenceReader | None) -> Iterator[E
 def _drawings(parser: ValenceParser, reader: SentenceReader) -> Iterator[Element]:
     for batch in batches_of(first_sentences(reader)):
         classes = classes_of(parser, batch, reader.name)
-        heads = parser.heads(batch.words, classes)
+        heads = batch.words.split(parser.heads(batch.words, classes).tolist())
         yield from map(trees.dependencies, batch.words, batch.words.split(classes.strings()), heads)

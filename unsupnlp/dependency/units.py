@@ -109,17 +109,12 @@ class Units:
         return np.repeat([False, True, False], sizes)
 
     @cached_property
-    def _numbers(self) -> tuple[dict[str, int], dict[Pair, int], dict[Pair, int]]:
-        """The unit of each class, of each word, and of each ending."""
-
-        def numbered(kept: list[str], classes: NDArray[np.int32], first: int) -> dict[Pair, int]:
-            names = (self.classes[number] for number in classes)
-            return dict(zip(zip(kept, names, strict=True), itertools.count(first)))
-
+    def _lookups(self) -> tuple["_Lookup", "_Lookup"]:
+        """Those of the words, and of the endings."""
+        count = len(self.classes)
         return (
-            dict(zip(self.classes, itertools.count())),
-            numbered(self.words, self.word_classes, len(self.classes)),
-            numbered(self.endings, self.ending_classes, len(self.classes) + len(self.words)),
+            _Lookup.of(self.words, self.word_classes, count, count),
+            _Lookup.of(self.endings, self.ending_classes, count, count + len(self.words)),
         )
 
     def by_class(self, table: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
@@ -130,24 +125,51 @@ class Units:
 
     def encode(self, text: Tagged, stripped: StrippedText) -> NDArray[np.int32]:
         """The unit of each stripped token."""
-        classes, words, endings = self._numbers
-
-        def unit(pair: Pair) -> int:
-            if pair in words:
-                return words[pair]
-            for length in _COMMON_ENDINGS:
-                if (ending := _ending(pair, length)) in endings:
-                    return endings[ending]
-            return classes.get(pair[1], 0)
-
-        pairs, numbers = text.pairs(stripped)
-        return np.array(list(map(unit, pairs)), np.int32)[numbers]
+        numbers = dict(zip(self.classes, itertools.count()))
+        known = np.array([numbers.get(name, 0) for name in text.classes.words], np.int32)
+        classes = known[text.classes.tokens[stripped.positions]]
+        tokens = text.words.tokens[stripped.positions]
+        lower = list(map(lower_case, text.words.words))
+        words, endings = self._lookups
+        units = classes
+        for length in sorted(_COMMON_ENDINGS):
+            units = endings.refined(units, _endings(lower, length), tokens, classes)
+        return words.refined(units, lower, tokens, classes)
 
 
-def _ending(pair: Pair, length: int) -> Pair:
-    """The last letters of a word, with its class. A word that is no longer than that has none."""
-    word, name = pair
-    return word[-length:] if len(word) > length else "", name
+@dataclass(frozen=True)
+class _Lookup:
+    rows: dict[str, int]
+    units: NDArray[np.int32]
+    """By a spelling's row and a class, the unit, or 0. Row 0 is for all other spellings."""
+
+    @classmethod
+    def of(
+        cls, spellings: list[str], classes: NDArray[np.int32], class_count: int, first_unit: int
+    ) -> "_Lookup":
+        rows = dict(zip(dict.fromkeys(spellings), itertools.count(1)))
+        units = np.zeros((len(rows) + 1, class_count), np.int32)
+        units[[rows[spelling] for spelling in spellings], classes] = first_unit + np.arange(
+            len(classes)
+        )
+        return cls(rows, units)
+
+    def refined(
+        self,
+        units: NDArray[np.int32],
+        spellings: list[str],
+        tokens: NDArray[np.int32],
+        classes: NDArray[np.int32],
+    ) -> NDArray[np.int32]:
+        """`units`, with this lookup's own where it has one. `tokens` index the `spellings`."""
+        rows = np.fromiter(map(self.rows.get, spellings, itertools.repeat(0)), np.intp)
+        own = self.units[rows[tokens], classes]
+        return np.where(own > 0, own, units)
+
+
+def _endings(words: Iterable[str], length: int) -> list[str]:
+    """The last letters of each word. A word that is no longer than that has none."""
+    return [word[-length:] if len(word) > length else "" for word in words]
 
 
 def _commonest(counts: Counter[Pair], most: int, least_count: int) -> list[Pair]:
@@ -158,12 +180,14 @@ def _common_endings(words: dict[Pair, int]) -> list[Pair]:
     """The commonest long endings, and then the commonest short ones of the words that are left."""
     endings: list[Pair] = []
     for length, most in _COMMON_ENDINGS.items():
+        letters = _endings((word for word, _ in words), length)
+        ending_of = {pair: (own, pair[1]) for pair, own in zip(words, letters, strict=True)}
         counts: Counter[Pair] = Counter()
-        for pair, count in words.items():
-            if (ending := _ending(pair, length))[0]:
-                counts[ending] += count
+        for pair, ending in ending_of.items():
+            if ending[0]:
+                counts[ending] += words[pair]
         kept = _commonest(counts, most, _MIN_ENDING_COUNT)
         endings += kept
         taken = set(kept)
-        words = {pair: count for pair, count in words.items() if _ending(pair, length) not in taken}
+        words = {pair: count for pair, count in words.items() if ending_of[pair] not in taken}
     return endings

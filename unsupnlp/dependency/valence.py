@@ -1,6 +1,5 @@
 """A dependency parser that has learned with no treebank."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -9,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.dependency.punctuation import attach_punctuation
 from unsupnlp.corpus import Corpus
 from unsupnlp.dependency.attachments import Attachments
 from unsupnlp.dependency.parser import DependencyParser
-from unsupnlp.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.tables import Barriers, Bias, Tables
 from unsupnlp.dependency.units import Tagged, Units
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.formats.columns import Column, Lists, piece_offsets
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.model import Job
@@ -64,7 +63,7 @@ class ValenceParser(DependencyParser):
 
         return sections(self, None if sample is None else job.sentences(sample))
 
-    def heads(self, words: Lists, classes: Column) -> list[list[int]]:
+    def heads(self, words: Lists, classes: Column) -> NDArray[np.int64]:
         """Each token's head, from 1, with 0 for the one root of each sentence.
 
         A sentence past `max_length` is parsed in pieces, whose roots depend on the first one's.
@@ -72,27 +71,15 @@ class ValenceParser(DependencyParser):
         offsets = words.offsets
         text = Tagged(Corpus.of_batches([words]), Corpus.of_batches([Lists(classes, offsets)]))
         stripped = text.stripped(self.options["use"])
-        # Each sentence's start and end among the stripped tokens.
-        spans = list(itertools.pairwise(np.searchsorted(stripped.positions, offsets).tolist()))
-        cuts = np.array([0, *(end for span in spans for end in self._piece_ends(*span))], np.int64)
+        cuts = piece_offsets(stripped.offsets, self.max_length)
         shard = Shard(self.units.encode(text, stripped), stripped.segments, cuts)
-        heads = shard.weighted(self.units, self.weights, self.bias, self.barriers).best_heads()
-        piece_starts = np.repeat(cuts[:-1], np.diff(cuts))
-        heads = np.where(heads < 0, -1, heads + piece_starts)
-        parses = []
-        for length, offset, (start, stop) in zip(
-            words.lengths.tolist(), offsets, spans, strict=False
-        ):
-            positions = (stripped.positions[start:stop] - offset).tolist()
-            own_heads = _with_one_root(heads[start:stop] - start)
-            parses.append(attach_punctuation(length, positions, own_heads))
-        return parses
-
-    def _piece_ends(self, start: int, stop: int) -> Iterator[int]:
-        """Cut a sentence into as few even pieces as `max_length` allows."""
-        length = stop - start
-        pieces = (length + self.max_length - 1) // self.max_length
-        return (start + (piece + 1) * length // pieces for piece in range(pieces))
+        in_piece = shard.weighted(self.units, self.weights, self.bias, self.barriers).best_heads()
+        heads = np.repeat(cuts[:-1], np.diff(cuts)) + in_piece.astype(np.int64)
+        roots = np.flatnonzero(in_piece < 0)
+        first_roots = roots[np.searchsorted(roots, stripped.offsets[:-1])]
+        heads[roots] = first_roots[np.searchsorted(first_roots, roots, side="right") - 1]
+        heads[first_roots] = -1
+        return attach_punctuation(offsets, stripped.positions, heads)
 
     def save(self, path: Path) -> None:
         """Write the parser, and its tagger if it has one, to a file that `load` reads."""
@@ -116,13 +103,3 @@ class ValenceParser(DependencyParser):
         from unsupnlp.dependency.summary import describe
 
         return describe(self)
-
-
-def _with_one_root(heads: NDArray[np.integer]) -> list[int]:
-    """Attach all later roots, which have negative heads, to the first. This changes `heads`."""
-    roots = np.flatnonzero(heads < 0)
-    if len(roots):
-        heads[roots] = roots[0]
-        heads[roots[0]] = -1
-    result: list[int] = heads.tolist()
-    return result

@@ -27,6 +27,15 @@ def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
     return offsets
 
 
+def piece_offsets(offsets: Offsets, longest: int) -> Offsets:
+    """Cut each list into as few even pieces as `longest` allows. An empty one has none."""
+    lengths = np.diff(offsets)
+    counts = -(-lengths // longest)
+    numbers = np.arange(counts.sum()) - offsets_of(counts)[:-1].repeat(counts)
+    starts = numbers * lengths.repeat(counts) // counts.repeat(counts)
+    return np.concatenate([starts + offsets[:-1].repeat(counts), offsets[-1:]])
+
+
 def select(offsets: Offsets, lists: Selection) -> tuple[Selection, Offsets]:
     """The items of the chosen lists, and those lists' own offsets."""
     if isinstance(lists, slice):
@@ -231,11 +240,7 @@ class Lists:
 
     def in_pieces(self, longest: int) -> "Lists":
         """Each list in as few even pieces as `longest` allows. Empty ones are dropped."""
-        counts = -(-self.lengths // longest)
-        numbers = np.arange(counts.sum()) - offsets_of(counts)[:-1].repeat(counts)
-        starts = numbers * self.lengths.repeat(counts) // counts.repeat(counts)
-        starts += self.offsets[:-1].repeat(counts)
-        return Lists(self.values, np.append(starts, len(self.values)))
+        return Lists(self.values, piece_offsets(self.offsets, longest))
 
     def joined(self) -> Column:
         """Each list as one value, with spaces between its own."""

@@ -3,19 +3,20 @@
 Each token is one of U *units*. The tables are `arcs[side, valence, head, child]`, which includes
 the decision not to stop, `stops[side, valence, head]` and `roots[child]`. An arc is also weighed by
 `lengths[words apart]`, by `crossing` if punctuation puts its words in different `segments`, and by
-`factors[barrier, side, head's class, child's class]` for each *barrier* that it passes. `bits[class]`
-has the barriers that a word of that class is. Barrier 0 is punctuation.
+`factors[barrier, side, head's class, child's class]` for each *barrier* that it passes.
+`bits[class]` has the barriers that a word of that class is. Barrier 0 is punctuation.
 """
 
 cimport cython
 from libc.math cimport log
-from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.stdlib cimport labs
+from libc.stdint cimport int32_t, uint32_t
+from libc.string cimport memset
 
 from unsupnlp._ext.shared.common cimport require
+from unsupnlp._ext.dependency.decoding cimport best_trees
 from unsupnlp._ext.dependency.valence cimport (
-    FIRST, LATER, LEFT, RIGHT, Events, best_tree, count_independently, count_trees, events_size,
-    place_events,
+    FIRST, LATER, RIGHT, SENTENCES, Events, count_independently, count_trees, events_size, lanes,
+    normalise, place_events, quad,
 )
 
 import numpy as np
@@ -33,7 +34,7 @@ cdef class Dependencies:
     cdef const uint32_t[::1] bits
     cdef const double[:, :, :, ::1] factors
     cdef const int32_t[::1] units, segments
-    cdef const int64_t[::1] offsets
+    cdef const Py_ssize_t[:, ::1] starts, sizes  # by group of sentences, and lane
     cdef double[::1] memory
     cdef Events weights, counts
 
@@ -41,13 +42,16 @@ cdef class Dependencies:
         self.arcs, self.stops, self.roots = tables
         self.lengths, self.crossing = lengths, crossing
         self.class_of, self.bits, self.factors = barriers
-        self.units, self.segments, self.offsets = units, segments, offsets
+        self.units, self.segments = units, segments
+        self.starts, self.sizes = _in_groups(offsets)
         count, longest = len(self.roots), np.diff(offsets).max(initial=1)
         require(tables[0].shape == (2, 2, count, count) and tables[1].shape == (2, 2, count))
         require(len(units) == len(segments) == offsets[len(offsets) - 1])
         require(len(lengths) >= longest and len(self.class_of) == count)
         require(barriers[2].shape[1:] == (2, len(self.bits), len(self.bits)))
-        self.memory = np.empty(2 * events_size(longest) + SQUARES * longest * longest)
+        require(len(self.factors) <= 32)
+        quads = 2 * events_size(longest) + longest + SQUARES * longest * longest
+        self.memory = np.empty(SENTENCES * quads)
 
     def expected_counts(self, bint trees):
         """The log-likelihood and the tables' counts: over `trees`, or with heads chosen apart."""
@@ -55,94 +59,136 @@ cdef class Dependencies:
         cdef double[:, :, :, ::1] arcs = tables[0]
         cdef double[:, :, ::1] stops = tables[1]
         cdef double[::1] roots = tables[2]
-        cdef Py_ssize_t sentence, head, child, size
-        cdef const int32_t *units
+        cdef Py_ssize_t group, lane
         cdef double likelihood = 0
-        cdef int side, valence
         with nogil:
-            for sentence in range(self.offsets.shape[0] - 1):
-                likelihood += self.count(sentence, trees)
-                units, size = &self.units[self.offsets[sentence]], self.counts.size
-                for head in range(size):
-                    roots[units[head]] += self.counts.roots[head]
-                    for valence in range(2):
-                        for side in range(2):
-                            stops[side, valence, units[head]] += (
-                                self.counts.stops[side][valence][head]
-                            )
-                        for child in range(size):
-                            arcs[<int> (child > head), valence, units[head], units[child]] += (
-                                self.counts.arcs[valence][head * size + child]
-                            )
+            for group in range(self.starts.shape[0]):
+                likelihood += self.count(group, trees) + self.log_totals()
+                for lane in range(SENTENCES):
+                    self.add_counts(group, lane, arcs, stops, roots)
         return likelihood, tables
 
     def best_heads(self):
         """Each token's head in its sentence, or -1, in the tree of least expected error."""
         result = np.empty(self.units.shape[0], np.intc)
         cdef int[::1] heads = result
-        cdef Py_ssize_t sentence
+        cdef int *own_heads[SENTENCES]
+        cdef Py_ssize_t group, lane
         with nogil:
-            for sentence in range(self.offsets.shape[0] - 1):
-                self.count(sentence, True)
-                best_tree(&self.counts, self.charts(), &heads[self.offsets[sentence]])
+            for group in range(self.starts.shape[0]):
+                self.count(group, True)
+                for lane in range(SENTENCES):
+                    own_heads[lane] = &heads[self.starts[group, lane]]
+                best_trees(&self.counts, self.charts(), own_heads)
         return result
 
-    cdef inline double *charts(self) noexcept nogil:
-        return &self.memory[2 * events_size(self.weights.size)]
+    cdef inline quad *totals(self) noexcept nogil:
+        return <quad *> &self.memory[0] + 2 * events_size(self.weights.size)
 
-    cdef void weigh_arcs(
-        self, const int32_t *units, const int32_t *segments, Py_ssize_t child, int side
-    ) noexcept nogil:
-        """Weigh the arcs that have `child` on this side of their heads, from the nearest head."""
-        cdef Py_ssize_t size = self.weights.size, step = 1 if side == LEFT else -1
-        cdef Py_ssize_t head = child + step, barrier, head_class
-        cdef Py_ssize_t child_class = self.class_of[units[child]]
-        cdef uint32_t passed = 0
-        cdef double bias
-        cdef int valence
-        while 0 <= head < size:
-            head_class = self.class_of[units[head]]
-            bias = self.lengths[labs(head - child)]
-            if segments[head] != segments[child]:
-                bias *= self.crossing
-                passed |= 1
-            for barrier in range(self.factors.shape[0]):
-                if passed >> barrier & 1:
-                    bias *= self.factors[barrier, side, head_class, child_class]
-            for valence in range(2):
-                self.weights.arcs[valence][head * size + child] = (
-                    bias * self.arcs[side, valence, units[head], units[child]]
-                )
-            passed |= self.bits[head_class]
-            head += step
+    cdef inline quad *charts(self) noexcept nogil:
+        return self.totals() + self.weights.size
 
-    cdef double count(self, Py_ssize_t sentence, bint trees) except? -1 nogil:
-        cdef Py_ssize_t head, child, size = self.offsets[sentence + 1] - self.offsets[sentence]
-        cdef const int32_t *units = &self.units[self.offsets[sentence]]
-        cdef const int32_t *segments = &self.segments[self.offsets[sentence]]
-        cdef double total, log_scale = 0
+    cdef double count(self, Py_ssize_t group, bint trees) except? -1 nogil:
+        """Fill `counts`, and return the log-likelihood, but for `log_totals`."""
+        cdef const Py_ssize_t *sizes = &self.sizes[group, 0]
+        cdef Py_ssize_t lane, size = sizes[0]
+        cdef quad *memory = <quad *> &self.memory[0]
+        place_events(&self.weights, memory, size, sizes)
+        place_events(&self.counts, memory + events_size(size), size, sizes)
+        memset(memory, 0, events_size(size) * sizeof(quad))
+        for lane in range(SENTENCES):
+            self.weigh(self.starts[group, lane], lane)
+        normalise(&self.weights, self.totals())
+        if trees:
+            return count_trees(&self.weights, &self.counts, self.charts())
+        return count_independently(&self.weights, &self.counts)
+
+    cdef double log_totals(self) noexcept nogil:
+        cdef double result = 0
+        cdef Py_ssize_t place
+        for place in range(SENTENCES * self.weights.size):
+            result += log(lanes(self.totals())[place])
+        return result
+
+    cdef int weigh(self, Py_ssize_t start, Py_ssize_t lane) except -1 nogil:
+        cdef Py_ssize_t head, unit
         cdef int side, valence
-        place_events(&self.weights, &self.memory[0], size)
-        place_events(&self.counts, &self.memory[events_size(size)], size)
-        for child in range(size):
-            total = self.roots[units[child]]
-            self.weigh_arcs(units, segments, child, LEFT)
-            self.weigh_arcs(units, segments, child, RIGHT)
-            for valence in range(2):
-                self.weights.arcs[valence][child * size + child] = 0
-            for head in range(size):
-                total += self.weights.arcs[FIRST][head * size + child]
-            # Each word has one head, so its weights can be brought near one together.
-            log_scale += log(total)
-            self.weights.roots[child] = self.roots[units[child]] / total
-            for head in range(size):
-                self.weights.arcs[FIRST][head * size + child] /= total
-                self.weights.arcs[LATER][head * size + child] /= total
+        for head in range(self.weights.lengths[lane]):
+            unit = self.units[start + head]
+            lanes(&self.weights.roots[head])[lane] = self.roots[unit]
             for side in range(2):
                 for valence in range(2):
-                    self.weights.stops[side][valence][child] = (
-                        self.stops[side, valence, units[child]]
+                    lanes(&self.weights.stops[side][valence][head])[lane] = (
+                        self.stops[side, valence, unit]
                     )
-        if trees:
-            return log_scale + count_trees(&self.weights, &self.counts, self.charts())
-        return log_scale + count_independently(&self.weights, &self.counts)
+                self.weigh_arcs(start, lane, head, side)
+        return 0
+
+    cdef inline int weigh_arcs(
+        self, Py_ssize_t start, Py_ssize_t lane, Py_ssize_t head, int side
+    ) except -1 nogil:
+        """Weigh the arcs to the words on one side of `head`, from the nearest."""
+        cdef const int32_t *units = &self.units[start]
+        cdef const int32_t *segments = &self.segments[start]
+        cdef const double *first = &self.arcs[side, FIRST, units[head], 0]
+        cdef const double *later = &self.arcs[side, LATER, units[head], 0]
+        cdef Py_ssize_t step = 2 * side - 1, child = head, cell = head * (self.weights.size + 1)
+        cdef Py_ssize_t most = self.weights.lengths[lane] - 1 - head if side == RIGHT else head
+        cdef Py_ssize_t head_class = self.class_of[units[head]], child_class, apart, barrier
+        cdef const double *factors[32]  # by the child's class, for each barrier passed so far
+        cdef Py_ssize_t factor_count = 0
+        cdef uint32_t passed = 0, met = 0
+        cdef double bias, crossing = 1
+        for apart in range(1, most + 1):
+            child += step
+            cell += step
+            if segments[child] != segments[head]:
+                crossing = self.crossing
+                met |= 1
+            if met != passed:
+                for barrier in range(self.factors.shape[0]):
+                    if (met & ~passed) >> barrier & 1:
+                        factors[factor_count] = &self.factors[barrier, side, head_class, 0]
+                        factor_count += 1
+                passed = met
+            child_class = self.class_of[units[child]]
+            bias = self.lengths[apart] * crossing
+            for barrier in range(factor_count):
+                bias *= factors[barrier][child_class]
+            lanes(&self.weights.arcs[FIRST][cell])[lane] = bias * first[units[child]]
+            lanes(&self.weights.arcs[LATER][cell])[lane] = bias * later[units[child]]
+            met |= self.bits[child_class]
+        return 0
+
+    cdef int add_counts(
+        self,
+        Py_ssize_t group,
+        Py_ssize_t lane,
+        double[:, :, :, ::1] arcs,
+        double[:, :, ::1] stops,
+        double[::1] roots,
+    ) except -1 nogil:
+        cdef const int32_t *units = &self.units[self.starts[group, lane]]
+        cdef Py_ssize_t size = self.counts.size, length = self.sizes[group, lane], head, child
+        cdef int side, valence
+        for head in range(length):
+            roots[units[head]] += lanes(&self.counts.roots[head])[lane]
+            for valence in range(2):
+                for side in range(2):
+                    stops[side, valence, units[head]] += (
+                        lanes(&self.counts.stops[side][valence][head])[lane]
+                    )
+                for child in range(length):
+                    arcs[<int> (child > head), valence, units[head], units[child]] += (
+                        lanes(&self.counts.arcs[valence][head * size + child])[lane]
+                    )
+        return 0
+
+
+def _in_groups(offsets):
+    """The sentences' starts and lengths, longest first, in rows that end with empty ones."""
+    lengths = np.diff(offsets)
+    order = np.argsort(-lengths, kind="stable")
+    columns = np.array([offsets[order], lengths[order]], np.intp)
+    lacking = (SENTENCES - len(order) % SENTENCES) % SENTENCES
+    return np.pad(columns, [(0, 0), (0, lacking)]).reshape(2, -1, SENTENCES)

@@ -1,4 +1,4 @@
-"""One sentence under the Dependency Model with Valence, by split heads (Eisner and Satta 1999).
+"""A few sentences under the Dependency Model with Valence, by split heads (Eisner and Satta 1999).
 
 Each chart is a square, by a head h and a word w on either side of it:
 
@@ -10,7 +10,7 @@ So every sum runs along two rows. The counts are the derivatives of the total by
 by going back over the same steps. `memory` holds SQUARES squares.
 """
 
-from libc.math cimport INFINITY, log, pow
+from libc.math cimport log, pow
 from libc.stdlib cimport labs
 from libc.string cimport memset
 
@@ -18,41 +18,70 @@ SQUARES = 12
 
 
 cdef struct Charts:
-    double *open
-    double *arc
-    double *sealed[2]
-    double *by_end[2]
+    quad *open
+    quad *arc
+    quad *sealed[2]
+    quad *by_end[2]
 
 
-cdef inline void place_charts(Charts *charts, double *memory, Py_ssize_t square) noexcept nogil:
+cdef inline void place_charts(Charts *charts, quad *memory, Py_ssize_t square) noexcept nogil:
     charts.open, charts.arc = memory, memory + square
     charts.sealed[LEFT], charts.sealed[RIGHT] = memory + 2 * square, memory + 3 * square
     charts.by_end[LEFT], charts.by_end[RIGHT] = memory + 4 * square, memory + 5 * square
 
 
-cdef inline double dot(const double *a, const double *b, Py_ssize_t count) noexcept nogil:
-    cdef double even = 0, odd = 0
+cdef inline quad dot(const quad *a, const quad *b, Py_ssize_t count) noexcept nogil:
+    cdef quad total = quad_of(0)
     cdef Py_ssize_t k
-    for k in range(0, count - 1, 2):
-        even += a[k] * b[k]
-        odd += a[k + 1] * b[k + 1]
-    return even + odd + (a[count - 1] * b[count - 1] if count & 1 else 0)
+    for k in range(count):
+        total += a[k] * b[k]
+    return total
 
 
-cdef inline void add(double *to, double factor, const double *a, Py_ssize_t count) noexcept nogil:
+cdef inline void add(quad *to, quad factor, const quad *a, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(count):
         to[k] += factor * a[k]
 
 
-cdef double count_trees(Events *weights, Events *counts, double *memory) noexcept nogil:
+cdef void normalise(Events *weights, quad *totals) noexcept nogil:
+    """Divide each word's weights as a child by their sum, and write those sums.
+
+    Each word has one head, so this changes no posterior, and keeps the charts near one.
+    """
+    _normalise(weights, totals)
+
+
+cdef void __fastcall _normalise(Events *weights, quad *totals) noexcept nogil:
+    cdef Py_ssize_t size = weights.size, head, child, lane
+    cdef quad inverse
+    for child in range(size):
+        totals[child] = weights.roots[child]
+        for head in range(size):
+            totals[child] += weights.arcs[FIRST][head * size + child]
+        for lane in range(SENTENCES):
+            if child >= weights.lengths[lane]:
+                lanes(&totals[child])[lane] = 1
+        inverse = quad_of(1) / totals[child]
+        weights.roots[child] *= inverse
+        for head in range(size):
+            weights.arcs[FIRST][head * size + child] *= inverse
+            weights.arcs[LATER][head * size + child] *= inverse
+
+
+cdef double count_trees(Events *weights, Events *counts, quad *memory) noexcept nogil:
     """Write the expected counts, and return the log of all projective trees' total weight."""
-    cdef Py_ssize_t size = weights.size, head, width
+    return _count_trees(weights, counts, memory)
+
+
+cdef double __fastcall _count_trees(Events *weights, Events *counts, quad *memory) noexcept nogil:
+    cdef Py_ssize_t size = weights.size, head, width, lane
     cdef Charts inside, outside
-    cdef double total = 0, log_scale = 0, left, right, largest
+    cdef double likelihood = 0
+    cdef quad largest
     cdef int side
-    memset(memory, 0, 12 * size * size * sizeof(double))
-    memset(counts.roots, 0, events_size(size) * sizeof(double))
+    memset(memory, 0, 12 * size * size * sizeof(quad))
+    memset(counts.roots, 0, events_size(size) * sizeof(quad))
     place_charts(&inside, memory, size * size)
     place_charts(&outside, memory + 6 * size * size, size * size)
     for head in range(size):
@@ -60,35 +89,49 @@ cdef double count_trees(Events *weights, Events *counts, double *memory) noexcep
             inside.sealed[side][head * size + head] = weights.stops[side][FIRST][head]
             inside.by_end[side][head * size + head] = weights.stops[side][FIRST][head]
     for width in range(1, size):
-        largest = 0
+        largest = quad_of(0)
         for head in range(size - width):
-            largest = max(largest, extend(weights, &inside, head, head + width, RIGHT))
-            largest = max(largest, extend(weights, &inside, head + width, head, LEFT))
-        if largest and not 1e-60 < largest < 1e60:
-            rescale(weights, memory, pow(largest, -1.0 / width), width)
-            log_scale += log(largest) / width * (size - 1)
-    for head in range(size):
-        left, right = inside.sealed[LEFT][head * size], inside.sealed[RIGHT][head * size + size - 1]
-        total += weights.roots[head] * left * right
-    for head in range(size if total else 0):
-        left, right = inside.sealed[LEFT][head * size], inside.sealed[RIGHT][head * size + size - 1]
-        counts.roots[head] = weights.roots[head] * left * right / total
-        outside.sealed[LEFT][head * size] = weights.roots[head] * right / total
-        outside.sealed[RIGHT][head * size + size - 1] = weights.roots[head] * left / total
+            largest = quad_max(largest, extend(weights, &inside, head, head + width, RIGHT))
+            largest = quad_max(largest, extend(weights, &inside, head + width, head, LEFT))
+        for lane in range(SENTENCES):
+            likelihood += keep_in_range(weights, memory, lane, lanes(&largest)[lane], width)
+    for lane in range(SENTENCES):
+        if weights.lengths[lane]:
+            likelihood += log(count_roots(weights, counts, &inside, &outside, lane))
     for width in range(size - 1, -1, -1):
         for head in range(size - width):
             retract(weights, counts, &inside, &outside, head, head + width, RIGHT)
             retract(weights, counts, &inside, &outside, head + width, head, LEFT)
-    return log(total) + log_scale
+    return likelihood
 
 
-cdef inline double extend(
+cdef inline double count_roots(
+    const Events *weights, Events *counts, const Charts *inside, Charts *outside, Py_ssize_t lane
+) noexcept nogil:
+    """Start one sentence's way back, and return the total weight of its trees."""
+    cdef Py_ssize_t size = weights.size, last = weights.lengths[lane] - 1, head
+    cdef double total = 0, left, right, root
+    for head in range(last + 1):
+        left = lanes(&inside.sealed[LEFT][head * size])[lane]
+        right = lanes(&inside.sealed[RIGHT][head * size + last])[lane]
+        total += lanes(&weights.roots[head])[lane] * left * right
+    for head in range(last + 1 if total else 0):
+        left = lanes(&inside.sealed[LEFT][head * size])[lane]
+        right = lanes(&inside.sealed[RIGHT][head * size + last])[lane]
+        root = lanes(&weights.roots[head])[lane] / total
+        lanes(&counts.roots[head])[lane] = root * left * right
+        lanes(&outside.sealed[LEFT][head * size])[lane] = root * right
+        lanes(&outside.sealed[RIGHT][head * size + last])[lane] = root * left
+    return total
+
+
+cdef inline quad extend(
     const Events *weights, Charts *inside, Py_ssize_t head, Py_ssize_t word, int side
 ) noexcept nogil:
     """Fill the cells [head, word], and return the open one."""
     cdef Py_ssize_t size = weights.size, step = 2 * side - 1, between = step * (word - head) - 1
     cdef Py_ssize_t cell = head * size + word, first = min(head, word) + 1
-    cdef const double *towards = inside.sealed[1 - side] + word * size
+    cdef const quad *towards = inside.sealed[1 - side] + word * size
     inside.arc[cell] = weights.arcs[FIRST][cell] * towards[head + step] + (
         weights.arcs[LATER][cell]
         * dot(inside.open + head * size + first, towards + first + step, between)
@@ -115,7 +158,7 @@ cdef inline void retract(
     cdef Py_ssize_t size = weights.size, step = 2 * side - 1, between = step * (word - head) - 1
     cdef Py_ssize_t cell = head * size + word, first = min(head, word) + (side == RIGHT)
     cdef Py_ssize_t own = head * size + first, other = word * size + first
-    cdef double flow = outside.sealed[side][cell] + outside.by_end[side][word * size + head]
+    cdef quad flow = outside.sealed[side][cell] + outside.by_end[side][word * size + head]
     counts.stops[side][FIRST if head == word else LATER][head] += flow * inside.sealed[side][cell]
     if head == word:
         return
@@ -127,93 +170,57 @@ cdef inline void retract(
     outside.sealed[1 - side][word * size + head + step] += flow
     counts.arcs[FIRST][cell] = flow * inside.sealed[1 - side][word * size + head + step]
     flow = outside.arc[cell] * inside.arc[cell]
-    counts.arcs[LATER][cell] = max(flow - counts.arcs[FIRST][cell], 0)
+    counts.arcs[LATER][cell] = quad_max(flow - counts.arcs[FIRST][cell], quad_of(0))
     flow = outside.arc[cell] * weights.arcs[LATER][cell]
     add(outside.open + own, flow, inside.sealed[1 - side] + other, between)
     add(outside.sealed[1 - side] + other, flow, inside.open + own, between)
 
 
-cdef void rescale(Events *weights, double *inside, double factor, Py_ssize_t widest) noexcept nogil:
-    """Multiply every arc by `factor`. A cell holds as many arcs as it is wide."""
-    cdef Py_ssize_t size = weights.size, chart, head, word
-    for head in range(size):
-        for word in range(size):
-            weights.arcs[FIRST][head * size + word] *= factor
-            weights.arcs[LATER][head * size + word] *= factor
-            for chart in range(6 if labs(head - word) <= widest else 0):
-                inside[(chart * size + head) * size + word] *= pow(factor, labs(head - word))
+cdef inline double keep_in_range(
+    Events *weights, quad *inside, Py_ssize_t lane, double largest, Py_ssize_t widest
+) noexcept nogil:
+    """Scale one sentence's arcs if the `largest` of its `widest` cells is far from one.
+
+    Return the log of what its trees' weights lose. A cell holds as many arcs as it is wide.
+    """
+    if not largest or 1e-60 < largest < 1e60:
+        return 0
+    cdef Py_ssize_t size = weights.size, length = weights.lengths[lane], chart, head, word
+    cdef double factor = pow(largest, -1.0 / widest), power
+    for head in range(length):
+        for word in range(length):
+            lanes(&weights.arcs[FIRST][head * size + word])[lane] *= factor
+            lanes(&weights.arcs[LATER][head * size + word])[lane] *= factor
+            if labs(head - word) <= widest:
+                power = pow(factor, labs(head - word))
+                for chart in range(6):
+                    lanes(&inside[(chart * size + head) * size + word])[lane] *= power
+    return log(largest) / widest * (length - 1)
 
 
 cdef double count_independently(const Events *weights, Events *counts) noexcept nogil:
-    """As `count_trees`, but each word picks its head or the root by itself, as in IBM Model 1."""
-    cdef Py_ssize_t size = weights.size, head, child, cell
-    cdef double total, childless, likelihood = 0
+    """As `count_trees`, but each word picks its head or the root by itself, as in IBM Model 1.
+
+    The weights have been through `normalise`, so they are the posteriors already.
+    """
+    cdef Py_ssize_t size = weights.size, head, child, cell, lane
+    cdef double likelihood = 0
+    cdef quad childless
     cdef int side
-    for child in range(size):
-        total = weights.roots[child]
-        for head in range(size):
-            total += weights.arcs[FIRST][head * size + child]
-        counts.roots[child] = weights.roots[child] / total
-        for head in range(size):
-            cell = head * size + child
-            counts.arcs[LATER][cell] = weights.arcs[FIRST][cell] / total
-            counts.arcs[FIRST][cell] = 0
-        likelihood += log(total / size)
     for head in range(size):
+        counts.roots[head] = weights.roots[head]
+        counts.arcs[FIRST][head * size + head] = quad_of(0)
+        counts.arcs[LATER][head * size + head] = quad_of(0)
         for side in range(2):
-            childless, child = 1, head + 2 * side - 1
+            childless, child = quad_of(1), head + 2 * side - 1
             while 0 <= child < size:
                 cell = head * size + child
-                counts.arcs[FIRST][cell] = childless * counts.arcs[LATER][cell]
+                counts.arcs[FIRST][cell] = childless * weights.arcs[FIRST][cell]
+                counts.arcs[LATER][cell] = weights.arcs[FIRST][cell] - counts.arcs[FIRST][cell]
                 childless -= counts.arcs[FIRST][cell]
-                counts.arcs[LATER][cell] -= counts.arcs[FIRST][cell]
                 child += 2 * side - 1
             counts.stops[side][FIRST][head] = childless
-            counts.stops[side][LATER][head] = 1 - childless
+            counts.stops[side][LATER][head] = quad_of(1) - childless
+    for lane in range(SENTENCES):
+        likelihood -= weights.lengths[lane] * log(max(weights.lengths[lane], 1))
     return likelihood
-
-
-cdef void best_tree(const Events *counts, double *memory, int *heads) noexcept nogil:
-    """The projective tree with one root whose arcs have the most count. The root's head is -1."""
-    cdef Py_ssize_t size = counts.size, width, start, end, middle, head, word, root = 0
-    cdef double *whole = memory
-    cdef double *arc = memory + size * size
-    cdef int *whole_splits = <int *> (memory + 2 * size * size)
-    cdef int *arc_splits = <int *> (memory + 3 * size * size)
-    cdef double score, best
-    cdef int side
-    for head in range(size):
-        whole[head * size + head] = 0
-    for width in range(1, size):
-        for start in range(size - width):
-            end, best = start + width, -INFINITY
-            for middle in range(start, end):
-                score = whole[start * size + middle] + whole[end * size + middle + 1]
-                if score > best or middle == start:
-                    best, arc_splits[start * size + end] = score, middle
-            for side in range(2):
-                head, word = (start, end) if side == RIGHT else (end, start)
-                arc[head * size + word] = best + counts.arcs[FIRST][head * size + word]
-                arc[head * size + word] += counts.arcs[LATER][head * size + word]
-                for middle in range(start + side, end + side):
-                    score = arc[head * size + middle] + whole[middle * size + word]
-                    if middle == start + side or score > whole[head * size + word]:
-                        whole[head * size + word], whole_splits[head * size + word] = score, middle
-    best = -INFINITY
-    for head in range(size):
-        score = counts.roots[head] + whole[head * size] + whole[head * size + size - 1]
-        if score > best:
-            best, root = score, head
-    cdef int *stack = <int *> (memory + 4 * size * size)
-    heads[root], stack[0], stack[1], stack[2], stack[3], end = -1, root, 0, root, size - 1, 4
-    while end:
-        end -= 2
-        head, word = stack[end], stack[end + 1]
-        if head == word:
-            continue
-        middle = whole_splits[head * size + word]
-        heads[middle], start = head, arc_splits[min(head, middle) * size + max(head, middle)]
-        stack[end], stack[end + 1] = middle, word
-        stack[end + 2], stack[end + 3] = min(head, middle), start
-        stack[end + 4], stack[end + 5] = max(head, middle), start + 1
-        end += 6

@@ -85,7 +85,7 @@ def _induced(model: TagModel, sample: Lists, options: LabelledOptions, run: Run)
     tags = Column.of(model.names)[model.best(sample)[1]]
     text = Tagged(Corpus.of_batches([sample]), Corpus.of_batches([Lists(tags, sample.offsets)]))
     parser = ladder.train(text, Options("upos", max_length=options.max_length), run)
-    heads = np.concatenate(parser.heads(sample, tags)).astype(np.int32)
+    heads = parser.heads(sample, tags).astype(np.int32)
     return replace(Labels.none(sample), heads=heads, head_weights=np.ones(len(heads), np.float32))
 
 

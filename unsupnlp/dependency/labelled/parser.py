@@ -100,10 +100,10 @@ class LabelledParser(DependencyParser):
         if unknown := set(tags.distinct()[0]) - {*UNIVERSAL_TAGS, BLANK}:
             raise OptionError(f"{option('tags')} has {min(unknown)[:80]!r}, which is no UPOS")
 
-    def heads(self, words: Lists, classes: Column) -> list[list[int]]:
+    def heads(self, words: Lists, classes: Column) -> NDArray[np.int64]:
         """Each token's head, given its UPOS, of which any may be `_`."""
         labels, _ = self.completed(replace(Labels.none(words), tags=classes))
-        return words.split(labels.heads.tolist())
+        return labels.heads.astype(np.int64)
 
     def vocabulary(self) -> Sequence[str]:
         """The words that the model knows, commonest first."""
