@@ -11,7 +11,8 @@ from unsupnlp._ext.dependency.punctuation import attach_punctuation
 from unsupnlp.dependency.ladder import train
 from unsupnlp.dependency.options import METHODS, STARTS, Options
 from unsupnlp.dependency.parser import DependencyParser
-from unsupnlp.dependency.rules import read_rules, rule_preferences
+from unsupnlp.dependency.preferences import rule_preferences
+from unsupnlp.dependency.rules import read_rules
 from unsupnlp.dependency.traits import UnitText
 from unsupnlp.dependency.units import Tagged, Units
 from unsupnlp.errors import InputError

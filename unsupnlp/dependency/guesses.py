@@ -14,7 +14,8 @@ from importlib import resources
 import numpy as np
 from scipy.special import softmax
 
-from unsupnlp.dependency.rules import Rule, own_rules, rule_preferences
+from unsupnlp.dependency.preferences import rule_preferences
+from unsupnlp.dependency.rules import Rule, own_rules
 from unsupnlp.dependency.tables import Preferences, Table
 from unsupnlp.dependency.traits import Traits, UnitText
 

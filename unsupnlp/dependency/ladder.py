@@ -11,13 +11,13 @@ from unsupnlp.dependency.attachments import Attachments
 from unsupnlp.dependency.guesses import guessed_preferences
 from unsupnlp.dependency.model import Model
 from unsupnlp.dependency.options import MAX_CLASSES, STAGES, Options
+from unsupnlp.dependency.preferences import rule_preferences
 from unsupnlp.dependency.rules import (
     Rule,
     are_universal,
     is_root,
     named,
     own_rules,
-    rule_preferences,
 )
 from unsupnlp.dependency.shards import Shard
 from unsupnlp.dependency.stages import Model1Stage, ValenceStage

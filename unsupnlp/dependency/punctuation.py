@@ -16,7 +16,9 @@ def punctuation_flags(
     tag_numbers: NDArray[np.integer],
 ) -> NDArray[np.bool_]:
     """Whether each token is punctuation: by its tag if that is UPOS, and else by its spelling."""
-    by_spelling = np.array(list(map(is_punctuation, words)), bool)[word_numbers]
     by_tag = np.array([tag == "PUNCT" for tag in tags], bool)[tag_numbers]
+    if UPOS.issuperset(tags):
+        return np.asarray(by_tag)
     is_upos = np.array([tag in UPOS for tag in tags], bool)[tag_numbers]
+    by_spelling = np.array(list(map(is_punctuation, words)), bool)[word_numbers]
     return np.asarray(np.where(is_upos, by_tag, by_spelling))

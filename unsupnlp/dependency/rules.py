@@ -1,4 +1,4 @@
-"""Soft preferences among named classes, from a file such as `universal.rules`."""
+"""Rules that prefer some arcs among named classes, from a file such as `universal.rules`."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,12 +7,9 @@ from importlib import resources
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from unsupnlp.corpus import Corpus, lower_case
-from unsupnlp.dependency.order import precedence
-from unsupnlp.dependency.tables import MAX_BARRIERS, Barriers, Preferences, Table
-from unsupnlp.dependency.traits import UnitText
+from unsupnlp.dependency.tables import MAX_BARRIERS, Table
 from unsupnlp.errors import InputError
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.formats.text import unquoted
@@ -21,13 +18,10 @@ Names = tuple[str, ...]
 
 _SIDES = {"left": (0,), "right": (1,)}
 _FORM = "HEADS DEPENDENTS WEIGHT [left|right] [across TAGS] [like TAGS TAGS]"
-_PUNCTUATION = ("PUNCT",)
+PUNCTUATION = ("PUNCT",)
 WEIGHT_RANGE = 1e-6, 1e6
 # Tags are universal if this share of the tokens have UPOS names, which leaves room for older ones.
 _LEAST_UNIVERSAL_SHARE = 0.7
-# A class whose tags are only guessed is one that `across` names if this share of it is.
-_LEAST_BARRIER_SHARE = 0.4
-_TINY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -43,14 +37,14 @@ class Rule:
 
     def names(self) -> set[str]:
         """All the classes that the rule names. As a condition, PUNCT is no class."""
-        conditions = (names for names in (self.across, *self.like) if not _is_punctuation(names))
+        conditions = (names for names in (self.across, *self.like) if not names_punctuation(names))
         return set().union(self.heads, self.dependents, *conditions)
 
 
 def read_rules(lines: Iterable[str], name: str) -> list[Rule]:
     """Read a rule from each line that is not blank or a comment. Errors call the file `name`."""
     rules: list[Rule] = []
-    barriers = {(), _PUNCTUATION}
+    barriers = {(), PUNCTUATION}
     for number, line in enumerate(lines, 1):
         fields = list(map(unquoted, line.split()))
         if not fields or fields[0].startswith("#"):
@@ -120,11 +114,11 @@ def is_root(name: str, classes: Sequence[str]) -> bool:
     return name == "ROOT" or (lower_case(name) == "root" and name not in classes)
 
 
-def _is_punctuation(names: Names) -> bool:
-    return tuple(name.upper() for name in names) == _PUNCTUATION
+def names_punctuation(names: Names) -> bool:
+    return tuple(name.upper() for name in names) == PUNCTUATION
 
 
-def _matching(names: Names, classes: Sequence[str]) -> NDArray[np.bool_]:
+def matching(names: Names, classes: Sequence[str]) -> NDArray[np.bool_]:
     flags = np.zeros(len(classes), bool)
     flags[[number for name in names for number in named(name, classes)]] = True
     return flags
@@ -137,55 +131,10 @@ def rule_weights(rules: Iterable[Rule], classes: Sequence[str]) -> tuple[Table, 
     """
     arcs, roots = np.zeros((2, len(classes), len(classes))), np.zeros(len(classes))
     for rule in rules:
-        dependents = _matching(rule.dependents, classes)
-        pairs = np.outer(_matching(rule.heads, classes), dependents)
+        dependents = matching(rule.dependents, classes)
+        pairs = np.outer(matching(rule.heads, classes), dependents)
         arcs[list(rule.sides)] += math.log(rule.weight) * pairs
         if any(is_root(name, classes) for name in rule.heads):
             roots += math.log(rule.weight) * dependents
     least, most = np.log(WEIGHT_RANGE)
     return np.exp(arcs.clip(least, most)), np.exp(roots.clip(least, most))
-
-
-def rule_preferences(
-    rules: Iterable[Rule], text: UnitText, tags: Sequence[str], shares: Table
-) -> Preferences:
-    """What rules over some `tags` prefer in a text. `shares` says how much each unit is each tag.
-
-    A factor between two units is the mean of those between their tags.
-    """
-    units = text.units
-    sizes = np.bincount(text.tokens, minlength=len(units)).astype(np.float64)[:, None] + _TINY
-    # A sparse product adds in one order on every processor, which a dense one does not.
-    by_unit = csr_array(shares)
-    by_class = csr_array(units.by_class(sizes * shares, 0) / units.by_class(sizes, 0))
-
-    def tokens_of(names: Names) -> Table | None:
-        return None if _is_punctuation(names) else (by_unit @ _matching(names, tags))[text.tokens]
-
-    def for_this_order(rule: Rule) -> list[Rule]:
-        if not rule.like:
-            return [rule]
-        before = rule.weight ** precedence(text.stripped, *map(tokens_of, rule.like))
-        weights = before, 1 / before
-        return [replace(rule, weight=weights[side], sides=(side,), like=()) for side in rule.sides]
-
-    def between_classes(own: list[Rule]) -> Table:
-        return _mean_factors(rule_weights(own, tags)[0], by_class)
-
-    by_barrier: dict[Names, list[Rule]] = {(): [], _PUNCTUATION: []}
-    for rule in rules:
-        passed = _PUNCTUATION if _is_punctuation(rule.across) else rule.across
-        by_barrier.setdefault(passed, []).extend(for_this_order(rule))
-    arcs, roots = rule_weights(by_barrier.pop(()), tags)
-    across_punctuation = between_classes(by_barrier.pop(_PUNCTUATION))
-    across_words = [
-        (by_class @ _matching(names, tags) > _LEAST_BARRIER_SHARE, between_classes(own))
-        for names, own in by_barrier.items()
-    ]
-    barriers = Barriers.of(across_punctuation, across_words)
-    return Preferences(_mean_factors(arcs, by_unit), np.exp(by_unit @ np.log(roots)), barriers)
-
-
-def _mean_factors(factors: Table, shares: csr_array) -> Table:
-    """From factors by side and two tags, those by side and two rows of `shares`."""
-    return np.array([shares @ (shares @ side.T).T for side in factors])

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from unsupnlp.corpus import Corpus, Part
 from unsupnlp.corpus.histogram import Histogram
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _DAMPED_RESOLUTION = 8
 
@@ -62,13 +64,15 @@ class Bigrams:
         sums = np.append(0, self.counts.cumsum(dtype=np.int64))
         return np.asarray(np.diff(sums[self.offsets]).reshape(-1, 2) + self.repeats[:, None])
 
-    def by_class(self, classes: NDArray[Any], count: int) -> sparse.csr_array:
+    def by_class(self, classes: NDArray[Any], count: int) -> "csr_array":
         """By word: the counts of each class and the boundary before it, and then those after it."""
+        from scipy.sparse import csr_array  # slow to import, and a saved tagger has no need
+
         words, states = len(classes), count + 1
         sides = np.tile(np.array([0, states], np.int32), words).repeat(np.diff(self.offsets))
         columns = sides + np.append(classes, count).astype(np.int32)[self.neighbours]
         counts = self.counts / np.float32(self.resolution)
-        table = sparse.csr_array((counts, columns, self.offsets[::2].copy()), (words, 2 * states))
+        table = csr_array((counts, columns, self.offsets[::2].copy()), (words, 2 * states))
         table.sum_duplicates()
         return table
 
