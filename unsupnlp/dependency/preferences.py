@@ -1,85 +1,68 @@
-"""Soft preferences among classes that have no known names, from how each is distributed.
+"""The factors that rules put on the valence model's weights, for one text and its word order."""
 
-Three things show without any tree. A function class has few rare words, and heads little. A verb
-class is dispersed over more sentences than chance would give it, since most have one verb and few
-have many. And a class that often stands next to punctuation tends to follow its head.
-"""
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from unsupnlp.corpus.punctuation import StrippedText
-from unsupnlp.corpus.rates import inverse_frequencies, relative_means
-from unsupnlp.dependency.tables import Barriers, Preferences
-from unsupnlp.dependency.units import Tagged, Units
+from unsupnlp.dependency.order import precedence
+from unsupnlp.dependency.rules import (
+    PUNCTUATION,
+    Names,
+    Rule,
+    matching,
+    names_punctuation,
+    rule_weights,
+)
+from unsupnlp.dependency.tables import Barriers, Preferences, Table
+from unsupnlp.dependency.traits import UnitText
 
-# A class whose words have this share of the usual inverse frequency is half a function class.
-_FUNCTION_RARITY = 0.25
-_MAX_LOG_DISPERSION = 0.15
-_DISPERSION_PSEUDO_COUNT = 5
-# A unit's rate at the edges of segments backs off to its class's, and is kept away from zero.
-_EDGE_RATE_STRENGTH = 30
-_EDGE_RATE_FLOOR = 0.1
-
-# Log-weights, tuned for UAS on the UD treebanks of six languages: en, de, fi, tr, zh and vi.
-_FUNCTION_AS_HEAD = -3
-_VERB_AS_HEAD = 0.75
-_INITIAL_AS_HEAD = -0.2
-_FUNCTION_AS_ROOT = -4
-_VERB_AS_ROOT = 2
-_EDGE_FOLLOWS_HEAD = 0.3
-_FINAL_HEAD_TAKES_RIGHT = 0.2
-_FINAL_HEAD_TAKES_FUNCTION = 0.2
-# A few sentences show none of these, and their trees become chains that run either way by chance.
-# Heads more often follow their dependents, so that is preferred, ever less as the tokens grow.
-# Tuned on 5 to 100 sentences of seven languages.
-_HEAD_FOLLOWS_TOKENS = 300, 1000
-_HEAD_FOLLOWS = 0.4, 0
+# A class whose tags are only guessed is one that `across` names if this share of it is.
+_LEAST_BARRIER_SHARE = 0.4
+_TINY = 1e-3
 
 
-def distributional_preferences(
-    text: Tagged, stripped: StrippedText, units: Units, tokens: NDArray[np.int32]
+def rule_preferences(
+    rules: Iterable[Rule], text: UnitText, tags: Sequence[str], shares: Table
 ) -> Preferences:
-    """Guess which units make good heads and roots. `tokens` has each stripped token's unit."""
-    classes = units.class_of[tokens]
-    class_count = len(units.classes)
+    """What rules over some `tags` prefer in a text. `shares` says how much each unit is each tag.
 
-    def class_rate(values: NDArray[np.generic]) -> NDArray[np.float64]:
-        return relative_means(values, classes, class_count)[units.class_of]
+    A factor between two units is the mean of those between their tags.
+    """
+    units = text.units
+    sizes = np.bincount(text.tokens, minlength=len(units)).astype(np.float64)[:, None] + _TINY
+    # A sparse product adds in one order on every processor, which a dense one does not.
+    by_unit = csr_array(shares)
+    by_class = csr_array(units.by_class(sizes * shares, 0) / units.by_class(sizes, 0))
 
-    def log_rate(flags: NDArray[np.bool_]) -> NDArray[np.float64]:
-        rate = relative_means(flags, tokens, len(units), class_rate(flags), _EDGE_RATE_STRENGTH)
-        return np.log(rate + _EDGE_RATE_FLOOR)
+    def tokens_of(names: Names) -> Table | None:
+        return None if names_punctuation(names) else (by_unit @ matching(names, tags))[text.tokens]
 
-    # How much each unit is like a function word, a verb, and a segment's first or last word.
-    rarity = class_rate(inverse_frequencies(text.words, stripped))
-    function = 1 / (1 + (rarity / _FUNCTION_RARITY) ** 2)
-    dispersion = np.log(_dispersion(classes, class_count, stripped))
-    dispersion = dispersion.clip(-_MAX_LOG_DISPERSION, _MAX_LOG_DISPERSION) / _MAX_LOG_DISPERSION
-    verb = dispersion[units.class_of] * (1 - function)
-    initial = log_rate(stripped.is_first)
-    final = log_rate(stripped.is_last)
+    def for_this_order(rule: Rule) -> list[Rule]:
+        if not rule.like:
+            return [rule]
+        before = rule.weight ** precedence(text.stripped, *map(tokens_of, rule.like))
+        weights = before, 1 / before
+        return [replace(rule, weight=weights[side], sides=(side,), like=()) for side in rule.sides]
 
-    as_head = _FUNCTION_AS_HEAD * function + _VERB_AS_HEAD * verb + _INITIAL_AS_HEAD * initial
-    as_root = _FUNCTION_AS_ROOT * function + _VERB_AS_ROOT * verb
-    rightward = _EDGE_FOLLOWS_HEAD * (final + initial) + _FINAL_HEAD_TAKES_RIGHT * final[:, None]
-    rightward -= np.interp(len(tokens), _HEAD_FOLLOWS_TOKENS, _HEAD_FOLLOWS)
-    arcs = as_head[:, None] + _FINAL_HEAD_TAKES_FUNCTION * np.outer(final, function)
-    return Preferences(
-        np.exp([arcs - rightward, arcs + rightward]), np.exp(as_root), Barriers.none(class_count)
-    )
+    def between_classes(own: list[Rule]) -> Table:
+        return _mean_factors(rule_weights(own, tags)[0], by_class)
+
+    by_barrier: dict[Names, list[Rule]] = {(): [], PUNCTUATION: []}
+    for rule in rules:
+        passed = PUNCTUATION if names_punctuation(rule.across) else rule.across
+        by_barrier.setdefault(passed, []).extend(for_this_order(rule))
+    arcs, roots = rule_weights(by_barrier.pop(()), tags)
+    across_punctuation = between_classes(by_barrier.pop(PUNCTUATION))
+    across_words = [
+        (by_class @ matching(names, tags) > _LEAST_BARRIER_SHARE, between_classes(own))
+        for names, own in by_barrier.items()
+    ]
+    barriers = Barriers.of(across_punctuation, across_words)
+    return Preferences(_mean_factors(arcs, by_unit), np.exp(by_unit @ np.log(roots)), barriers)
 
 
-def _dispersion(
-    classes: NDArray[np.intp], class_count: int, stripped: StrippedText
-) -> NDArray[np.float64]:
-    """How many sentences have each class, over how many would if its tokens fell at random."""
-    lengths = np.diff(stripped.offsets)
-    sentences = np.repeat(np.arange(len(lengths)), lengths)
-    present = np.unique(sentences * class_count + classes) % class_count
-    observed = np.bincount(present, minlength=class_count)
-    other_share = 1 - np.bincount(classes, minlength=class_count) / len(classes)
-    by_length = np.bincount(lengths)
-    chance_present = 1 - other_share ** np.arange(len(by_length))[:, None]
-    expected = (by_length[:, None] * chance_present).sum(axis=0)
-    return np.asarray((observed + _DISPERSION_PSEUDO_COUNT) / (expected + _DISPERSION_PSEUDO_COUNT))
+def _mean_factors(factors: Table, shares: csr_array) -> Table:
+    """From factors by side and two tags, those by side and two rows of `shares`."""
+    return np.array([shares @ (shares @ side.T).T for side in factors])

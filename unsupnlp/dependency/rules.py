@@ -1,4 +1,4 @@
-"""Soft preferences among named classes, from a file such as `universal.rules`."""
+"""Rules that prefer some arcs among named classes, from a file such as `universal.rules`."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus, lower_case
-from unsupnlp.corpus.punctuation import StrippedText
-from unsupnlp.dependency.order import precedence
-from unsupnlp.dependency.tables import MAX_BARRIERS, Barriers, Preferences, Table
-from unsupnlp.dependency.units import Units
+from unsupnlp.dependency.tables import MAX_BARRIERS, Table
 from unsupnlp.errors import InputError
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.formats.text import unquoted
@@ -21,7 +18,7 @@ Names = tuple[str, ...]
 
 _SIDES = {"left": (0,), "right": (1,)}
 _FORM = "HEADS DEPENDENTS WEIGHT [left|right] [across TAGS] [like TAGS TAGS]"
-_PUNCTUATION = ("PUNCT",)
+PUNCTUATION = ("PUNCT",)
 WEIGHT_RANGE = 1e-6, 1e6
 # Tags are universal if this share of the tokens have UPOS names, which leaves room for older ones.
 _LEAST_UNIVERSAL_SHARE = 0.7
@@ -40,14 +37,14 @@ class Rule:
 
     def names(self) -> set[str]:
         """All the classes that the rule names. As a condition, PUNCT is no class."""
-        conditions = (names for names in (self.across, *self.like) if not _is_punctuation(names))
+        conditions = (names for names in (self.across, *self.like) if not names_punctuation(names))
         return set().union(self.heads, self.dependents, *conditions)
 
 
 def read_rules(lines: Iterable[str], name: str) -> list[Rule]:
     """Read a rule from each line that is not blank or a comment. Errors call the file `name`."""
     rules: list[Rule] = []
-    barriers = {(), _PUNCTUATION}
+    barriers = {(), PUNCTUATION}
     for number, line in enumerate(lines, 1):
         fields = list(map(unquoted, line.split()))
         if not fields or fields[0].startswith("#"):
@@ -117,11 +114,11 @@ def is_root(name: str, classes: Sequence[str]) -> bool:
     return name == "ROOT" or (lower_case(name) == "root" and name not in classes)
 
 
-def _is_punctuation(names: Names) -> bool:
-    return tuple(name.upper() for name in names) == _PUNCTUATION
+def names_punctuation(names: Names) -> bool:
+    return tuple(name.upper() for name in names) == PUNCTUATION
 
 
-def _matching(names: Names, classes: Sequence[str]) -> NDArray[np.bool_]:
+def matching(names: Names, classes: Sequence[str]) -> NDArray[np.bool_]:
     flags = np.zeros(len(classes), bool)
     flags[[number for name in names for number in named(name, classes)]] = True
     return flags
@@ -134,40 +131,10 @@ def rule_weights(rules: Iterable[Rule], classes: Sequence[str]) -> tuple[Table, 
     """
     arcs, roots = np.zeros((2, len(classes), len(classes))), np.zeros(len(classes))
     for rule in rules:
-        dependents = _matching(rule.dependents, classes)
-        pairs = np.outer(_matching(rule.heads, classes), dependents)
+        dependents = matching(rule.dependents, classes)
+        pairs = np.outer(matching(rule.heads, classes), dependents)
         arcs[list(rule.sides)] += math.log(rule.weight) * pairs
         if any(is_root(name, classes) for name in rule.heads):
             roots += math.log(rule.weight) * dependents
     least, most = np.log(WEIGHT_RANGE)
     return np.exp(arcs.clip(least, most)), np.exp(roots.clip(least, most))
-
-
-def rule_preferences(
-    rules: Iterable[Rule], units: Units, stripped: StrippedText, tokens: NDArray[np.int32]
-) -> Preferences:
-    """What the rules prefer in a text. `tokens` has each stripped token's unit."""
-    classes, class_of = units.classes, units.class_of
-
-    def tokens_of(names: Names) -> NDArray[np.bool_] | None:
-        return None if _is_punctuation(names) else _matching(names, classes)[class_of][tokens]
-
-    def for_this_order(rule: Rule) -> list[Rule]:
-        if not rule.like:
-            return [rule]
-        before = rule.weight ** precedence(stripped, *map(tokens_of, rule.like))
-        weights = before, 1 / before
-        return [replace(rule, weight=weights[side], sides=(side,), like=()) for side in rule.sides]
-
-    by_barrier: dict[Names, list[Rule]] = {(): [], _PUNCTUATION: []}
-    for rule in rules:
-        passed = _PUNCTUATION if _is_punctuation(rule.across) else rule.across
-        by_barrier.setdefault(passed, []).extend(for_this_order(rule))
-    arcs, roots = rule_weights(by_barrier.pop(()), classes)
-    across_punctuation, _ = rule_weights(by_barrier.pop(_PUNCTUATION), classes)
-    across_words = [
-        (_matching(names, classes), rule_weights(own, classes)[0])
-        for names, own in by_barrier.items()
-    ]
-    barriers = Barriers.of(across_punctuation, across_words)
-    return Preferences(arcs[:, class_of][:, :, class_of], roots[class_of], barriers)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -22,11 +22,19 @@ Below = TypeVar("Below")
 Own = TypeVar("Own")
 
 _SHARD_TOKENS = 1 << 15
+_LEAST_LOG_EMISSION = -50  # so that a sentence's likeliest path stays within float32's range
 # A pair of words that comes n times counts as n to a power, since a set phrase says less of its
 # words' tags than as many different neighbours do. A small text has no evidence to spare, so the
 # power falls as the text grows. Tuned on the treebanks of docs/tag.md, and on parts of them.
 _DAMPING_TOKENS = 3000, 10_000
 _DAMPING_POWERS = 1.0, 0.7
+# Text of another kind has set phrases of its own, and repeats words in uses that the input does not
+# have. So the more of the text is not input, the more are pairs damped, and the more does a common
+# word's spelling weigh against its neighbours. Tuned on the `--unlabelled` texts of docs/tag.md.
+_OTHER_TEXT_SHARES = 0, 0.75
+_DAMPING_FACTORS = 1, 0.79
+_EMPHASIS_SCALES = 1, 0.75
+_EMPHASIS_POWERS = 0.5, 0.65
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,13 @@ class Weights:
             return self
         power = np.float32(1 / temperature)
         return Weights(self.tags, self.transitions**power, self.emissions**power, self.scale**power)
+
+    def with_log_emissions(self, scores: NDArray[np.float32]) -> "Weights":
+        """With emissions whose logarithms are the rows of `scores`, less the largest of each."""
+        relative = scores - scores.max(axis=1, keepdims=True)
+        emissions = np.zeros((len(scores), len(self.scale)), np.float32)
+        emissions[:, : self.tags] = np.exp(relative.clip(_LEAST_LOG_EMISSION))
+        return replace(self, emissions=emissions)
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,11 @@ class Shard:
             order = np.argsort(-np.diff(offsets), kind="stable")
             words, own_tokens = np.unique(tokens, return_inverse=True)
             yield cls(number, span, offsets, order, words, own_tokens.astype(np.int32))
+
+    def by_token(self) -> "Shard":
+        """For emissions that have a row for each of its tokens."""
+        places = np.arange(len(self.tokens), dtype=np.int32)
+        return replace(self, words=places, tokens=places)
 
     def trellis(self, weights: Weights) -> Trellis:
         return Trellis(
@@ -90,8 +110,14 @@ class Shard:
 class _Forms:
     """The forms of a text that do not depend on the number of tags."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, input_size: int) -> None:
         self.corpus = corpus
+        # In a small text, no other text is large enough to drown the input.
+        largeness = np.interp(corpus.size, _DAMPING_TOKENS, (0, 1))
+        self._other_share = largeness * (1 - input_size / max(corpus.size, 1))
+
+    def _for_other_text(self, ends: tuple[float, float]) -> float:
+        return float(np.interp(self._other_share, _OTHER_TEXT_SHARES, ends))
 
     @cached_property
     def bigrams(self) -> Bigrams:
@@ -100,7 +126,7 @@ class _Forms:
     @cached_property
     def damped_bigrams(self) -> Bigrams:
         power = np.interp(self.corpus.size, _DAMPING_TOKENS, _DAMPING_POWERS)
-        return self.bigrams.damped(float(power))
+        return self.bigrams.damped(float(power) * self._for_other_text(_DAMPING_FACTORS))
 
     @cached_property
     def spelling(self) -> Spelling:
@@ -109,7 +135,8 @@ class _Forms:
     @cached_property
     def emphasis(self) -> NDArray[np.float32]:
         """The power of each word's spelling, which must keep up with its evidence from context."""
-        return np.sqrt(self.corpus.frequencies, dtype=np.float32)
+        scale, power = map(self._for_other_text, (_EMPHASIS_SCALES, _EMPHASIS_POWERS))
+        return np.asarray(scale * self.corpus.frequencies**power, np.float32)
 
     @cached_property
     def shards(self) -> Shelf[Shard]:
@@ -117,11 +144,22 @@ class _Forms:
 
 
 class Text:
-    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros."""
+    """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros.
 
-    def __init__(self, corpus: Corpus, tags: int) -> None:
+    The tags are meant for its first `input_sentences`, and the others are only more evidence.
+    With 0, they are meant for all.
+    """
+
+    def __init__(self, corpus: Corpus, tags: int, input_sentences: int = 0) -> None:
         self.corpus, self.tags = corpus, tags
-        self._forms = _Forms(corpus)
+        self._input_sentences = input_sentences or len(corpus)
+        self._forms = _Forms(corpus, int(corpus.offsets[self._input_sentences]))
+
+    def input(self) -> "Text | None":
+        """The input by itself, with the words of the whole. None if it is the whole."""
+        if self._input_sentences == len(self.corpus):
+            return None
+        return Text(self.corpus.head(self._input_sentences), self.tags)
 
     def with_tags(self, tags: int) -> "Text":
         text = copy.copy(self)
