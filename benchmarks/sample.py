@@ -6,7 +6,7 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from harness import Cost, brown_text, in_turn, main, measure, print_table, required, unsupnlp
+from harness import Cost, in_turn, main, measure, print_table, required, unsupnlp
 
 ROOT = Path(__file__).parent.parent
 MODELS = ROOT / "examples" / "models"
@@ -126,7 +126,7 @@ def jags(arguments: Namespace, scratch: Path) -> None:
         return [f"{sum(map(len, documents)):,}", *times, f"{long.megabytes:,.0f} MB"]
 
     header = ["Tokens", "Sweep", "JAGS's", "Ratio", "JAGS's memory"]
-    print_table(header, (row(*each) for each in ((1, 20), (2, 20))))
+    print_table(header, [row(1, 20)])  # JAGS is slow to start on more documents
 
 
 def start(arguments: Namespace, scratch: Path) -> None:
@@ -153,31 +153,5 @@ def start(arguments: Namespace, scratch: Path) -> None:
     del os.environ["XDG_CACHE_HOME"]
 
 
-def models(arguments: Namespace, scratch: Path) -> None:
-    brown, pairs = (
-        arguments.data / "brown" / "documents.txt",
-        arguments.data / "bitext" / "en-fr.txt",
-    )
-    sentences = brown_text(arguments, scratch)
-    commands = {
-        "LDA, uncollapsed": lda(brown, "--sampler", "uncollapsed"),
-        "Multinomials, 20 classes": [
-            MODELS / "multinomials.hier",
-            f"--data=w={brown}",
-            "--set=K=20",
-        ],
-        "HMM, 17 tags": [MODELS / "hmm.hier", f"--data=w={sentences}", "--set=K=17"],
-        "IBM Model 1, `en-fr.txt`": [MODELS / "model1.hier", f"--data=e,f={pairs}"],
-    }
-
-    def row(name: str) -> list[str]:
-        keep = "--keep", "a" if "IBM" in name else "b"
-        unsupnlp("sample", *commands[name], "--iterations", 1, *keep)
-        seconds = our_sweep(*commands[name], "--burn-in", 0, *keep, sweeps=20)
-        return [name, f"{seconds * 1000:.0f} ms"]
-
-    print_table(["Model", "Sweep"], map(row, commands))
-
-
 if __name__ == "__main__":
-    main(__doc__, [speed, memory, jags, start, models], jags="the program of JAGS 4")
+    main(__doc__, [speed, memory, jags, start], jags="the program of JAGS 4")
