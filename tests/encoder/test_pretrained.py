@@ -69,7 +69,8 @@ def test_it_improves_tags_but_not_under_a_cipher():
     def score(tagger):
         return unsupnlp.score_tags(trees, tagger.annotate(text))["many_to_one"]
 
-    assert score(unsupnlp.Tagger.train(text, encoder=NAME)) > score(unsupnlp.Tagger.train(text)) + 2
+    tagger = unsupnlp.Tagger.train(text, encoder=NAME)
+    assert score(tagger) > score(unsupnlp.Tagger.train(text)) + 2
     secret = codecs.encode(SAMPLE.read_text(), "rot13").splitlines()
     assert unsupnlp.Tagger.train(secret, encoder=NAME).encoder is None
 

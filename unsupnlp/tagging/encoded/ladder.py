@@ -44,6 +44,7 @@ _STATE_ITERATIONS = 10
 _VECTOR_ITERATIONS = 15
 _VECTOR_POWER = 0.4  # a vector knows its word and its neighbours, which the HMM counts too
 _PSEUDO_EMISSIONS = 0.01
+_MOST_PSEUDO_EMISSIONS = 0.25  # or `show` would list words that a tag never had
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ def _fitted(
     """A word's counts stand in for its mean vector, so a token needs only its own."""
     text, emissions = sample.text, state.emissions.astype(np.float32)
     base = as_base(spelling_beliefs(text, emissions, with_own_tags=False))
+    base = base.clip(max=_MOST_PSEUDO_EMISSIONS / _PSEUDO_EMISSIONS)
     betas = np.full(text.tags, _PSEUDO_EMISSIONS)
     counts = Counts(text, state.transitions, emissions, base, PSEUDO_TRANSITIONS, betas)
     hmm = fitted_tagger(counts, counts.smoothed(step)[0], options)
