@@ -15,10 +15,10 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.scoring.tags import Confusion
 from unsupnlp.tagging.ladder import train
-from unsupnlp.tagging.options import DEFAULT_TAGS, SAMPLERS, Options
+from unsupnlp.tagging.options import DEFAULT_START, DEFAULT_TAGS, SAMPLERS, Options
 from unsupnlp.training import Run
 
-STARTS = {"random": "From a random start", "lexicon": "From the ladder"}
+STARTS = {"random": "From a random start", DEFAULT_START: "From the ladder"}
 COMMONEST = 100
 Trace = list[dict[str, Any]]
 
@@ -56,7 +56,7 @@ def row(sampler: str, start: str, trace: Trace) -> list[str]:
     moves = np.mean([record["moved"] for record in own[len(own) // 10 + 1 :]])
     seconds, last = sum(record["seconds"] for record in trace), trace[-1]
     figures = f"{seconds:.0f} s", f"{last['fit']:.3f}", f"{last['accuracy']:.1f}", f"{moves:.2f}"
-    return [start.replace("lexicon", "ladder"), f"`{sampler}`", f"{len(own):,}", *figures]
+    return [start.replace(DEFAULT_START, "ladder"), f"`{sampler}`", f"{len(own):,}", *figures]
 
 
 def draw(traces: dict[tuple[str, str], Trace], path: Path) -> None:

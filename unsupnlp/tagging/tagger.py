@@ -78,7 +78,7 @@ class Tagger(Model):
         suggest      (N, path): write there the N sentences that are most worth correcting next.
         tags         How many, by default 17; a list to choose among; or "auto", to infer it.
         dictionary   Some words' tags, as {"the": "DET", "run": ["NOUN", "VERB"]} or a file.
-        unlabelled   More text to learn from.
+        unlabelled   More text to learn from. The tags are chosen to suit `data`.
         sampler      How the last stage is fitted: "collapsed" (the default), "uncollapsed",
                      "blocked", "collapsed-blocked", "em", "vb" or "type".
         init         What that starts from: "random", "classes", "lexicon", "merge" (the default)
