@@ -3,12 +3,13 @@
 import inspect
 import json
 import os
+import shutil
 import signal
 import time
 
 import numpy as np
 import pytest
-from support import ROOT, SAMPLE, conllu, json_lines, run, spawn, write
+from support import ROOT, SAMPLE, SAVED, conllu, json_lines, run, spawn, write
 
 import unsupnlp
 from unsupnlp import Posterior
@@ -38,6 +39,17 @@ def test_the_command_is_one_call(tmp_path):
     assert (unsupnlp.load(tmp_path / "command").means["theta"] == printed["theta"]).all()
     flags = {each.name for each in main.commands["sample"].params} - {"emit", "quiet"}
     assert flags == inspect.signature(Posterior.train).parameters.keys()
+
+
+def test_a_text_may_come_from_stdin():
+    assert means(LDA[0], "--data=w=-", "--set=K=3", input=SAMPLE.read_text()) == means(*LDA)
+
+
+def test_the_saved_posterior_opens_whole():
+    """It is of p ~ DirSym(1, V), with the words a, b and b."""
+    posterior = unsupnlp.load(SAVED / "posterior-1.npz")
+    assert (posterior.words, posterior.draws["p"].shape) == ({"V": ["b", "a"]}, (2, 4, 2))
+    assert posterior.means["p"] == pytest.approx([3 / 5, 2 / 5])
 
 
 def test_stderr_has_each_choice():
@@ -166,6 +178,15 @@ def test_the_cache_is_private_and_serves_any_size(tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
     assert "needs a C compiler" in run(*arguments, "--set=N=1", status=1).stderr
     assert "update_x" in run(*arguments, "--emit=c").stdout
+
+
+@pytest.mark.parametrize("compiler", ["clang", "clang-14"])
+def test_clang_builds_the_same_sampler(compiler, monkeypatch):
+    if not shutil.which(compiler):
+        pytest.skip(f"there is no {compiler}")
+    expected = means(*LDA)
+    monkeypatch.setenv("CC", compiler)
+    assert means(*LDA) == expected
 
 
 def test_words_stay_text_in_the_report(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.dependency.attachments import Attachments
-from unsupnlp.dependency.options import LABELLED_VERSION, MAX_LENGTH, USES
+from unsupnlp.dependency.options import MAX_LENGTH, USES
 from unsupnlp.dependency.parser import DependencyParser
 from unsupnlp.dependency.tables import MAX_BARRIERS, Barriers, Bias, Table, Tables
 from unsupnlp.dependency.units import Units
@@ -45,7 +45,7 @@ def save(parser: ValenceParser, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> DependencyParser:
     file = ModelFile.read(path, DependencyParser.kind, _VERSION)
-    if file.header["version"] != LABELLED_VERSION:
+    if "head weights" not in file.arrays:
         return _from_file(file)
     from unsupnlp.dependency.labelled import saved
 
