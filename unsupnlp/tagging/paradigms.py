@@ -40,6 +40,7 @@ _LEAST_SHARE = 1e-3
 # The direction is found from so many of the commonest words and contexts, which bounds memory.
 _SAMPLE_WORDS = 30_000
 _SAMPLE_CONTEXTS = 128
+_BLOCK_COLUMNS = 8
 
 
 def siblings_of(words: Sequence[str]) -> sparse.csr_array:
@@ -135,19 +136,28 @@ def _first_correlate(
         return None
     shares = shares[:, np.argsort(-shares.sum(axis=0), kind="stable")[:_SAMPLE_CONTEXTS]]
     sample_endings = Endings(endings.numbers[:, sample])
-    vectors = sample_endings.means(shares[sample].toarray(), _CONTEXT_PSEUDO_WORDS)
+    vectors = shares[sample].toarray()
+    for block in _column_blocks(vectors):
+        block[:] = sample_endings.means(block, _CONTEXT_PSEUDO_WORDS)
     vectors -= vectors.mean(axis=0)
-    if np.allclose(vectors, 0):
-        return None
     within = vectors.T @ vectors
+    if np.allclose(within, 0):
+        return None
     within += _RIDGE * within.diagonal().mean() * np.eye(len(within))
     vectors /= np.sqrt(links.sum(axis=1).clip(1))[:, None]
-    direction = linalg.eigh(vectors.T @ (links @ vectors), within)[1][:, -1:]
+    between = np.hstack([vectors.T @ (links @ block) for block in _column_blocks(vectors)])
+    direction = linalg.eigh(between, within)[1][:, -1:]
     scores = endings.means(shares @ direction, _CONTEXT_PSEUDO_WORDS)[:, 0]
     scores -= scores.mean()
     if np.allclose(scores, 0):
         return None
     return np.asarray(scores / np.copysign(scores.std(), (scores**3).mean()))
+
+
+def _column_blocks(table: Table) -> list[Table]:
+    """Views of a few columns each, so that work on one needs little more memory."""
+    starts = range(0, table.shape[1], _BLOCK_COLUMNS)
+    return [table[:, start : start + _BLOCK_COLUMNS] for start in starts]
 
 
 def _context_log_odds(shares: sparse.csr_array, beliefs: Table) -> Table:
