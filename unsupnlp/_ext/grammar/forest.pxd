@@ -15,6 +15,7 @@ cdef enum:
 cdef class Forest:
     cdef readonly const int32_t[::1] symbols, words, edge_offsets
     cdef readonly const int32_t[:, ::1] edges
+    cdef readonly const float[::1] weights
 
 
 cdef inline float power_of_two(int exponent) noexcept nogil:

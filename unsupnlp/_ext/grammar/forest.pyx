@@ -3,6 +3,7 @@
 An item is a symbol over a span, and comes after all items below it. Its edges are the ways to make
 it, each (rule, left item, right item). A tag's item has none, and has a word. Each item of the
 root symbol ends one sentence, so a treebank is a forest in which no item has two edges.
+Edges may have `weights`, which say what a classifier thinks of them.
 """
 
 from libc.math cimport INFINITY
@@ -14,15 +15,18 @@ import numpy as np
 
 
 cdef class Forest:
-    def __init__(self, symbols, words, edge_offsets, edges):
+    def __init__(self, symbols, words, edge_offsets, edges, weights=None):
         self.symbols, self.words = symbols, words
-        self.edge_offsets, self.edges = edge_offsets, edges
+        self.edge_offsets, self.edges, self.weights = edge_offsets, edges, weights
+        require(weights is None or len(weights) == len(edges))
         require(0 < len(symbols) == len(words) == len(edge_offsets) - 1)
         require(edges.shape == (edge_offsets[len(symbols)], 3))
         require(symbols[len(symbols) - 1] == ROOT)
 
     def __reduce__(self):
         parts = [self.symbols, self.words, self.edge_offsets, self.edges]
+        if self.weights is not None:
+            parts.append(self.weights)
         return Forest, tuple(map(np.asarray, parts))
 
     def pruned(self, const float[::1] posteriors, float threshold):
@@ -40,7 +44,10 @@ cdef class Forest:
         if not items:
             return None
         offsets = columns[2, :items + 1]
-        return Forest(columns[0, :items], columns[1, :items], offsets, edges[:offsets[items]])
+        weights = None if self.weights is None else np.asarray(self.weights)[np.asarray(kept) > 0]
+        return Forest(
+            columns[0, :items], columns[1, :items], offsets, edges[:offsets[items]], weights
+        )
 
     def best_edges(self, const float[::1] scores):
         """Each item's edge in the parse of one sentence that has the highest sum of `scores`."""
@@ -58,6 +65,25 @@ cdef class Forest:
                     score = best[self.edges[edge, LEFT] + 1] + best[self.edges[edge, RIGHT] + 1]
                     if score + scores[edge] > best[item + 1]:
                         best[item + 1], choices[item] = score + scores[edge], edge
+        return result
+
+    def tree_spans(self):
+        """For a treebank, whose trees start with their words: each item's start and end."""
+        result = np.empty((self.symbols.shape[0], 2), np.int32)
+        cdef int32_t[:, ::1] spans = result
+        cdef Py_ssize_t item, left, right, words = 0
+        with nogil:
+            for item in range(self.symbols.shape[0]):
+                if self.words[item] != NOTHING:
+                    spans[item, 0], spans[item, 1] = words, words + 1
+                    words += 1
+                    continue
+                left = self.edges[self.edge_offsets[item], LEFT]
+                right = self.edges[self.edge_offsets[item], RIGHT]
+                spans[item, 0] = spans[right if left == NOTHING else left, 0]
+                spans[item, 1] = spans[right, 1]
+                if self.symbols[item] == ROOT:
+                    words = 0
         return result
 
     def derivation(self, const int32_t[::1] choices):
@@ -108,6 +134,9 @@ cdef int mark_usable(
             for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
                 if kept[edge]:
                     status[self.edges[edge, LEFT] + 1] = status[self.edges[edge, RIGHT] + 1] = USED
+        else:
+            for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
+                kept[edge] = False
     return status[items]
 
 
