@@ -16,7 +16,10 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        depends=[header.as_posix() for header in sorted(KERNELS.rglob("*.h"))],
+        depends=[
+            header.as_posix()
+            for header in sorted({*source.parent.glob("*.h"), *KERNELS.glob("shared/*.h")})
+        ],
         include_dirs=[source.parent.as_posix(), (KERNELS / "shared").as_posix(), np.get_include()],
         library_dirs=[str(Path(np.__file__).parent / "random" / "lib")],
         libraries=["npyrandom", "m"],

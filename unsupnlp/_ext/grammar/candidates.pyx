@@ -6,14 +6,18 @@ where its children meet are independent. So an edge's posterior is a product.
 
 cimport cython
 from libc.math cimport expf, logf
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from unsupnlp._ext.grammar.chart cimport PlainGrammar, span_of
 from unsupnlp._ext.grammar.forest cimport NOTHING, ROOT, SAME, Forest
-from unsupnlp._ext.grammar.spans cimport SpanChart, log_split
+from unsupnlp._ext.grammar.spans cimport CHILDREN, INSIDE, POSTERIOR
 from unsupnlp._ext.shared.common cimport require
 
 import numpy as np
+
+
+cdef enum:
+    USUAL_EDGES = 256  # for each word: the room that is made at first
 
 
 cdef struct Exponents:
@@ -21,33 +25,34 @@ cdef struct Exponents:
 
 
 def candidate_forest(
-    PlainGrammar grammar,
-    SpanChart chart,
-    const int32_t[:, ::1] spans,
-    const float[:, ::1] bottoms,
-    const float[:, ::1] tops,
-    float threshold,
-    exponents,
+    PlainGrammar grammar, likely, const int64_t[::1] offsets, float threshold, exponents,
     Py_ssize_t most_edges,
 ):
-    """The edges whose posteriors reach `threshold`, or None if they make no parse or too many.
+    """The parses whose edges' posteriors reach `threshold`, and by sentence whether it has any.
 
-    `spans` are the chart's likely ones. By span and symbol, `bottoms` has the probability of a tag
-    or of a binary rule's parent, and `tops` that of a unary rule's parent, with none as symbol 0.
+    `likely` is a `classifier.LikelySpans`, of sentences whose words start at `offsets`. The forest
+    is None if there is no parse, as is said of all the sentences if they have too many edges.
     An edge weighs its own split, label and tag, each to the power of one of the `exponents`.
     """
-    require(spans.shape[0] == bottoms.shape[0] == tops.shape[0])
-    require(bottoms.shape[1] == grammar.symbols and tops.shape[1] == grammar.first_intermediate)
     cdef Builder self = Builder()
-    self.grammar, self.chart, self.threshold = grammar, chart, threshold
-    self.spans, self.bottoms, self.tops = spans, bottoms, tops
+    self.grammar, self.offsets, self.threshold = grammar, offsets, threshold
+    self.spans, self.measures = likely.fences, likely.measures
+    self.bottoms, self.tops = likely.bottoms, likely.tops
+    require(self.spans.shape[0] == self.measures.shape[0] == self.bottoms.shape[0])
+    require(self.spans.shape[0] == self.tops.shape[0])
+    require(self.bottoms.shape[1] == grammar.symbols)
+    require(self.tops.shape[1] == grammar.first_intermediate)
     self.exponents.split, self.exponents.label, self.exponents.tag = exponents
-    cdef Py_ssize_t capacity = min(most_edges, 1024 * chart.length)
+    self.places = np.empty(span_of(0, np.diff(offsets).max() + 1), np.int32)
+    self.top_items = np.empty((self.spans.shape[0], 2), np.int32)
+    self.bottom_items, self.heads = np.empty((2, grammar.symbols), np.int32)
+    is_parsed = self.is_parsed = np.zeros(offsets.shape[0] - 1, np.uint8)
+    cdef Py_ssize_t capacity = min(most_edges, USUAL_EDGES * offsets[offsets.shape[0] - 1])
     while not self.gather(capacity):
         if capacity == most_edges:
-            return None
+            return None, np.zeros(len(is_parsed), bool)
         capacity = min(most_edges, 4 * capacity)
-    return self.forest()
+    return self.forest(), is_parsed.view(bool)
 
 
 @cython.final
@@ -55,16 +60,20 @@ cdef class Builder:
     """Lists items from the bottom up, each with its edges, and only those that have an edge."""
 
     cdef PlainGrammar grammar
-    cdef SpanChart chart
+    cdef const int64_t[::1] offsets
     cdef const int32_t[:, ::1] spans
-    cdef const float[:, ::1] bottoms, tops
+    cdef const float[:, ::1] measures, bottoms, tops
     cdef float threshold
     cdef Exponents exponents
+
+    cdef Py_ssize_t sentence, first  # the one at hand, and its first fence
+    cdef int32_t[::1] places  # by span of that sentence, its place in `spans` if it has items
+    cdef uint8_t[::1] is_parsed
 
     cdef Py_ssize_t capacity, item_count, edge_count
     cdef int32_t[::1] symbols, words, edge_offsets, bottom_items
     cdef float[::1] shares  # by item, its probability if its span is in the tree
-    cdef int32_t[:, ::1] top_items  # by span of the chart, the first and the stop
+    cdef int32_t[:, ::1] top_items  # by place in `spans`, the first and the stop
     cdef int32_t[:, ::1] edges
     cdef float[::1] weights
     # A span's binary edges wait here, in a linked list for each parent.
@@ -79,16 +88,18 @@ cdef class Builder:
         self.shares, self.weights, self.waiting_splits = np.empty((3, capacity + 1), np.float32)
         self.edges = np.empty((capacity + 1, 3), np.int32)
         self.waiting = np.empty((capacity + 1, 4), np.int32)
-        self.top_items = np.zeros((span_of(0, self.chart.length + 1), 2), np.int32)
-        self.bottom_items, self.heads = np.empty((2, self.grammar.symbols), np.int32)
         self.edge_offsets[0] = 0
+        cdef Py_ssize_t sentence, index = 0
         with nogil:
-            list_all(self)
+            for sentence in range(self.offsets.shape[0] - 1):
+                index = list_sentence(self, sentence, index)
+                if self.is_full():
+                    break
         return not self.is_full()
 
     cdef forest(self):
         cdef Py_ssize_t items = self.item_count, edges = self.edge_count
-        if not items or self.symbols[items - 1] != ROOT:
+        if not items:
             return None
         parts = self.symbols[:items], self.words[:items], self.edge_offsets[:items + 1]
         forest = Forest(*parts, np.asarray(self.edges)[:edges], self.weights[:edges])
@@ -115,31 +126,46 @@ cdef class Builder:
         return item
 
 
-cdef int list_all(Builder self) except -1 nogil:
-    cdef Py_ssize_t index, span, item, rule
-    for index in range(self.spans.shape[0]):
-        span = span_of(self.spans[index, 0], self.spans[index, 1])
+cdef Py_ssize_t list_sentence(Builder self, Py_ssize_t sentence, Py_ssize_t index) except -1 nogil:
+    """List a sentence whose spans start at `index`, and return where the next one's do."""
+    cdef Py_ssize_t length = self.offsets[sentence + 1] - self.offsets[sentence], start, end
+    cdef Py_ssize_t items = self.item_count, edges = self.edge_count
+    self.sentence, self.first = sentence, self.offsets[sentence] + sentence
+    self.places[:span_of(0, length + 1)] = NOTHING
+    while index < self.spans.shape[0] and self.spans[index, 1] <= self.first + length:
+        start, end = self.spans[index, 0] - self.first, self.spans[index, 1] - self.first
         self.bottom_items[:] = NOTHING
-        if self.spans[index, 1] - self.spans[index, 0] == 1:
+        if end - start == 1:
             list_tags(self, index)
         else:
             list_phrases(self, index)
-        self.top_items[span, 0] = self.item_count
+        self.top_items[index, 0] = self.item_count
         list_tops(self, index)
-        self.top_items[span, 1] = self.item_count
+        self.top_items[index, 1] = self.item_count
         if self.is_full():
-            return 0
-    span = span_of(0, self.chart.length)
+            return index
+        if self.item_count > self.top_items[index, 0]:
+            self.places[span_of(start, end)] = index
+        index += 1
+    self.is_parsed[sentence] = list_root(self, self.places[span_of(0, length)])
+    if not self.is_parsed[sentence]:
+        self.item_count, self.edge_count = items, edges
+    return index
+
+
+cdef inline bint list_root(Builder self, Py_ssize_t whole) except -1 nogil:
+    cdef Py_ssize_t rule, item
+    if whole == NOTHING:
+        return False
     for rule in range(self.grammar.first_root, self.grammar.rules):
-        for item in range(self.top_items[span, 0], self.top_items[span, 1]):
+        for item in range(self.top_items[whole, 0], self.top_items[whole, 1]):
             if self.symbols[item] == self.grammar.rights[rule]:
                 self.add_edge(rule, NOTHING, item, 0)
-    self.add_item(ROOT, NOTHING, 1)
-    return 0
+    return self.add_item(ROOT, NOTHING, 1) != NOTHING
 
 
 cdef inline int list_tags(Builder self, Py_ssize_t index) except -1 nogil:
-    cdef int tag, word = self.spans[index, 0]
+    cdef int tag, word = self.spans[index, 0] - self.sentence
     for tag in range(ROOT + 1, self.grammar.first_phrase):
         if self.bottoms[index, tag] >= self.threshold:
             self.bottom_items[tag] = self.add_item(tag, word, self.bottoms[index, tag])
@@ -147,16 +173,21 @@ cdef inline int list_tags(Builder self, Py_ssize_t index) except -1 nogil:
 
 
 cdef inline int list_phrases(Builder self, Py_ssize_t index) except -1 nogil:
-    cdef Py_ssize_t start = self.spans[index, 0], end = self.spans[index, 1]
+    cdef Py_ssize_t start = self.spans[index, 0] - self.first
+    cdef Py_ssize_t end = self.spans[index, 1] - self.first
     cdef Py_ssize_t middle, left, right, lefts, rights, key, rule, parent, edge, count = 0
     cdef float split, by_split, by_children
     self.heads[:] = NOTHING
     for middle in range(start + 1, end):
-        lefts, rights = span_of(start, middle), span_of(middle, end)
-        if not (self.top_items[lefts, 1] and self.top_items[rights, 1]):
+        lefts, rights = self.places[span_of(start, middle)], self.places[span_of(middle, end)]
+        if lefts == NOTHING or rights == NOTHING:
             continue
-        split = log_split(self.chart, start, middle, end)
-        by_split = self.chart.posteriors[start, end] * expf(split)
+        # The log-probability that the span, if it is in the tree, has its children meet here.
+        split = self.measures[lefts, INSIDE] + self.measures[rights, INSIDE]
+        split = min(split - self.measures[index, CHILDREN], <float> 0)
+        by_split = self.measures[index, POSTERIOR] * expf(split)
+        if by_split < self.threshold:
+            continue
         for left in range(self.top_items[lefts, 0], self.top_items[lefts, 1]):
             for right in range(self.top_items[rights, 0], self.top_items[rights, 1]):
                 by_children = by_split * self.shares[left] * self.shares[right]
@@ -210,7 +241,7 @@ cdef inline float add_unary(
     if item == NOTHING:
         return 0
     cdef float share = probability * self.shares[item]
-    if share * self.chart.posteriors[self.spans[index, 0], self.spans[index, 1]] < self.threshold:
+    if share * self.measures[index, POSTERIOR] < self.threshold:
         return 0
     cdef float log_weight = self.exponents.label * logf(probability)
     if self.words[item] != NOTHING:

@@ -7,9 +7,10 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
+from unsupnlp._ext.grammar.products cimport multiply
 from unsupnlp._ext.shared.common cimport aligned_table, require
 from unsupnlp._ext.shared.simd cimport (
-    add_to, flush_denormals, lane_max, lane_sum, larger, load, multiply, padded, prefetch_row,
+    add_to, flush_denormals, lane_max, lane_sum, larger, load, padded, prefetch_row,
     restore_denormals, splat, store, vec, vec_exp,
 )
 
@@ -17,7 +18,7 @@ import numpy as np
 
 
 cdef enum:
-    BLOCK = 32  # rows of a long matrix that are worked on while they are in the cache
+    BLOCK = 64  # rows of a long matrix that are worked on while they are in the cache
     AHEAD = 2  # tokens whose embeddings are fetched before they are needed
 
 

@@ -30,7 +30,7 @@ cdef class Forest:
         return Forest, tuple(map(np.asarray, parts))
 
     def pruned(self, const float[::1] posteriors, float threshold):
-        """One sentence's parses whose every edge passes `threshold`, or None if there is none."""
+        """The parses whose every edge passes `threshold`, or None if the last sentence has none."""
         cdef Py_ssize_t items = self.symbols.shape[0]
         require(posteriors.shape[0] == self.edges.shape[0])
         cdef uint8_t[::1] kept = np.zeros(self.edges.shape[0], np.uint8)
@@ -50,7 +50,7 @@ cdef class Forest:
         )
 
     def best_edges(self, const float[::1] scores):
-        """Each item's edge in the parse of one sentence that has the highest sum of `scores`."""
+        """Each item's edge in its parse that has the highest sum of `scores`."""
         require(scores.shape[0] == self.edges.shape[0])
         result = np.full(self.symbols.shape[0], NOTHING, np.int32)
         cdef int32_t[::1] choices = result
@@ -86,10 +86,13 @@ cdef class Forest:
                     words = 0
         return result
 
-    def derivation(self, const int32_t[::1] choices):
-        """The chosen parse, as rows of (symbol, rule or -1, start, end), children first."""
+    def derivation(self, const int32_t[::1] choices, Py_ssize_t root=NOTHING):
+        """The chosen parse, as rows of (symbol, rule or -1, start, end), children first.
+
+        It is that of the item `root`, or by default the last.
+        """
         cdef Py_ssize_t item, start, edge
-        rows, stack, words = [], [(self.symbols.shape[0] - 1, -1)], 0
+        rows, stack, words = [], [(self.symbols.shape[0] - 1 if root < 0 else root, -1)], 0
         while stack:
             item, start = stack.pop()
             edge = choices[item]
@@ -128,8 +131,9 @@ cdef int mark_usable(
             kept[edge] = (posteriors[edge] > threshold) & status[self.edges[edge, LEFT] + 1]
             kept[edge] &= status[self.edges[edge, RIGHT] + 1]
             status[item + 1] |= kept[edge]
-    status[items] *= USED
     for item in range(items - 1, -1, -1):
+        if self.symbols[item] == ROOT:
+            status[item + 1] *= USED
         if status[item + 1] == USED:
             for edge in range(self.edge_offsets[item], self.edge_offsets[item + 1]):
                 if kept[edge]:

@@ -43,13 +43,13 @@ cdef class Scores:
     cdef double[::1] likelihoods, losses
     cdef float[::1] rule_counts, lexical_counts, posteriors
     cdef const double[::1] shares
-    cdef bint counts, estimates_losses, keeps_posteriors
+    cdef bint is_weighted, counts, estimates_losses, keeps_posteriors
     cdef float least_posterior
 
     def __init__(self, Forest forest, RuleTable rules, lexical, word_starts, tag_starts):
         self.forest, self.rules, self.lexical = forest, rules, lexical
         self.word_starts, self.tag_starts = word_starts, tag_starts
-        self.least_posterior = LEAST_POSTERIOR
+        self.least_posterior, self.is_weighted = LEAST_POSTERIOR, forest.weights is not None
         cdef Py_ssize_t item, size = 1, most = 0, items = 0, most_items = 0, sentences = 0
         with nogil:
             for item in range(forest.symbols.shape[0]):
@@ -114,6 +114,11 @@ cdef class Scores:
         cdef Py_ssize_t left = self.slot(self.forest.edges[edge, LEFT])
         return self.exponents[left] + self.exponents[self.slot(self.forest.edges[edge, RIGHT])]
 
+    cdef inline float edge_scale(self, Py_ssize_t edge, int exponent) noexcept nogil:
+        """What brings the edge's children to its item's `exponent`, times any weight it has."""
+        cdef float scale = power_of_two(self.edge_exponent(edge) - exponent)
+        return scale * self.forest.weights[edge] if self.is_weighted else scale
+
 
 cdef int __fastcall run_sentences(Scores self) except -1 nogil:
     cdef Py_ssize_t item, below, place, sentence = 0
@@ -154,7 +159,7 @@ cdef inline int go_inside(Scores self, Py_ssize_t item) except -1 nogil:
     for edge in range(first + 1, stop):
         exponent = max(exponent, self.edge_exponent(edge))
     for edge in range(first, stop):
-        scale = power_of_two(self.edge_exponent(edge) - exponent)
+        scale = self.edge_scale(edge, exponent)
         if self.forest.edges[edge, RULE] == SAME:
             start = self.places[self.slot(self.forest.edges[edge, RIGHT])]
             for a in range(size):
@@ -227,7 +232,7 @@ cdef inline int go_outside(Scores self, Py_ssize_t item) except -1 nogil:
         for a in range(size):
             self.lexical_counts[start + a] += inside[a] * outside[a]
     for edge in range(self.forest.edge_offsets[item], self.forest.edge_offsets[item + 1]):
-        scale = power_of_two(self.edge_exponent(edge) - self.exponents[slot])
+        scale = self.edge_scale(edge, self.exponents[slot])
         if self.forest.edges[edge, RULE] == SAME:
             start, posterior = self.places[self.slot(self.forest.edges[edge, RIGHT])], 0
             for a in range(size):

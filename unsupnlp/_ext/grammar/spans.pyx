@@ -25,6 +25,10 @@ cdef float LEAST_POSTERIOR = 1e-12  # of a span that passes any down to its chil
 
 @cython.final
 cdef class SpanLayer:
+    cdef const float[:, ::1] fences, widths
+    cdef const float[::1] scorer
+    cdef Py_ssize_t size
+
     def __init__(self, fences, widths, scorer):
         """A row of `fences` has a fence as a start, and then as an end. The last of `widths`
         stands for all that are wider."""
@@ -74,37 +78,91 @@ cdef int __fastcall fill_states(
 
 @cython.final
 cdef class SpanChart:
-    def __init__(self, SpanLayer layer, Py_ssize_t first, Py_ssize_t length):
-        """The posteriors of the spans of a sentence of `length` words, whose fences are from
-        `first` on."""
-        require(first >= 0 and length > 0 and first + length < layer.fences.shape[0])
-        self.layer, self.first, self.length = layer, first, length
-        cdef float[:, :, ::1] tables = np.zeros((5, length + 1, length + 8), np.float32)
+    """Works on one sentence after another. Their words start at `offsets`, and none is empty."""
+
+    cdef SpanLayer layer
+    cdef const int64_t[::1] offsets
+    cdef Py_ssize_t first, length  # the sentence's first fence, and its words
+    # By start and then end, but for those that are by end. Inside scores are logarithms.
+    cdef float[:, ::1] scores, inside, inside_by_end, posteriors, posteriors_by_end
+
+    def __init__(self, SpanLayer layer, offsets):
+        lengths = np.diff(offsets)
+        cdef Py_ssize_t longest = lengths.max()
+        require(lengths.min() > 0 and lengths.sum() + len(lengths) == layer.fences.shape[0])
+        self.layer, self.offsets = layer, offsets
+        cdef float[:, :, ::1] tables = np.zeros((5, longest + 1, longest + 8), np.float32)
         self.scores, self.inside, self.inside_by_end = tables[0], tables[1], tables[2]
         self.posteriors, self.posteriors_by_end = tables[3], tables[4]
-        cdef unsigned mode = flush_denormals()
-        with nogil:
-            fill_chart(self)
-        restore_denormals(mode)
 
     def likely_spans(self, float threshold):
-        """The starts and ends of the spans whose posteriors reach `threshold`, in the order of
-        their ends and then from the shortest."""
-        result = np.empty((self.length * (self.length + 1) // 2, 2), np.int32)
-        cdef int32_t[:, ::1] spans = result
-        cdef Py_ssize_t start, end, count = 0
+        """The fences and the measures of the spans whose posteriors reach `threshold`.
+
+        They are in the order of their ends, and then from the shortest.
+        """
+        lengths = np.diff(self.offsets)
+        # A sentence's posteriors sum to under twice its length. Rounding gets the rest.
+        room = np.minimum(lengths * (lengths + 1) // 2, 3 * lengths / max(threshold, 1e-9)).sum()
+        fences, measures = np.empty((int(room), 2), np.int32), np.empty((int(room), 3), np.float32)
+        cdef int32_t[:, ::1] spans = fences
+        cdef float[:, ::1] values = measures
+        cdef Py_ssize_t sentence, count = 0
+        cdef unsigned mode = flush_denormals()
         with nogil:
-            for end in range(1, self.length + 1):
-                for start in range(end - 1, -1, -1):
-                    spans[count, 0], spans[count, 1] = start, end
-                    count += self.posteriors[start, end] >= threshold
-        return result[:count]
+            for sentence in range(self.offsets.shape[0] - 1):
+                fill_chart(self, sentence)
+                count = list_likely(self, threshold, spans, values, count)
+        restore_denormals(mode)
+        return fences[:count], measures[:count]
+
+    def add_tree_gradients(self, SpanLayer out, const int32_t[:, ::1] spans, float least):
+        """Add the gradient of some trees' negative log-probability to `out`, and return that.
+
+        `spans` are the trees', as fences. Errors of less than `least` are passed over.
+        """
+        cdef Py_ssize_t sentences = self.offsets.shape[0] - 1, sentence, span, first, start, end
+        require(self.layer.size == out.size and self.layer.fences.shape[0] == out.fences.shape[0])
+        require(spans.shape[0] == 2 * self.offsets[sentences] - sentences)
+        cdef double loss = 0
+        cdef unsigned mode = flush_denormals()
+        with nogil:
+            for sentence in range(sentences):
+                fill_chart(self, sentence)
+                loss += self.inside[0, self.length]
+                first = 2 * self.offsets[sentence] - sentence
+                for span in range(first, first + 2 * self.length - 1):
+                    start, end = spans[span, 0] - self.first, spans[span, 1] - self.first
+                    loss -= self.scores[start, end]
+                    self.posteriors[start, end] -= 1
+                pass_scores_back(self, out, least)
+        restore_denormals(mode)
+        return loss
 
 
-cdef int __fastcall fill_chart(SpanChart self) except -1 nogil:
+cdef Py_ssize_t list_likely(
+    SpanChart self, float threshold, int32_t[:, ::1] spans, float[:, ::1] measures, Py_ssize_t count
+) except -1 nogil:
+    cdef Py_ssize_t start, end
+    for end in range(1, self.length + 1):
+        for start in range(end - 1, -1, -1):
+            if self.posteriors[start, end] >= threshold and count < spans.shape[0]:
+                spans[count, 0], spans[count, 1] = self.first + start, self.first + end
+                measures[count, POSTERIOR] = self.posteriors[start, end]
+                measures[count, INSIDE] = self.inside[start, end]
+                measures[count, CHILDREN] = self.inside[start, end] - self.scores[start, end]
+                count += 1
+    return count
+
+
+cdef int __fastcall fill_chart(SpanChart self, Py_ssize_t sentence) except -1 nogil:
     cdef Py_ssize_t start, end, width, k
     cdef Terms terms
     cdef vec sums
+    self.first = self.offsets[sentence] + sentence
+    self.length = self.offsets[sentence + 1] - self.offsets[sentence]
+    for start in range(self.length + 1):
+        for end in range(self.length + 1):
+            self.posteriors[start, end] = self.posteriors_by_end[start, end] = 0
     for width in range(2, self.length + 1):  # a single word is in every tree, and needs no score
         for start in range(self.length - width + 1):
             end, sums = start + width, splat(0)
@@ -161,26 +219,6 @@ def add_state_gradients(
     require(spans.shape[0] == gradients.shape[0] and gradients.shape[1] == layer.size == out.size)
     with nogil:
         pass_states_back(layer, out, spans, gradients)
-
-
-def add_tree_gradients(
-    SpanChart chart, SpanLayer out, const int32_t[:, ::1] spans, float least
-):
-    """Add the gradient of a tree's negative log-probability to `out`, and return that.
-
-    `spans` are the tree's, as fences of the layer. Errors of less than `least` are passed over.
-    The chart is used up.
-    """
-    require(chart.layer.size == out.size and chart.layer.fences.shape[0] == out.fences.shape[0])
-    cdef Py_ssize_t span, start, end
-    cdef double loss = chart.inside[0, chart.length]
-    with nogil:
-        for span in range(spans.shape[0]):
-            start, end = spans[span, 0] - chart.first, spans[span, 1] - chart.first
-            loss -= chart.scores[start, end]
-            chart.posteriors[start, end] -= 1
-        pass_scores_back(chart, out, least)
-    return loss
 
 
 cdef inline void pass_back(Terms terms, Terms out, Py_ssize_t k, vec gradient) noexcept nogil:

@@ -11,16 +11,15 @@ from unsupnlp._ext.grammar.spans import (
     SpanChart,
     SpanLayer,
     add_state_gradients,
-    add_tree_gradients,
 )
-from unsupnlp.grammar.classifier.network import (
+from unsupnlp.formats.columns import Offsets, offsets_of
+from unsupnlp.grammar.guided.network import (
     Dropout,
     Network,
-    Offsets,
     Reading,
-    Weights,
     pass_through,
 )
+from unsupnlp.grammar.guided.words import Described
 from unsupnlp.grammar.layout import Numbers, Values
 from unsupnlp.grammar.rules import NOTHING, ROOT
 from unsupnlp.grammar.treebank import Treebank
@@ -45,7 +44,7 @@ class Examples:
         shards = (treebank.shards[index] for index in range(len(treebank.shards)))
         entries, lengths, spans = zip(*(_shard(each, longest) for each in shards), strict=True)
         words = treebank.entry_words[np.concatenate(entries)]
-        return cls(words, np.append(0, np.concatenate(lengths)).cumsum(), np.concatenate(spans))
+        return cls(words, offsets_of(np.concatenate(lengths)), np.concatenate(spans))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -58,7 +57,7 @@ class Examples:
         starts, lengths = self.offsets[trees], self.lengths[trees]
         words = self.words[_ranges(starts, lengths)]
         spans = self.spans[_ranges(2 * starts - trees, 2 * lengths - 1)]
-        return Examples(words, np.append(0, lengths).cumsum(), spans)
+        return Examples(words, offsets_of(lengths), spans)
 
 
 def _ranges(starts: Offsets, sizes: Offsets) -> Offsets:
@@ -82,25 +81,27 @@ def _shard(trees: Forest, longest: int) -> tuple[Numbers, Numbers, NDArray[np.ui
 
 
 def gradients(
-    network: Network, weights: Weights, words: Values, trees: Examples, dropout: Dropout | None
+    network: Network,
+    flat_weights: Values,
+    embeddings: Values,
+    tokens: Described,
+    trees: Examples,
+    dropout: Dropout | None = None,
 ) -> tuple[float, Values, Values]:
-    """The trees' negative log-probability, and its gradients by weight and by embedded word."""
-    reading = Reading(network, weights, words, trees.offsets, dropout)
-    flat = np.zeros(network.size, np.float32)
+    """The trees' negative log-probability, and its gradients by weight and by embedded token."""
+    weights, flat = network.named(flat_weights), np.zeros(network.size, np.float32)
+    reading = Reading(network, weights, embeddings, tokens, trees.offsets, dropout)
     gradient, by_edge = network.named(flat), np.zeros_like(reading.edges)
+    layer = SpanLayer(reading.edges, weights["widths"], weights["scorer"])
     out = SpanLayer(by_edge, gradient["widths"], gradient["scorer"])
-    counts = 2 * trees.lengths - 1
-    spans = (trees.spans[:, :2] + reading.first_fences.repeat(counts)[:, None]).astype(np.int32)
-    loss, stop = 0.0, 0
-    for first, length in zip(reading.first_fences.tolist(), trees.lengths.tolist(), strict=True):
-        start, stop = stop, stop + 2 * length - 1
-        chart = SpanChart(reading.spans, first, length)
-        loss += add_tree_gradients(chart, out, spans[start:stop], _LEAST_ERROR)
-    is_word = spans[:, END] - spans[:, START] == 1
-    for head, is_own in zip(network.heads, (is_word, ~is_word), strict=True):
+    first_fences = trees.offsets[:-1] + np.arange(len(trees))
+    shifts = first_fences.repeat(2 * trees.lengths - 1)[:, None]
+    spans = (trees.spans[:, :BOTTOM] + shifts).astype(np.int32)
+    loss = SpanChart(layer, trees.offsets).add_tree_gradients(out, spans, _LEAST_ERROR)
+    for head, is_own in network.heads_of(spans):
         own = spans[is_own]
         bottoms, tops = trees.spans[is_own, BOTTOM:].astype(np.intp).T
-        states = reading.spans.states(own)
+        states = layer.states(own)
         errors = head.probabilities(states, weights)
         top_columns = head.first_top + np.where(tops == NOTHING, 0, 1 + tops - head.tops.start)
         right = np.arange(len(own)), np.stack([bottoms - head.bottoms.start, top_columns])
@@ -108,5 +109,5 @@ def gradients(
         errors[right] -= 1
         gradient[f"{head.name} biases"] += errors.sum(axis=0)
         by_state = pass_through(states, errors, head.name, weights, gradient)
-        add_state_gradients(reading.spans, out, own, by_state)
+        add_state_gradients(layer, out, own, by_state)
     return loss, flat, reading.pass_back(by_edge, gradient)

@@ -1,27 +1,27 @@
 """The network that scores and labels spans (Gaddy et al. 2018; Zhang et al. 2020).
 
-A word is the sum of its features' embeddings. Layers of LSTMs read the sentence both ways. A
-*fence*, the place before or after a word, has the last layer's two outputs that lead up to it.
+A word is the sum of its features' embeddings, and of a linear map of the classes that stand beside
+it in the text. Layers of LSTMs read the sentence both ways.
+A *fence*, the place before or after a word, has the last layer's two outputs that lead up to it.
 `_ext/grammar/spans.pyx` makes a span's state from its two fences, and a distribution over trees
 from those. The state also gives the span's bottom symbol, and that of any unary rule above it.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from unsupnlp._ext.grammar.dense import add_outer_products, product, softmax
+from unsupnlp._ext.grammar.dense import add_outer_products, embedded, product, softmax
 from unsupnlp._ext.grammar.lstm import Lstm
-from unsupnlp._ext.grammar.spans import SpanLayer
 from unsupnlp._ext.shared.build import padded_width
-from unsupnlp.grammar.layout import Values
+from unsupnlp.formats.columns import Mask, Offsets
+from unsupnlp.grammar.guided.words import Described
+from unsupnlp.grammar.layout import Numbers, Values
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
 
-Offsets = NDArray[np.int64]
 Weights = dict[str, Values]
 
 _DIRECTIONS = ("forward", "backward")
@@ -56,7 +56,7 @@ class Head:
     def width(self) -> int:
         return self.first_top + padded_width(1 + len(self.tops))
 
-    def probabilities(self, states: Values, weights: Weights) -> Values:
+    def probabilities(self, states: Values, weights: Mapping[str, Values]) -> Values:
         scores, biases = product(states, weights[self.name]), weights[f"{self.name} biases"]
         softmax(scores, biases, 0, len(self.bottoms))
         softmax(scores, biases, self.first_top, 1 + len(self.tops))
@@ -68,7 +68,9 @@ class Network:
     """The shape of a network. All its weights but the embeddings lie in one flat array."""
 
     rules: Rules
-    sizes: Sizes
+    contexts: int
+    """The width of a word's `contexts`."""
+    sizes: Sizes = Sizes()
 
     @cached_property
     def heads(self) -> tuple[Head, Head]:
@@ -79,8 +81,15 @@ class Network:
             Head("phrases", range(rules.first_phrase, len(rules.labels)), phrases),
         )
 
+    def heads_of(self, spans: Numbers) -> list[tuple[Head, Mask]]:
+        """Each head that labels any of these spans, and which it labels."""
+        is_word = spans[:, 1] - spans[:, 0] == 1
+        pairs = zip(self.heads, (is_word, ~is_word), strict=True)
+        return [(head, is_own) for head, is_own in pairs if head.bottoms and is_own.any()]
+
     def _shapes(self) -> Iterator[tuple[str, tuple[int, ...]]]:
         sizes, gates = self.sizes, 3 * self.sizes.lstm
+        yield "contexts", (self.contexts, sizes.embedding)
         for layer in range(sizes.layers):
             inputs = 2 * sizes.lstm if layer else sizes.embedding
             for direction in _DIRECTIONS:
@@ -114,11 +123,8 @@ class Network:
         flat = np.zeros(self.size, np.float32)
         for name, weights in self.named(flat).items():
             if weights.ndim == 2 and name != "widths":
-                weights[:] = random.normal(0, GAIN * len(weights) ** -0.5, weights.shape)
+                weights[:] = random.normal(0, len(weights) ** -0.5, weights.shape)
         return flat
-
-
-GAIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -134,35 +140,37 @@ class Dropout:
 
 
 class Reading:
-    """A pass of the network over some sentences, from their embedded words to their `spans`.
+    """A pass of the network over some sentences, from their tokens to their fences.
 
-    Sentence i has the fences from `first_fences[i]` on, one more than it has words.
+    A sentence has one more fence than words. `edges` has each as a span's start and as its end.
     """
 
     def __init__(
         self,
         network: Network,
         weights: Weights,
-        words: Values,
+        embeddings: Values,
+        tokens: Described,
         offsets: Offsets,
         dropout: Dropout | None = None,
     ) -> None:
         self._weights, self._size = weights, network.sizes.lstm
         self._masks: list[Values] = []
         self._layers: list[tuple[Values, list[Lstm]]] = []
+        self._contexts = tokens.contexts
+        words = embedded(embeddings, tokens.features)
+        words += product(tokens.contexts, weights["contexts"])
         values = self._dropped(words, dropout)
         for layer in range(network.sizes.layers):
             lstms = [self._lstm(values, offsets, direction, layer) for direction in _DIRECTIONS]
             self._layers.append((values, lstms))
             values = self._dropped(np.hstack([lstm.outputs for lstm in lstms]), dropout)
         sentences = np.arange(len(offsets) - 1)
-        self.first_fences = offsets[:-1] + sentences
         self._fence_before = np.arange(len(words)) + sentences.repeat(np.diff(offsets))
         self._fences = np.zeros((len(words) + len(sentences), 2 * self._size), np.float32)
         self._fences[self._fence_before + 1, : self._size] = values[:, : self._size]
         self._fences[self._fence_before, self._size :] = values[:, self._size :]
         self.edges = product(self._fences, weights["fences"])
-        self.spans = SpanLayer(self.edges, weights["widths"], weights["scorer"])
 
     def _dropped(self, values: Values, dropout: Dropout | None) -> Values:
         if dropout is None:
@@ -177,7 +185,7 @@ class Reading:
         return Lstm(inputs, biases, recurrent, offsets, direction == "backward")
 
     def pass_back(self, by_edge: Values, gradient: Weights) -> Values:
-        """From the gradient of `edges`, add to that of the weights, and return the words'."""
+        """From the gradient of `edges`, add to that of the weights, and return the tokens'."""
         size = self._size
         by_fence = pass_through(self._fences, by_edge, "fences", self._weights, gradient)
         before = self._fence_before
@@ -196,7 +204,10 @@ class Reading:
                     pass_through(values, by_input, f"{name} inputs", self._weights, gradient)
                 )
             by_value = parts[0] + parts[1]
-        return by_value * self._masks[0] if self._masks else by_value
+        if self._masks:
+            by_value *= self._masks[0]
+        add_outer_products(self._contexts, by_value, gradient["contexts"])
+        return by_value
 
 
 def pass_through(

@@ -1,0 +1,1 @@
+"""The default grammar, whose parses a classifier of spans prunes and helps to weigh."""
