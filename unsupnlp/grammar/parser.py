@@ -35,10 +35,13 @@ if TYPE_CHECKING:
 # least weight of a tag beside its word's best.
 _TRIES = (1e-5, 1e-4), (1e-8, 0.0), (1e-12, 0.0)
 _MIN_FINE_POSTERIOR = 1e-6  # in the last pass, which chooses the parse
-_MAX_EDGES = 8_000_000
+MAX_EDGES = 8_000_000
 _MAX_CHART_CELLS = 30_000_000
 _FAILED_WORD = -100.0  # in place of a log-probability, so that no real parse ranks lower
 _OTHER_THAN_GOLD = 1e-12  # the weight of any other tag beside one that is given
+
+Key = tuple[str, bool, str | None]
+"""A token: its word, whether it starts its sentence, and any given tag."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,10 @@ class Parse:
 
 @dataclass(frozen=True)
 class Words:
-    """A batch's distinct tokens, weighed under the tags, each projection and each grammar."""
+    """A batch's distinct tokens, weighed under the tags and each grammar."""
 
     log_scales: NDArray[np.float64]
     by_tag: Values
-    by_projection: list[Values]
     by_grammar: list[Values]
 
 
@@ -270,7 +272,12 @@ class Parser(Model):
             keys = zip(sentence, is_initial, given, strict=True)
             encoded.append(np.fromiter(map(numbers.__getitem__, keys), np.int32))
         words = self._weighed(list(numbers))
-        parses = [self._in_pieces(tokens, words, decoding) for tokens in encoded]
+        by_sentence = [_even_pieces(tokens, self.longest(decoding)) for tokens in encoded]
+        pieces = iter(self._pieces(list(itertools.chain(*by_sentence)), words, decoding))
+        parses = [
+            _joined([next(pieces) for _ in own], float(words.log_scales[tokens].sum()))
+            for tokens, own in zip(encoded, by_sentence, strict=True)
+        ]
         for parse, given in zip(parses, tags or (), strict=False):
             parse.tags[:] = given
         return parses
@@ -305,8 +312,7 @@ class Parser(Model):
 
         return describe(self)
 
-    def _weighed(self, keys: list[tuple[str, bool, str | None]]) -> Words:
-        """Look up tokens: each is a word, whether it starts its sentence, and any given tag."""
+    def _weighed(self, keys: list[Key]) -> Words:
         tokens: list[Token] = [
             (normal_form(word), first and word[:1].isupper()) for word, first, _ in keys
         ]
@@ -322,32 +328,24 @@ class Parser(Model):
         fine = [
             subcategory_weights(each.layout, each.ratios, by_tag, rows) for each in self.grammars
         ]
-        coarse = [projection.lexical(fine[0]) for projection in self._projections]
-        return Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), coarse, fine)
+        return Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), fine)
 
-    def _in_pieces(self, tokens: Numbers, words: Words, decoding: Decoding) -> Parse:
-        """Parse a sentence, in even pieces if it is too long."""
-        longest = self.longest(decoding)
-        count = (len(tokens) + longest - 1) // longest
-        parts = np.array_split(tokens, count) if count else []
-        pieces = [self._whole(part, words, decoding) for part in parts]
-        tags: list[str] = []
-        brackets = []
-        for piece in pieces:
-            brackets += [(label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets]
-            tags += piece.tags
-        total = sum(piece.log_probability for piece in pieces) + words.log_scales[tokens].sum()
-        return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))
+    def _pieces(self, pieces: Sequence[Numbers], words: Words, decoding: Decoding) -> list[Parse]:
+        """Parse sentences or their pieces, none of which is empty or too long."""
+        return [self._whole(piece, words, decoding) for piece in pieces]
 
     def _whole(self, tokens: Numbers, words: Words, decoding: Decoding) -> Parse:
         for threshold, min_tag_weight in _TRIES if decoding.prune else [(0.0, 0.0)]:
             by_tag = words.by_tag[tokens]
             by_tag[by_tag < min_tag_weight] = 0
-            forest = likely_forest(Chart(self._plain, by_tag, threshold), threshold, _MAX_EDGES)
+            forest = likely_forest(Chart(self._plain, by_tag, threshold), threshold, MAX_EDGES)
             if forest is None:
                 continue
-            for level, lexical in zip(self._projections, words.by_projection, strict=True):
-                _, posteriors = level.scores(forest, lexical, tokens).edge_posteriors(threshold)
+            fine, places = words.by_grammar[0][tokens], np.arange(len(tokens), dtype=np.int32)
+            for level in self._projections:
+                _, posteriors = level.scores(forest, level.lexical(fine), places).edge_posteriors(
+                    threshold
+                )
                 if threshold:
                     forest = forest.pruned(posteriors, threshold) or forest
             log_probability, choices = self._decoded(forest, tokens, words, decoding)
@@ -386,3 +384,18 @@ class Parser(Model):
         scores = self.grammars[grammar].scores(forest, words.by_grammar[grammar], tokens)
         (likelihood,), posteriors = scores.edge_posteriors(least)
         return likelihood, posteriors
+
+
+def _even_pieces(tokens: Numbers, longest: int) -> list[Numbers]:
+    count = (len(tokens) + longest - 1) // longest
+    return np.array_split(tokens, count) if count > 1 else [tokens] * count
+
+
+def _joined(pieces: Sequence[Parse], log_scale: float) -> Parse:
+    tags: list[str] = []
+    brackets = []
+    for piece in pieces:
+        brackets += [(label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets]
+        tags += piece.tags
+    total = sum(piece.log_probability for piece in pieces) + log_scale
+    return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))

@@ -29,6 +29,9 @@ cdef class Forest:
             parts.append(self.weights)
         return Forest, tuple(map(np.asarray, parts))
 
+    def unweighted(self):
+        return Forest(self.symbols, self.words, self.edge_offsets, np.asarray(self.edges))
+
     def pruned(self, const float[::1] posteriors, float threshold):
         """The parses whose every edge passes `threshold`, or None if the last sentence has none."""
         cdef Py_ssize_t items = self.symbols.shape[0]

@@ -15,7 +15,7 @@ from unsupnlp._ext.grammar.substitution import Transform
 from unsupnlp.corpus import normal_form
 from unsupnlp.grammar.grammar import Projection
 from unsupnlp.grammar.layout import Numbers, Values
-from unsupnlp.grammar.parser import Parser, Words
+from unsupnlp.grammar.parser import Key, Parser, Words
 from unsupnlp.grammar.rules import FIRST_TAG
 from unsupnlp.grammar.tsg.fragments import Fragments
 
@@ -88,7 +88,7 @@ class FragmentParser(Parser):
         cycles = first.layout.cycles
         return list(map(first.projected, [*range(2, cycles, 2), cycles] if cycles else []))
 
-    def _weighed(self, keys: list[tuple[str, bool, str | None]]) -> Words:
+    def _weighed(self, keys: list[Key]) -> Words:
         words, unknown = super()._weighed(keys), len(self.lexicon.words)
         numbers = [self._word_numbers.get(normal_form(word), unknown) for word, _, _ in keys]
         anchors = np.where(words.by_tag < _RULED_OUT, words.by_tag, 1)

@@ -1,0 +1,80 @@
+"""What the classifier adds to split-merge's ladder: word classes before it, and a last stage."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from unsupnlp.corpus import Corpus, Encoder
+from unsupnlp.errors import OptionError, option
+from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.grammar.guided.classifier import Member, SpanClassifier
+from unsupnlp.grammar.guided.examples import Examples
+from unsupnlp.grammar.guided.network import Network
+from unsupnlp.grammar.guided.parser import GuidedParser
+from unsupnlp.grammar.guided.stage import GuidedState, SpanStage
+from unsupnlp.grammar.guided.words import WordFeatures
+from unsupnlp.grammar.options import SPANS, STAGES, Options
+from unsupnlp.grammar.parser import Parser
+from unsupnlp.grammar.state import GrammarState
+from unsupnlp.grammar.treebank import Treebank
+from unsupnlp.tagging.labelled.classes import induce_lexicon
+from unsupnlp.tagging.labelled.classifier import rounded
+from unsupnlp.training import End, Plan, Run, Step, likeliest, plan_of
+
+# These were tuned on the dev parts of the treebanks in docs/grammar.md, and on samples of them.
+# Beside the classifier, a grammar gains nothing from more iterations.
+_ITERATIONS = {"split": 18, "merge": 6, "smooth": 1}
+_WORD_STAGES = [("classes", 4, False), ("lexicon", 40, False)]
+# The classifier reads about so many tokens, within these numbers of passes.
+_TOKENS_TO_READ = 1_000_000
+_LEAST_PASSES, _MOST_PASSES = 6, 20
+
+
+def plan(options: Options, cycles: int, tokens: int) -> Plan:
+    """The cycles, and then the classifier's stage, which a schedule need not name."""
+    passes = max(_LEAST_PASSES, min(_TOKENS_TO_READ // max(tokens, 1), _MOST_PASSES))
+    usual = [("treebank", 1), *list(_ITERATIONS.items()) * cycles, (SPANS, passes)]
+    found = plan_of(options, usual, ("treebank", *STAGES, SPANS))
+    if any(name == SPANS for name, *_ in found[:-1]):
+        raise OptionError(f"{option('schedule')}: {SPANS} can only come last")
+    return found if found[-1][0] == SPANS else [*found, (SPANS, passes, False)]
+
+
+def text_of(treebank: Treebank, examples: Examples, unlabelled: Iterable[Lists]) -> Corpus:
+    """The treebank's sentences, and then the unlabelled ones."""
+    encoder = Encoder()
+    for part in examples.sentences(Column.of(treebank.words)):
+        encoder.add(part)
+    for part in unlabelled:
+        encoder.add(part)
+    return encoder.corpus()
+
+
+def span_stage(
+    treebank: Treebank,
+    examples: Examples,
+    text: Corpus,
+    best_cycle: Callable[[GrammarState, Step], GrammarState],
+    run: Run,
+) -> SpanStage:
+    """First induce the words' classes from the `text`, by a ladder of their own."""
+    identity: Mapping[str, Any] = {"command": __name__, "text": text.digest()}
+    classes = induce_lexicon(text, _WORD_STAGES, replace(run, chains=1), identity)
+    frequencies = np.bincount(examples.words, minlength=len(treebank.words))
+    features = WordFeatures.seen_in(treebank.words, frequencies, classes)
+    network = Network(treebank.rules, features.context_width)
+    return SpanStage(network, examples, features, treebank.words, best_cycle)
+
+
+def likeliest_parts(ends: Sequence[End]) -> GuidedState:
+    """The likeliest of some chains' grammars, with the likeliest of their networks."""
+    below = [End(end.state, end.records[: -len(end.last_stage)]) for end in ends]
+    network = max(ends, key=lambda end: end.log_likelihood).state
+    return replace(network, base=likeliest(below).state.base)  # type: ignore[no-any-return]
+
+
+def parser(base: Parser, stage: SpanStage, states: Sequence[GuidedState]) -> Parser:
+    members = [Member(rounded(each.weights), rounded(each.embeddings)) for each in states]
+    return GuidedParser.over(base, SpanClassifier(stage.network, stage.features, members))
