@@ -8,7 +8,7 @@ import unsupnlp
 from unsupnlp.cli import options as shared
 from unsupnlp.cli.calls import check_files, given
 from unsupnlp.errors import OptionError
-from unsupnlp.grammar.options import DEFAULT_CYCLES, MODELS
+from unsupnlp.grammar.options import DEFAULT_CYCLES, GUIDED_GRAMMARS, MODELS
 
 
 @click.command()
@@ -28,7 +28,13 @@ from unsupnlp.grammar.options import DEFAULT_CYCLES, MODELS
 @click.option(
     "--merge", type=float, metavar="SHARE", help="Of each cycle's splits, to undo.  [default: 0.5]"
 )
-@click.option("--grammars", type=int, metavar="N", help="Train so many; parse uses their product.")
+@click.option(
+    "--grammars",
+    type=int,
+    metavar="N",
+    help=f"Train so many; parse uses their product.  [default: {GUIDED_GRAMMARS} if guided, or 1]",
+)
+@click.option("--unlabelled", type=shared.READ, help="Text from which to learn more words.")
 @click.option(
     "--dev", type=shared.READ, help="Held-out trees, to stop iterating and choose the cycle."
 )

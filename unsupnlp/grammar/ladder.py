@@ -8,19 +8,35 @@ from dataclasses import replace
 from typing import Any
 
 from unsupnlp.errors import OptionError, option
+from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.grammar import stages
 from unsupnlp.grammar.entries import Entries
 from unsupnlp.grammar.grammar import Grammar
+from unsupnlp.grammar.guided import ladder as guided
+from unsupnlp.grammar.guided.examples import Examples
+from unsupnlp.grammar.guided.stage import GuidedState, SpanStage
 from unsupnlp.grammar.lexicon_builder import LexiconBuilder
-from unsupnlp.grammar.options import DEFAULT_CYCLES, MAX_CYCLES, STAGES, TSG, Options
+from unsupnlp.grammar.options import (
+    DEFAULT_CYCLES,
+    GUIDED,
+    GUIDED_GRAMMARS,
+    MAX_CYCLES,
+    MAX_LENGTH,
+    SPANS,
+    STAGES,
+    TSG,
+    Options,
+)
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.smoothing import rule_weights
 from unsupnlp.grammar.state import GrammarState
 from unsupnlp.grammar.treebank import Treebank
 from unsupnlp.grammar.tsg import ladder as tsg
 from unsupnlp.grammar.tsg.stage import FragmentStage, Sample
+from unsupnlp.tagging.word_classes import CLASSES_PART
 from unsupnlp.training import (
+    End,
     Measures,
     Plan,
     Run,
@@ -47,15 +63,19 @@ _TOKENS_PER_WORD_FOR_ALL_CYCLES = 10
 
 # Scores a parser on trees that it was not trained on. Higher is better.
 Judge = Callable[[Parser, Workers], float]
+_Top = GrammarState | GuidedState | Sample
 
 
-def plan(options: Options) -> Plan:
-    """The stages that the options ask for, and their iterations. The treebank's is always first."""
+def plan(options: Options, tokens: int = 0) -> Plan:
+    """The stages and their iterations, for a treebank of so many tokens. Its own stage is first."""
     if options.model == TSG:
         return tsg.plan(options, plan)
     cycles = DEFAULT_CYCLES if options.cycles is None else options.cycles
-    default = [("treebank", 1), *list(_ITERATIONS.items()) * cycles]
-    found = plan_of(options, default, ("treebank", *STAGES))
+    if options.model == GUIDED:
+        found = guided.plan(options, cycles, tokens)
+    else:
+        default = [("treebank", 1), *list(_ITERATIONS.items()) * cycles]
+        found = plan_of(options, default, ("treebank", *STAGES))
     if found[0][0] != "treebank":
         found.insert(0, ("treebank", 1, True))
     names = [name for name, *_ in found]
@@ -76,6 +96,7 @@ def train(
     *,
     name: str = "the treebank",
     held_out: Iterable[Sentence] = (),
+    unlabelled: Iterable[Lists] = (),
     judge: Judge | None = None,
     score: Judge | None = None,
 ) -> Parser:
@@ -83,7 +104,7 @@ def train(
 
     Errors call the trees `name`. A stage stops early when the `held_out` trees get no likelier, and
     the cycle that `judge` scores highest is kept. What `score` says after each iteration only goes
-    in the trace.
+    in the trace. The words of a guided grammar get their classes from `unlabelled` text too.
     """
     options = options or Options()
     run = run or Run()
@@ -91,19 +112,23 @@ def train(
     if options.cycles is None and options.schedule is None and not (judge or options.model == TSG):
         cycles = _usual_cycles(treebank)
         options = options if cycles == DEFAULT_CYCLES else replace(options, cycles=cycles)
+    grammars = options.grammars or (GUIDED_GRAMMARS if options.model == GUIDED else 1)
+    options = replace(options, grammars=grammars)
     trainer = _Trainer(treebank, options, run.seed, judge)
+    digests = {"text": treebank.digest}
+    if options.model == GUIDED:
+        run, digests["unlabelled"] = trainer.prepare_classifier(unlabelled, run)
 
-    def evaluate(state: GrammarState | Sample, step: Step) -> Measures:
+    def evaluate(state: _Top, step: Step) -> Measures:
         assert score is not None
         return {"score": score(trainer.parser([state]), step.workers)}
 
-    identity = identity_of(options, text=treebank.digest)
-    chains = options.grammars * run.chains
+    identity = identity_of(options, **digests)
+    chains = grammars * run.chains
     ends = climb_chains(trainer.ladder(), chains, run, identity, evaluate if score else None)
     by_grammar = [ends[first : first + run.chains] for first in range(0, chains, run.chains)]
     with run.step() as step:
-        states = [trainer.best_cycle(likeliest(own).state, step) for own in by_grammar]
-        return trainer.parser(states)
+        return trainer.parser([trainer.best_of(own, step) for own in by_grammar])
 
 
 def _usual_cycles(treebank: Treebank) -> int:
@@ -126,6 +151,19 @@ class _Trainer:
         self._options = options
         self._seed = seed
         self._judge = judge
+        self._plan = plan(options, int(treebank.entry_counts.sum()))
+        self._spans: SpanStage | None = None
+
+    def prepare_classifier(self, unlabelled: Iterable[Lists], run: Run) -> tuple[Run, str]:
+        """Induce word classes. Return the run that goes on from that, and the text's digest."""
+        examples = Examples.of(self._treebank, MAX_LENGTH)
+        if not len(examples) or not self._plan[-1][1]:
+            self._plan.pop()  # a classifier that has learned nothing would only mislead
+            return run, ""
+        text = guided.text_of(self._treebank, examples, unlabelled)
+        first, rest = run.in_parts(CLASSES_PART)
+        self._spans = guided.span_stage(self._treebank, examples, text, self.best_cycle, first)
+        return rest, text.digest()
 
     def ladder(self) -> list[Rung]:
         treebank, entries = self._treebank, self._entries
@@ -136,15 +174,25 @@ class _Trainer:
             "smooth": stages.SmoothStage(treebank, entries),
             "tsg": FragmentStage(treebank, entries, self.best_cycle),
         }
-        return [Rung(by_name[name], count, exact) for name, count, exact in plan(self._options)]
+        if self._spans is not None:
+            by_name[SPANS] = self._spans
+        return [Rung(by_name[name], count, exact) for name, count, exact in self._plan]
 
     def parser(self, states: Sequence[Any]) -> Parser:
         """The parser that uses the product of these states' grammars."""
         if isinstance(states[0], Sample):
             return tsg.parser(self.parser([each.base.state for each in states]), states)
+        if self._spans is not None and isinstance(states[0], GuidedState):
+            return guided.parser(self.parser([each.base for each in states]), self._spans, states)
         grammars = list(map(self._grammar, states))
         options = saved_options(self._options, self._seed)
         return Parser(self._treebank.rules, self._builder.lexicon, grammars, options)
+
+    def best_of(self, ends: Sequence[End], step: Step) -> _Top:
+        """What is kept of one grammar's chains."""
+        if self._spans is not None:
+            return guided.likeliest_parts(ends)
+        return self.best_cycle(likeliest(ends).state, step)
 
     def best_cycle(self, last: GrammarState, step: Step) -> GrammarState:
         """The cycle that the judge scored highest, or with no judge the last."""

@@ -8,11 +8,13 @@ from unsupnlp.errors import OptionError
 MODELS = ("guided", "split-merge", "tsg")
 GUIDED, SPLIT_MERGE, TSG = MODELS
 STAGES = ("split", "merge", "smooth")
+SPANS = "spans"  # the last stage of a guided grammar
 DECODERS = ("max-rule", "viterbi")
 MAX_CYCLES = 8
 MAX_GRAMMARS = 64
 MAX_LENGTH = 1000
 DEFAULT_CYCLES = 4
+GUIDED_GRAMMARS = 2
 # For a grammar that is induced from words alone.
 INDUCED_CLASSES = 30
 MAX_INDUCED_CLASSES = 100
@@ -26,7 +28,7 @@ class Options:
 
     cycles: int | None = None
     merge: float = 0.5
-    grammars: int = 1
+    grammars: int | None = None
     iterations: int | None = None
     schedule: str | None = None
     model: str = GUIDED

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +70,8 @@ class Parser(Model):
     """A trained constituency parser: one or more grammars that share rules and a lexicon."""
 
     kind = "grammar"
+    batch_tokens: ClassVar[int] = 600
+    """How many a thread is given at a time."""
 
     rules: Rules
     lexicon: Lexicon
@@ -85,8 +87,9 @@ class Parser(Model):
         model: str | None = None,
         cycles: int | None = None,
         merge: float = Options.merge,
-        grammars: int = Options.grammars,
+        grammars: int | None = None,
         dev: Data | None = None,
+        unlabelled: Data | None = None,
         keep_function_tags: bool = False,
         tags: int | None = None,
         init: str | None = None,
@@ -120,8 +123,10 @@ class Parser(Model):
                             "tsg", a tree-substitution grammar, which has no cycles by default.
         cycles              Of split and merge: by default up to 4 for trees, and 1 for text.
         merge               The share of each cycle's splits to undo.
-        grammars            How many to train. Parsing uses their product.
+        grammars            How many to train: by default 2 if guided, or 1. Parsing uses their
+                            product.
         dev                 Held-out trees, to stop iterating and to choose the cycle.
+        unlabelled          Text from which the classifier learns more words.
         keep_function_tags  Whether a label such as NP-SBJ stays whole.
 
         These are for text. With `output`, it is then parsed as by `apply`.

@@ -12,7 +12,7 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import TAGGED_FORMATS
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Anchored, Column
+from unsupnlp.formats.columns import Anchored, Column, Lists
 from unsupnlp.formats.conversion import TagPlace
 from unsupnlp.formats.nltk_trees import drawing
 from unsupnlp.formats.output import text_output
@@ -20,7 +20,15 @@ from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data
 from unsupnlp.formats.writer import SentenceWriter
-from unsupnlp.grammar.options import INDUCED_CYCLES, SPLIT_MERGE, Decoding, Induction, Options
+from unsupnlp.grammar.options import (
+    GUIDED,
+    INDUCED_CYCLES,
+    MAX_LENGTH,
+    SPLIT_MERGE,
+    Decoding,
+    Induction,
+    Options,
+)
 from unsupnlp.grammar.parser import Parse, Parser
 from unsupnlp.model import Job, Keywords, LengthLimit
 from unsupnlp.model.mismatch import WordCheck, check_tags, sampled
@@ -33,7 +41,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_BATCH_TOKENS = 600
 _BATCH_TREES = 50
 _FOR_TEXT = "output", "tags", "decode", "max_length", "scores", "draw", "to"
 
@@ -58,35 +65,53 @@ def train(keywords: Keywords) -> Parser:
     data, induce = keywords["data"], keywords["induce"]
     options, outputs = keywords.pick(Options), keywords.pick(Outputs)
     job = keywords.pick(Job, trains=True)
-    inputs = {name: keywords[name] for name in ("data", "gold", "dev")}
-    parts = [] if induce is False else [CLASSES_PART]
+    inputs = {name: keywords[name] for name in ("data", "gold", "dev", "unlabelled")}
+    parts = [] if induce is False and options.model != GUIDED else [CLASSES_PART]
     job.check(inputs, {"scores": outputs.scores}, parts=parts, spreads_shards=True)
     reader = job.replaced(from_="penn" if induce is False else job.from_).sentences(data)
     if induce is None and (induce := reader.format != "penn"):
         log.warning("%s: it has no Penn trees, so a grammar is induced from its words", reader.name)
     if induce:
-        keywords.refuse(["model", "dev"], "is for a treebank; these trees are induced")
+        keywords.refuse(
+            ["model", "dev", "unlabelled"], "is for a treebank; these trees are induced"
+        )
         options = replace(options, model=SPLIT_MERGE)
         keywords.refuse_without_output("decode", "scores", "draw", "to")
         return _induced(reader, keywords, options, outputs, job)
     keywords.refuse(_FOR_TEXT, f"is for {option('induce', True)}, and not for a treebank")
     OptionError.check_choice("init", keywords["init"], ["treebank"])
-    return _from_trees(reader, keywords["dev"], keywords["gold"], options, job)
+    if options.model != GUIDED:
+        keywords.refuse(["unlabelled"], f"has no meaning with {option('model', options.model)}")
+    return _from_trees(reader, keywords, options, job)
 
 
-def _from_trees(
-    reader: SentenceReader, dev: Data | None, gold: Data | None, options: Options, job: Job
-) -> Parser:
+def _from_trees(reader: SentenceReader, keywords: Keywords, options: Options, job: Job) -> Parser:
     from unsupnlp.grammar import ladder
 
     ladder.plan(options)
     check_trees(reader)
-    held_out, scored = _trees(dev, "<dev>", job), _trees(gold, "<gold>", job)
-    judge, score = _f1_on(held_out), _f1_on(scored)
+    held_out = _trees(keywords["dev"], "<dev>", job)
     parser = ladder.train(
-        reader, options, job.run, name=reader.name, held_out=held_out, judge=judge, score=score
+        reader,
+        options,
+        job.run,
+        name=reader.name,
+        held_out=held_out,
+        unlabelled=_more_text(keywords["unlabelled"], job),
+        judge=_f1_on(held_out),
+        score=_f1_on(_trees(keywords["gold"], "<gold>", job)),
     )
     return job.keep(parser, None)
+
+
+def _more_text(data: Data | None, job: Job) -> Iterator[Lists]:
+    if data is None:
+        return
+    reader = job.replaced(from_=None, field=None).sentences(data, name="<unlabelled>")
+    limit = LengthLimit(MAX_LENGTH, f"{reader.name}: sentences")
+    for batch in limit.counting(reader.batches()):
+        yield batch.words[batch.lengths <= limit.longest]
+    limit.report("left out")
 
 
 def _induced(
@@ -172,7 +197,7 @@ def _results(
         return batch, parser.parse_words(list(batch.words), decoding, tags)
 
     limit, failed = LengthLimit(parser.longest(decoding)), 0
-    results = stack.enter_context(job.stream(work, reader, _BATCH_TOKENS, spreads=True))
+    results = stack.enter_context(job.stream(work, reader, parser.batch_tokens, spreads=True))
     for batch, parses in _watching(results, parser, gold_tags, name):
         limit.add(batch.lengths)
         failed += sum(parse.failed for parse in parses)

@@ -8,6 +8,7 @@ import numpy as np
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.grammar.entries import padded_numbers
 from unsupnlp.grammar.grammar import Grammar
+from unsupnlp.grammar.guided.saved import classifier_arrays, with_classifier
 from unsupnlp.grammar.layout import Layout
 from unsupnlp.grammar.lexicon import Lexicon
 from unsupnlp.grammar.options import MAX_CYCLES, MAX_GRAMMARS
@@ -52,7 +53,7 @@ def save(parser: Parser, path: str | os.PathLike[str]) -> None:
             "ratios": grammar.ratios,
         }
         arrays |= {f"{number} {name}": array for name, array in own.items()}
-    arrays |= fragment_arrays(parser)
+    arrays |= fragment_arrays(parser) | classifier_arrays(parser)
     write_model_file(path, Parser.kind, _VERSION, header, arrays, compress=False)
 
 
@@ -63,7 +64,8 @@ def load(path: str | os.PathLike[str]) -> Parser:
     lexicon = _lexicon(file, len(rules.tags))
     file.require(0 < count <= MAX_GRAMMARS, "its number of grammars is out of range")
     grammars = [_grammar(file.part(f"{n + 1} "), rules, len(lexicon.tags)) for n in range(count)]
-    return with_fragments(Parser(rules, lexicon, grammars, file.field("options", dict)), file)
+    base = Parser(rules, lexicon, grammars, file.field("options", dict))
+    return with_classifier(with_fragments(base, file), file)
 
 
 def _is_label(label: object) -> bool:

@@ -1,5 +1,6 @@
 """A treebank as the classifier learns from it, and the gradient of some trees' likelihood."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,8 @@ from unsupnlp._ext.grammar.spans import (
     SpanLayer,
     add_state_gradients,
 )
-from unsupnlp.formats.columns import Offsets, offsets_of
+from unsupnlp.corpus import even_ranges
+from unsupnlp.formats.columns import Column, Lists, Offsets, offsets_of, select
 from unsupnlp.grammar.guided.network import (
     Dropout,
     Network,
@@ -25,6 +27,7 @@ from unsupnlp.grammar.rules import NOTHING, ROOT
 from unsupnlp.grammar.treebank import Treebank
 
 START, END, BOTTOM, TOP = range(4)
+_PART_TOKENS = 1 << 16
 _LEAST_ERROR = 1e-3  # in a span's posterior, for its gradient to count
 
 
@@ -52,6 +55,12 @@ class Examples:
     @cached_property
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
+
+    def sentences(self, spellings: Column) -> Iterator[Lists]:
+        """Their words, some sentences at a time."""
+        for part in even_ranges(self.offsets, _PART_TOKENS):
+            tokens, offsets = select(self.offsets, part)
+            yield Lists(spellings[self.words[tokens]], offsets)
 
     def __getitem__(self, trees: NDArray[np.intp]) -> "Examples":
         starts, lengths = self.offsets[trees], self.lengths[trees]

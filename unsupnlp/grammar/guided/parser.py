@@ -40,6 +40,8 @@ class _DescribedWords(Words):
 class GuidedParser(Parser):
     """A parser with a network for each of its grammars."""
 
+    batch_tokens = 2400
+
     classifier: SpanClassifier
 
     @classmethod
@@ -112,7 +114,9 @@ class GuidedParser(Parser):
         scores, likelihoods = np.zeros(len(forest.edges), np.float32), []
         unweighted = forest.unweighted()
         for grammar, lexical in zip(self.grammars, words.by_grammar, strict=True):
-            _, posteriors = grammar.scores(forest, lexical, tokens).edge_posteriors(_LEAST_POSTERIOR)
+            _, posteriors = grammar.scores(forest, lexical, tokens).edge_posteriors(
+                _LEAST_POSTERIOR
+            )
             scores += np.log(np.maximum(posteriors, np.float32(_LEAST_POSTERIOR / 100)))
             likelihoods.append(grammar.scores(unweighted, lexical, tokens).log_likelihoods())
         choices = forest.best_edges(scores)

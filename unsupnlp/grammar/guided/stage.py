@@ -11,6 +11,7 @@ from unsupnlp.grammar.guided.examples import Examples, gradients
 from unsupnlp.grammar.guided.network import Dropout, Network
 from unsupnlp.grammar.guided.words import WordFeatures
 from unsupnlp.grammar.layout import Values
+from unsupnlp.grammar.options import SPANS
 from unsupnlp.grammar.state import GrammarState
 from unsupnlp.training import Measures, Stage, State, Step
 
@@ -42,7 +43,7 @@ class GuidedState(State):
 class SpanStage(Stage[GrammarState, GuidedState]):
     """Its `log_likelihood` is that of the trees given their words, summed during the pass."""
 
-    name = "spans"
+    name = SPANS
 
     def __init__(
         self,

@@ -33,8 +33,13 @@ def content(tagger: LabelledTagger) -> tuple[dict[str, Any], Arrays]:
         "dictionary": model.dictionary.entries,
     }
     arrays: Arrays = {"counts": tagger.counts, "pairs": tagger.pairs}
-    arrays |= {f"lexicon {name}": array for name, array in model.lexicon.__getstate__().items()}
-    return header, arrays | classifier_arrays(model.classifier, "tag")
+    return header, arrays | lexicon_arrays(model.lexicon) | classifier_arrays(
+        model.classifier, "tag"
+    )
+
+
+def lexicon_arrays(lexicon: Lexicon) -> Arrays:
+    return {f"lexicon {name}": array for name, array in lexicon.__getstate__().items()}
 
 
 def classifier_arrays(classifier: Classifier, name: str) -> Arrays:
@@ -68,7 +73,7 @@ def from_file(file: ModelFile) -> LabelledTagger:
     entries = file.field("dictionary", dict)
     fits = all(type(own) is list and all(map(tags.__contains__, own)) for own in entries.values())
     file.require(fits, "its dictionary has other tags")
-    lexicon = _lexicon(file.part("lexicon "))
+    lexicon = lexicon_in(file)
     classifier = classifier_in(file, "tag", sorted(tags), lexicon.contexts.shape[1])
     counts = file.array("counts", np.int32, (len(words), len(tags)))
     pairs = file.array("pairs", np.int32, (len(tags) + 1, len(tags) + 1))
@@ -76,7 +81,8 @@ def from_file(file: ModelFile) -> LabelledTagger:
     return LabelledTagger(tags, words, counts, pairs, model, column, longest, options)
 
 
-def _lexicon(file: ModelFile) -> Lexicon:
+def lexicon_in(whole: ModelFile) -> Lexicon:
+    file = whole.part("lexicon ")
     keys, entries = file.size("keys"), file.size("traits") // len(TRAITS)
     file.require(keys and entries, "its lexicon is empty")
     return Lexicon(
