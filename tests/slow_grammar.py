@@ -10,7 +10,13 @@ import numpy as np
 from unsupnlp import Sentence, read
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.penn import tree_lines
+from unsupnlp.grammar.options import SPLIT_MERGE, Options
 from unsupnlp.grammar.rules import FIRST_TAG, NOTHING, ROOT
+
+
+def plain(**options):
+    """The options of split-merge alone."""
+    return Options(**options, model=SPLIT_MERGE)
 
 
 def trees_of(*texts):

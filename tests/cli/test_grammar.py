@@ -6,6 +6,7 @@ from support import SAMPLE, SAVED, TREES, conllu, json_lines, run, spawn, write
 
 from unsupnlp.grammar import treebank
 
+PLAIN = "--model", "split-merge"
 MODEL = "--load", SAVED / "grammar-1.npz"
 
 
@@ -27,7 +28,12 @@ def test_held_out_trees_choose_the_cycle_and_stop_iterating(tmp_path):
     dev = write(tmp_path, "dev", "".join(lines[::4]) + "(X (NEW a) (NN b))\n")
     files = "--dev", dev, "-o", tmp_path / "m", "--trace", tmp_path / "t"
     messages = run(
-        "grammar", "--cycles", 3, *files, input="".join(sorted(set(lines) - set(lines[::4])))
+        "grammar",
+        *PLAIN,
+        "--cycles",
+        3,
+        *files,
+        input="".join(sorted(set(lines) - set(lines[::4]))),
     ).stderr
     scores = [float(score) for score in re.findall(r"held-out F1 (\S+)", messages)]
     parsed = run("parse", "--load", tmp_path / "m", dev).stdout
@@ -39,7 +45,17 @@ def test_held_out_trees_choose_the_cycle_and_stop_iterating(tmp_path):
 
 
 def test_gold_scores_the_trace(tmp_path):
-    run("grammar", TREES, "--schedule", "split:2", "--gold", TREES, "--trace", tmp_path / "t")
+    run(
+        "grammar",
+        TREES,
+        *PLAIN,
+        "--schedule",
+        "split:2",
+        "--gold",
+        TREES,
+        "--trace",
+        tmp_path / "t",
+    )
     assert [record["score"] > 80 for record in json_lines(tmp_path / "t")] == [True] * 3
 
 

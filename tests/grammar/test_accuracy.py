@@ -8,7 +8,7 @@ from unsupnlp.corpus import Corpus
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.grammar.induced.trees import induced_trees
 from unsupnlp.grammar.ladder import train
-from unsupnlp.grammar.options import INDUCED_CYCLES, Options
+from unsupnlp.grammar.options import INDUCED_CYCLES, SPLIT_MERGE, Options
 from unsupnlp.scoring.trees import BracketCounts, SpanScores
 
 
@@ -37,15 +37,20 @@ def scores(parser, gold, counts):
 
 def test_subcategories_learn_where_a_preposition_attaches():
     trees, test = attachment_trees(200, 0), attachment_trees(100, 1)
-    assert scores(train(trees, Options(cycles=0)), test, BracketCounts())["exact"] < 60
-    assert scores(train(trees), test, BracketCounts())["exact"] > 97
+    assert (
+        scores(train(trees, Options(cycles=0, model=SPLIT_MERGE)), test, BracketCounts())["exact"]
+        < 60
+    )
+    assert scores(train(trees, Options(model=SPLIT_MERGE)), test, BracketCounts())["exact"] > 97
 
 
 def test_a_grammar_induced_from_tags_finds_the_phrases():
     gold = list(SentenceReader(str(TREES)))
     corpus = Corpus.encode(tree.words for tree in gold)
     classes = Corpus.encode(tree.columns["XPOS"] for tree in gold).tokens.astype(np.uint16)
-    parser = train(induced_trees(corpus, classes), Options(cycles=INDUCED_CYCLES))
+    parser = train(
+        induced_trees(corpus, classes), Options(cycles=INDUCED_CYCLES, model=SPLIT_MERGE)
+    )
     found = scores(parser, gold, SpanScores())
     assert found["right_branching_f1"] < 70
     assert found["f1"] > 88

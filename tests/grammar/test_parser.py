@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from slow_grammar import annotations, derivation, parses, tensors, tree_text, trees_in, trees_of
+from slow_grammar import (
+    annotations,
+    derivation,
+    parses,
+    plain,
+    tensors,
+    tree_text,
+    trees_in,
+    trees_of,
+)
 from support import SAVED, TREES
 
 from unsupnlp.errors import InputError
@@ -17,7 +26,7 @@ from unsupnlp.grammar import parser as parser_module
 from unsupnlp.grammar import saved
 from unsupnlp.grammar.ladder import train
 from unsupnlp.grammar.lexicon import subcategory_weights
-from unsupnlp.grammar.options import Decoding, Options
+from unsupnlp.grammar.options import Decoding
 from unsupnlp.grammar.treebank import Treebank
 
 AMBIGUOUS = trees_of(
@@ -32,7 +41,7 @@ AMBIGUOUS = trees_of(
 
 @pytest.fixture(scope="module")
 def parser():
-    return train(SentenceReader(str(TREES)), Options(cycles=2))
+    return train(SentenceReader(str(TREES)), plain(cycles=2))
 
 
 def text(parser, sentence, *arguments):
@@ -70,7 +79,7 @@ def edges_of(rules, tree):
 @pytest.mark.parametrize("grammars", [1, 2])
 def test_unpruned_it_agrees_with_listing_all_parses(sentence, grammars):
     parser = train(
-        AMBIGUOUS, Options(schedule="split:4,merge:1,smooth:1", merge=0.3, grammars=grammars)
+        AMBIGUOUS, plain(schedule="split:4,merge:1,smooth:1", merge=0.3, grammars=grammars)
     )
     rules, words, scores, totals = parser.rules, sentence.split(), Counter(), []
     for grammar in reversed(parser.grammars):
@@ -95,7 +104,7 @@ def test_unpruned_it_agrees_with_listing_all_parses(sentence, grammars):
 def test_unsplit_it_agrees_with_nltks_viterbi_parser(sentence):
     trees = [nltk.Tree.fromstring(line) for line in TREES.read_text().splitlines()]
     trees = [tree for tree in trees if "(S (VP (TO" not in tree.pformat(margin=999)]
-    parser = train(trees_of(*(tree.pformat(margin=999) for tree in trees)), Options(cycles=0))
+    parser = train(trees_of(*(tree.pformat(margin=999) for tree in trees)), plain(cycles=0))
     for tree in trees:
         tree.chomsky_normal_form("left", horzMarkov=0)
         for leaf in tree.subtrees(lambda node: node.height() == 2):

@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from slow_grammar import annotations, tensors, trees_in, trees_of
+from slow_grammar import annotations, plain, tensors, trees_in, trees_of
 from support import TREES, json_lines
 
 from unsupnlp.formats.reader import SentenceReader
@@ -11,7 +11,6 @@ from unsupnlp.grammar import stages
 from unsupnlp.grammar.entries import Entries, padded_numbers
 from unsupnlp.grammar.ladder import train
 from unsupnlp.grammar.layout import Layout
-from unsupnlp.grammar.options import Options
 from unsupnlp.grammar.rules import FIRST_TAG
 from unsupnlp.grammar.treebank import Treebank
 from unsupnlp.training import Run, Step, Workers
@@ -98,7 +97,7 @@ def test_the_estimated_loss_is_the_true_one_for_a_category_that_a_tree_has_once(
 
 
 def test_em_never_lowers_the_likelihood(tmp_path):
-    options = Options(schedule="split:25,merge:10,smooth:2,split:25,merge:10")
+    options = plain(schedule="split:25,merge:10,smooth:2,split:25,merge:10")
     train(SentenceReader(str(TREES)), options, Run(trace=tmp_path / "t"))
     records = json_lines(tmp_path / "t")
     for old, new in itertools.pairwise(records):
@@ -114,7 +113,7 @@ def test_a_planted_split_is_found_and_a_useless_one_merged_back():
         f"(P {random.choice(['him', 'her'])}) (. .))"
         for _ in range(200)
     ]
-    parser = train(trees_of(*texts), Options(cycles=1, merge=0.6))
+    parser = train(trees_of(*texts), plain(cycles=1, merge=0.6))
     sizes = {parser.rules.name(s): n for s, n in enumerate(parser.grammars[0].layout.sizes)}
     assert (sizes["P"], sizes["V"], sizes["."]) == (2, 1, 1)
     right, wrong = parser.parse([["he", "saw", "her", "."], ["him", "saw", "she", "."]])
@@ -124,7 +123,7 @@ def test_a_planted_split_is_found_and_a_useless_one_merged_back():
 
 def test_each_level_of_a_trained_grammar_is_a_distribution():
     treebank = Treebank(SentenceReader(str(TREES)))
-    (grammar,) = train(SentenceReader(str(TREES)), Options(cycles=3)).grammars
+    (grammar,) = train(SentenceReader(str(TREES)), plain(cycles=3)).grammars
     for level in (grammar, *map(grammar.projected, range(3))):
         totals = level.table.parent_totals()
         phrases = level.layout.firsts[treebank.rules.first_phrase]
@@ -144,7 +143,7 @@ def test_the_best_cycle_survives_a_checkpoint(tmp_path):
             raise KeyboardInterrupt
         return 0.0
 
-    trees, options = list(SentenceReader(str(TREES))), Options(schedule="split:2,split:2,split:2")
+    trees, options = list(SentenceReader(str(TREES))), plain(schedule="split:2,split:2,split:2")
     run = Run(checkpoint=tmp_path / "c", trace=tmp_path / "t")
     with pytest.raises(KeyboardInterrupt):
         train(trees, options, run, judge=judge, score=interrupt)

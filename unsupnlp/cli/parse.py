@@ -22,7 +22,9 @@ from unsupnlp.grammar.options import (
 @shared.input_argument
 @shared.output_option
 @shared.load_option
-@click.option("--decode", type=click.Choice(DECODERS), help=f"[default: {Decoding.decode}]")
+@click.option(
+    "--decode", type=click.Choice(DECODERS), help="[default: max-brackets if guided, or max-rule]"
+)
 @click.option("--gold-tags", is_flag=True, help="Keep the input's tags: XPOS, or else UPOS.")
 @shared.max_length_option("sentences", "parsed", Decoding.max_length)
 @click.option("--scores", type=shared.WRITTEN, help="Write each sentence's log-probability.")

@@ -9,7 +9,8 @@ MODELS = ("guided", "split-merge", "tsg")
 GUIDED, SPLIT_MERGE, TSG = MODELS
 STAGES = ("split", "merge", "smooth")
 SPANS = "spans"  # the last stage of a guided grammar
-DECODERS = ("max-rule", "viterbi")
+DECODERS = ("max-brackets", "max-rule", "viterbi")
+MAX_BRACKETS, MAX_RULE, VITERBI = DECODERS
 MAX_CYCLES = 8
 MAX_GRAMMARS = 64
 MAX_LENGTH = 1000
@@ -57,7 +58,8 @@ class Induction:
 class Decoding:
     """How sentences are parsed. One of over `max_length` words is parsed in pieces."""
 
-    decode: str = "max-rule"
+    decode: str | None = None
+    """By default, that which suits the parser."""
     max_length: int = 400
     prune: bool = True
 

@@ -20,10 +20,11 @@ from unsupnlp._ext.grammar.viterbi import best_derivation
 from unsupnlp.corpus import normal_form, numbering
 from unsupnlp.formats.sentence import Bracket, Sentence
 from unsupnlp.formats.sources import Data, Path
+from unsupnlp.grammar.decoding import edge_scores
 from unsupnlp.grammar.grammar import Grammar, Projection
 from unsupnlp.grammar.layout import Numbers, Values
 from unsupnlp.grammar.lexicon import Lexicon, subcategory_weights
-from unsupnlp.grammar.options import Decoding, Options
+from unsupnlp.grammar.options import MAX_RULE, VITERBI, Decoding, Options
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
 from unsupnlp.grammar.spelling import Token
 from unsupnlp.model import Job, Keywords, Model
@@ -70,6 +71,7 @@ class Parser(Model):
     """A trained constituency parser: one or more grammars that share rules and a lexicon."""
 
     kind = "grammar"
+    usual_decoder: ClassVar[str] = MAX_RULE
     batch_tokens: ClassVar[int] = 600
     """How many a thread is given at a time."""
 
@@ -146,7 +148,7 @@ class Parser(Model):
         self,
         data: Data,
         *,
-        decode: str = Decoding.decode,
+        decode: str | None = None,
         max_length: int = Decoding.max_length,
         gold_tags: bool = False,
         threads: int | None = None,
@@ -159,8 +161,9 @@ class Parser(Model):
     ) -> list[Parse]:
         """For each sentence, list of words or text, its `tags`, `brackets` and `log_probability`.
 
-        `decode` is "max-rule" or "viterbi". A sentence of over `max_length` words is parsed in
-        pieces. With `gold_tags`, sentences keep their own XPOS, or else UPOS.
+        `decode` is "max-brackets" (the default for a guided grammar), "max-rule" (for the others)
+        or "viterbi". A sentence of over `max_length` words is parsed in pieces.
+        With `gold_tags`, sentences keep their own XPOS, or else UPOS.
         """
         keywords = Keywords(locals())
         from unsupnlp.grammar import pipeline
@@ -173,7 +176,7 @@ class Parser(Model):
         self,
         data: Data,
         *,
-        decode: str = Decoding.decode,
+        decode: str | None = None,
         max_length: int = Decoding.max_length,
         gold_tags: bool = False,
         threads: int | None = None,
@@ -197,7 +200,7 @@ class Parser(Model):
         data: Data,
         output: Path,
         *,
-        decode: str = Decoding.decode,
+        decode: str | None = None,
         max_length: int = Decoding.max_length,
         gold_tags: bool = False,
         scores: Path | None = None,
@@ -363,17 +366,20 @@ class Parser(Model):
         self, forest: Forest, tokens: Numbers, words: Words, decoding: Decoding
     ) -> tuple[float, Numbers]:
         """The log-probability, and the edge that the best parse chooses for each item."""
-        if decoding.decode == "viterbi":
+        if decoding.decode == VITERBI:
             return self._best_derivation(forest, tokens, words)
         least = _MIN_FINE_POSTERIOR if decoding.prune else 0
-        floor = np.float32(least / 100 + 1e-30)
-        scores = np.zeros(len(forest.edges), np.float32)
-        total = 0.0
-        for number in range(len(self.grammars)):
-            likelihood, posteriors = self._posteriors(number, forest, tokens, words, least)
-            scores += np.log(np.maximum(posteriors, floor))
-            total += likelihood
-        return total / len(self.grammars), forest.best_edges(scores)
+        numbers = range(len(self.grammars))
+        results = (self._posteriors(number, forest, tokens, words, least) for number in numbers)
+        likelihoods, posteriors = zip(*results, strict=True)
+        choices = self._best_edges(forest, posteriors, decoding, least)
+        return sum(likelihoods) / len(self.grammars), choices
+
+    def _best_edges(
+        self, forest: Forest, posteriors: Sequence[Values], decoding: Decoding, least: float
+    ) -> Numbers:
+        decode = decoding.decode or self.usual_decoder
+        return forest.best_edges(edge_scores(forest, self.rules, posteriors, decode, least))
 
     def _best_derivation(
         self, forest: Forest, tokens: Numbers, words: Words

@@ -26,10 +26,10 @@ from unsupnlp.training import End, Plan, Run, Step, likeliest, plan_of
 # These were tuned on the dev parts of the treebanks in docs/grammar.md, and on samples of them.
 # Beside the classifier, a grammar gains nothing from more iterations.
 _ITERATIONS = {"split": 18, "merge": 6, "smooth": 1}
-_WORD_STAGES = [("classes", 4, False), ("lexicon", 40, False)]
+_WORD_STAGES = [("classes", 2, False), ("lexicon", 5, False)]
 # The classifier reads about so many tokens, within these numbers of passes.
-_TOKENS_TO_READ = 1_000_000
-_LEAST_PASSES, _MOST_PASSES = 6, 20
+_TOKENS_TO_READ = 800_000
+_LEAST_PASSES, _MOST_PASSES = 3, 20
 
 
 def plan(options: Options, cycles: int, tokens: int) -> Plan:

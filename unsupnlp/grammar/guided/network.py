@@ -35,7 +35,7 @@ class Sizes:
     embedding: int = 64
     layers: int = 2
     lstm: int = 64
-    span: int = 96
+    span: int = 160
 
 
 @dataclass(frozen=True)

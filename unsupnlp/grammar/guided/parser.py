@@ -17,15 +17,15 @@ from unsupnlp.formats.columns import Mask, offsets_of
 from unsupnlp.grammar.guided.classifier import SpanClassifier
 from unsupnlp.grammar.guided.words import Described
 from unsupnlp.grammar.layout import Numbers
-from unsupnlp.grammar.options import Decoding
+from unsupnlp.grammar.options import MAX_BRACKETS, VITERBI, Decoding
 from unsupnlp.grammar.parser import MAX_EDGES, Key, Parse, Parser, Words
 from unsupnlp.grammar.rules import FIRST_TAG, ROOT
 
 # These were tuned on the dev parts of GUM and CRAFT.
 # The least posterior of an edge. It is lowered for a sentence that is left with no parse.
-_THRESHOLDS = 1e-3, 1e-5
+_THRESHOLDS = 1e-4, 1e-6
 # The powers of the classifier's probabilities of a split, a label and a tag, beside a grammar's.
-_EXPONENTS = 0.5, 0.5, 0.5
+_EXPONENTS = 0.8, 0.6, 0.8
 _LEAST_POSTERIOR = 1e-6
 
 
@@ -40,6 +40,7 @@ class _DescribedWords(Words):
 class GuidedParser(Parser):
     """A parser with a network for each of its grammars."""
 
+    usual_decoder = MAX_BRACKETS
     batch_tokens = 2400
 
     classifier: SpanClassifier
@@ -79,10 +80,11 @@ class GuidedParser(Parser):
     def _pieces(self, pieces: Sequence[Numbers], words: Words, decoding: Decoding) -> list[Parse]:
         if not (pieces and decoding.prune):
             return super()._pieces(pieces, words, decoding)
-        if decoding.decode == "viterbi":
+        if decoding.decode == VITERBI:
             return [self._alone(piece, words, decoding) for piece in pieces]
         forest, is_parsed = self._candidates(pieces, words, _THRESHOLDS[0])
-        parses = iter(self._chosen(forest, np.concatenate(pieces), words) if forest else ())
+        tokens = np.concatenate(pieces)
+        parses = iter(self._chosen(forest, tokens, words, decoding) if forest else ())
         return [
             next(parses) if has_parse else self._alone(piece, words, decoding)
             for piece, has_parse in zip(pieces, is_parsed.tolist(), strict=True)
@@ -94,8 +96,8 @@ class GuidedParser(Parser):
             forest, _ = self._candidates([tokens], words, threshold)
             if forest is None:
                 continue
-            if decoding.decode != "viterbi":
-                return self._chosen(forest, tokens, words)[0]
+            if decoding.decode != VITERBI:
+                return self._chosen(forest, tokens, words, decoding)[0]
             log_probability, choices = self._best_derivation(forest, tokens, words)
             return Parse(*self.rules.tree(forest.derivation(choices)), log_probability)
         return self._whole(tokens, words, decoding)
@@ -109,20 +111,18 @@ class GuidedParser(Parser):
         likely.keep_tags(words.given_tags[tokens])
         return candidate_forest(self._allowed, likely, offsets, threshold, _EXPONENTS, MAX_EDGES)
 
-    def _chosen(self, forest: Forest, tokens: Numbers, words: Words) -> list[Parse]:
-        """The parses by max-rule. Their log-probabilities are by the grammars alone."""
-        scores, likelihoods = np.zeros(len(forest.edges), np.float32), []
-        unweighted = forest.unweighted()
+    def _chosen(
+        self, forest: Forest, tokens: Numbers, words: Words, decoding: Decoding
+    ) -> list[Parse]:
+        """The forest's best parses. Their log-probabilities are by the grammars alone."""
+        posteriors, totals, unweighted = [], np.zeros(1), forest.unweighted()
         for grammar, lexical in zip(self.grammars, words.by_grammar, strict=True):
-            _, posteriors = grammar.scores(forest, lexical, tokens).edge_posteriors(
-                _LEAST_POSTERIOR
-            )
-            scores += np.log(np.maximum(posteriors, np.float32(_LEAST_POSTERIOR / 100)))
-            likelihoods.append(grammar.scores(unweighted, lexical, tokens).log_likelihoods())
-        choices = forest.best_edges(scores)
+            weighted = grammar.scores(forest, lexical, tokens)
+            posteriors.append(weighted.edge_posteriors(_LEAST_POSTERIOR)[1])
+            totals = totals + grammar.scores(unweighted, lexical, tokens).log_likelihoods()
+        choices = self._best_edges(forest, posteriors, decoding, _LEAST_POSTERIOR)
         roots = np.flatnonzero(np.asarray(forest.symbols) == ROOT).tolist()
-        means = (sum(likelihoods) / len(likelihoods)).tolist()
         return [
-            Parse(*self.rules.tree(forest.derivation(choices, root)), mean)
-            for root, mean in zip(roots, means, strict=True)
+            Parse(*self.rules.tree(forest.derivation(choices, root)), total / len(self.grammars))
+            for root, total in zip(roots, totals.tolist(), strict=True)
         ]

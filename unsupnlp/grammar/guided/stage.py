@@ -22,9 +22,9 @@ _DROPOUT = 0.1
 _FEATURE_DROPOUT = 0.05
 _UNSEEN_COUNT = 0.5
 # Of Adam, for the weights.
-_RATE, _MOMENTUM, _MEMORY, _DECAY = 0.006, 0.9, 0.99, 0.0
+_RATE, _MOMENTUM, _MEMORY, _DECAY = 0.006, 0.9, 0.99, 0.05
 # Of AdaGrad, for the embeddings.
-_EMBEDDING_RATE, _FIRST_SQUARE, _FIRST_DEVIATION = 0.1, 0.01, 0.1
+_EMBEDDING_RATE, _FIRST_SQUARE, _FIRST_DEVIATION = 0.06, 0.01, 0.1
 # The shares of the stage over which the rates rise at its start, and fall at its end.
 _RISE, _FALL = 0.02, 0.7
 _ABREAST = 4  # sentences of like length, which the LSTMs read in step
