@@ -157,7 +157,8 @@ def test_the_candidates_weigh_each_parse_as_the_classifier_does():
     # Every parse has 2 n - 1 spans, each with a top edge; n - 1 binary edges; and the root's.
     assert posteriors.sum() == pytest.approx(sum(3 * length - 1 for length in lengths), rel=1e-4)
     too_many = candidate_forest(grammar, likely, offsets_of(lengths), 1e-20, (1, 1, 1), 20)
-    assert too_many[0] is None and not too_many[1].any()
+    assert too_many[0] is None
+    assert not too_many[1].any()
 
 
 def test_examples_have_each_span_with_its_two_symbols():

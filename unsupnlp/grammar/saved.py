@@ -15,12 +15,13 @@ from unsupnlp.grammar.options import MAX_CYCLES, MAX_GRAMMARS
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules, rule_order
 from unsupnlp.grammar.spelling import Guesser
-from unsupnlp.grammar.tsg.saved import fragment_arrays, with_fragments
 
 _VERSION = 2
 
 
 def save(parser: Parser, path: str | os.PathLike[str]) -> None:
+    from unsupnlp.grammar.tsg.saved import fragment_arrays
+
     rules, lexicon = parser.rules, parser.lexicon
     header = {
         "options": parser.options,
@@ -65,7 +66,11 @@ def load(path: str | os.PathLike[str]) -> Parser:
     file.require(0 < count <= MAX_GRAMMARS, "its number of grammars is out of range")
     grammars = [_grammar(file.part(f"{n + 1} "), rules, len(lexicon.tags)) for n in range(count)]
     base = Parser(rules, lexicon, grammars, file.field("options", dict))
-    return with_classifier(with_fragments(base, file), file)
+    if not file.part("fragments ").arrays:
+        return with_classifier(base, file)
+    from unsupnlp.grammar.tsg.saved import with_fragments  # it imports scipy, which is slow
+
+    return with_fragments(base, file)
 
 
 def _is_label(label: object) -> bool:

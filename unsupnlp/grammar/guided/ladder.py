@@ -27,14 +27,14 @@ from unsupnlp.training import End, Plan, Run, Step, likeliest, plan_of
 # Beside the classifier, a grammar gains nothing from more iterations.
 _ITERATIONS = {"split": 18, "merge": 6, "smooth": 1}
 _WORD_STAGES = [("classes", 2, False), ("lexicon", 5, False)]
-# The classifier reads about so many tokens, within these numbers of passes.
-_TOKENS_TO_READ = 800_000
+# The classifier's passes are this over the root of the treebank's tokens, within limits.
+_PASSES_SCALE = 2100
 _LEAST_PASSES, _MOST_PASSES = 3, 20
 
 
 def plan(options: Options, cycles: int, tokens: int) -> Plan:
     """The cycles, and then the classifier's stage, which a schedule need not name."""
-    passes = max(_LEAST_PASSES, min(_TOKENS_TO_READ // max(tokens, 1), _MOST_PASSES))
+    passes = max(_LEAST_PASSES, min(round(_PASSES_SCALE / (tokens + 1) ** 0.5), _MOST_PASSES))
     usual = [("treebank", 1), *list(_ITERATIONS.items()) * cycles, (SPANS, passes)]
     found = plan_of(options, usual, ("treebank", *STAGES, SPANS))
     if any(name == SPANS for name, *_ in found[:-1]):

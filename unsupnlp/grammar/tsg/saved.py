@@ -33,9 +33,7 @@ def fragment_arrays(parser: Parser) -> dict[str, Any]:
 
 
 def with_fragments(base: Parser, file: ModelFile) -> Parser:
-    """The parser that the file's fragments make of its grammars, or `base` if it has none."""
-    if not file.part("fragments ").arrays:
-        return base
+    """The parser that the file's fragments make of its grammars."""
     fragments = [
         _fragments(file.part(f"fragments {number} "), grammar.layout, len(base.lexicon.words))
         for number, grammar in enumerate(base.grammars, 1)
