@@ -3,7 +3,7 @@
     tagger = unsupnlp.Tagger.train("corpus.txt", tags=17)
     unsupnlp.write(tagger.annotate(unsupnlp.tokenize("She left.")), "out.conllu")
 
-`Model` describes what all seven models share, and docs/python.md is the reference. Each name is
+`Model` describes what all models share, and docs/python.md is the reference. Each name is
 imported when it is first used, so that importing this package takes no time.
 """
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from unsupnlp.api.projection import project
     from unsupnlp.api.scores import score_heads, score_links, score_tags, score_topics, score_trees
     from unsupnlp.api.sentences import convert, read, tokenize, write
+    from unsupnlp.compiler.posterior import Posterior
     from unsupnlp.dependency.parser import DependencyParser
     from unsupnlp.errors import InputError, OptionError
     from unsupnlp.formats.sentence import Sentence
@@ -36,6 +37,7 @@ __all__ = [
     "Model",
     "OptionError",
     "Parser",
+    "Posterior",
     "Sentence",
     "Tagger",
     "TopicModel",
