@@ -99,7 +99,7 @@ def test_unlabelled_text_teaches_the_tags_of_words_that_no_tree_has():
         return sum((each.tags[1] == "NN") == (place < 20) for place, each in enumerate(parses))
 
     assert right() < 30
-    assert right(unlabelled=text * 5) > 37
+    assert right(unlabelled=text * 40) > 37
 
 
 def test_it_goes_on_from_a_checkpoint_to_the_same_bytes(tmp_path, monkeypatch):

@@ -64,7 +64,8 @@ class SpanClassifier:
             return [weights[name] for weights in self._weights]
 
         count = len(self.members)
-        joint = {"widths": np.hstack(each("widths")), "scorer": np.hstack(each("scorer")) / count}
+        joint: Weights = {"widths": np.hstack(each("widths"))}
+        joint["scorer"] = np.hstack(each("scorer")) / count
         for head in self.network.heads:
             joint[head.name] = np.vstack(each(head.name)) / count
             joint[f"{head.name} biases"] = np.mean(each(f"{head.name} biases"), axis=0)

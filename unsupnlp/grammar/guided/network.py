@@ -113,7 +113,7 @@ class Network:
 
     @property
     def size(self) -> int:
-        return max(place.stop for place, _ in self._places.values())
+        return sum(math.prod(shape) for _, shape in self._places.values())
 
     def named(self, flat: Values) -> Weights:
         """Views of the flat weights, or of their gradient."""
