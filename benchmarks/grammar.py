@@ -3,9 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from harness import Cost, in_turn, main, measure, print_table, score, unsupnlp
+from harness import Cost, brown_text, in_turn, main, measure, print_table, required, score, unsupnlp
 
-SETTINGS = (("gum", 4), ("craft", 3))
+TREEBANKS = "gum", "craft"
 HEADER = ["Treebank", "Options", "F1", "Training CPU", "Training memory", "Sentences a second"]
 
 
@@ -27,7 +27,14 @@ def ours(arguments: Namespace, scratch: Path, name: str, options: str) -> list[s
         "grammar", trees / "train.mrg", *options.split(), "-o", model, "--threads", 1
     )
     parsing = unsupnlp("parse", trees / "test.mrg", "--load", model, "-o", parsed, "--threads", 1)
-    return row(name, f"`{options}`", trees / "test.mrg", parsed, training, parsing)
+    return row(
+        name,
+        f"`{options}`" if options else "Default",
+        trees / "test.mrg",
+        parsed,
+        training,
+        parsing,
+    )
 
 
 def berkeley(arguments: Namespace, scratch: Path, name: str, cycles: int) -> list[str]:
@@ -49,44 +56,60 @@ def berkeley(arguments: Namespace, scratch: Path, name: str, cycles: int) -> lis
     return row(name, f"Berkeley, {cycles} cycles", trees / "test.mrg", parsed, training, parsing)
 
 
-def peer(arguments: Namespace, scratch: Path) -> None:
-    def rows():
-        for name, cycles in SETTINGS:
-            yield ours(arguments, scratch, name, f"--cycles {cycles}")
-            if arguments.berkeley:
-                yield berkeley(arguments, scratch, name, cycles)
-
-    print_table(HEADER, rows())
-
-
-def larger(arguments: Namespace, scratch: Path) -> None:
-    settings = ("gum", "--cycles 4 --grammars 4"), ("craft", "--cycles 6")
-    print_table(HEADER, (ours(arguments, scratch, *setting) for setting in settings))
+def default(arguments: Namespace, scratch: Path) -> None:
+    print_table(HEADER, (ours(arguments, scratch, name, "") for name in TREEBANKS))
     unsupnlp("convert", arguments.data / "trees" / "craft", "--to", "penn", "-o", scratch / "all")
     longest = max((scratch / "all").read_text().splitlines(), key=len)
     (scratch / "gold").write_text(longest + "\n")
     cost = unsupnlp(
         "parse", scratch / "gold", "--load", scratch / "model", "-o", scratch / "parsed"
     )
-    f1 = score("trees", scratch / "gold", scratch / "parsed")["f1"]
-    print(
-        f"\nThe longest sentence of craft: F1 {f1:.1f}, {cost.cpu:.0f} s, {cost.megabytes:.0f} MB"
-    )
+    print(f"\nThe longest sentence of craft: {cost.cpu:.1f} s, {cost.megabytes:.0f} MB")
+
+
+def peer(arguments: Namespace, scratch: Path) -> None:
+    required(arguments.berkeley, "--berkeley")
+    print_table(HEADER, (berkeley(arguments, scratch, name, 4) for name in TREEBANKS))
+
+
+def others(arguments: Namespace, scratch: Path) -> None:
+    settings = "--model split-merge", "--iterations 12"
+    print_table(HEADER, (ours(arguments, scratch, "gum", options) for options in settings))
+
+
+def sizes(arguments: Namespace, scratch: Path) -> None:
+    """Samples of gum, and what the Brown Corpus adds to them as unlabelled text."""
+    trees, model, parsed = arguments.data / "trees" / "gum", scratch / "model", scratch / "parsed"
+    unsupnlp("convert", trees / "train.mrg", "--to", "penn", "-o", scratch / "all")
+    lines = (scratch / "all").read_text().splitlines(keepends=True)
+    settings = ("--model", "split-merge"), (), ("--unlabelled", brown_text(arguments, scratch))
+
+    def f1(options: tuple[object, ...]) -> str:
+        unsupnlp("grammar", scratch / "sample", *options, "-o", model)
+        unsupnlp("parse", trees / "test.mrg", "--load", model, "-o", parsed)
+        return f"{score('trees', trees / 'test.mrg', parsed)['f1']:.1f}"
+
+    def sampled(step: int) -> list[str]:
+        (scratch / "sample").write_text("".join(lines[::step]))
+        return [f"{len(lines[::step]):,}", *map(f1, settings)]
+
+    header = ["Trees of gum", "`--model split-merge`", "Default", "`--unlabelled` Brown"]
+    print_table(header, map(sampled, (100, 10, 1)))
 
 
 def threads(arguments: Namespace, scratch: Path) -> None:
-    trees, model = arguments.data / "trees" / "gum", scratch / "model"
+    trees, model = arguments.data / "trees" / "craft" / "train.mrg", scratch / "model"
 
     def timed(*command: object) -> list[str]:
         one, two = in_turn(*(lambda n=n: unsupnlp(*command, "--threads", n).wall for n in (1, 2)))
         return [f"`{command[0]}`", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"]
 
-    commands = (
-        ("grammar", trees / "train.mrg", "-o", model),
-        ("parse", trees / "test.mrg", "--load", model),
+    commands = ("grammar", trees, "-o", model), ("parse", trees, "--load", model)
+    print_table(
+        ["craft", "One thread", "Two threads", "Ratio"], (timed(*each) for each in commands)
     )
-    print_table(["gum", "One thread", "Two threads", "Ratio"], (timed(*each) for each in commands))
 
 
 if __name__ == "__main__":
-    main(__doc__, [peer, larger, threads], berkeley="the path of BerkeleyParser-1.7.jar")
+    parts = [default, peer, others, sizes, threads]
+    main(__doc__, parts, berkeley="the path of BerkeleyParser-1.7.jar")

@@ -131,7 +131,7 @@ def test_an_encoder_reads_there(cluster, tmp_path):
     assert run("align", BITEXT, "--load", model, *there).stdout == output
 
 
-@pytest.mark.parametrize("name", ["grammar-1.npz", "grammar-2-tsg.npz"])
+@pytest.mark.parametrize("name", ["grammar-1.npz", "grammar-2.npz", "grammar-2-tsg.npz"])
 def test_a_loaded_grammar_parses_there(name, cluster):
     command = "parse", "--load", SAVED / name, SAMPLE
     tasks = cluster.tasks_so_far()

@@ -34,7 +34,6 @@ from unsupnlp.grammar.state import GrammarState
 from unsupnlp.grammar.treebank import Treebank
 from unsupnlp.grammar.tsg import ladder as tsg
 from unsupnlp.grammar.tsg.stage import FragmentStage, Sample
-from unsupnlp.tagging.word_classes import CLASSES_PART
 from unsupnlp.training import (
     End,
     Measures,
@@ -161,9 +160,8 @@ class _Trainer:
             self._plan.pop()  # a classifier that has learned nothing would only mislead
             return run, ""
         text = guided.text_of(self._treebank, examples, unlabelled)
-        first, rest = run.in_parts(CLASSES_PART)
-        self._spans = guided.span_stage(self._treebank, examples, text, self.best_cycle, first)
-        return rest, text.digest()
+        self._spans = guided.span_stage(self._treebank, examples, text, self.best_cycle, run)
+        return replace(run, continues_trace=True), text.digest()
 
     def ladder(self) -> list[Rung]:
         treebank, entries = self._treebank, self._entries

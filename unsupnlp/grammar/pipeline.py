@@ -66,7 +66,7 @@ def train(keywords: Keywords) -> Parser:
     options, outputs = keywords.pick(Options), keywords.pick(Outputs)
     job = keywords.pick(Job, trains=True)
     inputs = {name: keywords[name] for name in ("data", "gold", "dev", "unlabelled")}
-    parts = [] if induce is False and options.model != GUIDED else [CLASSES_PART]
+    parts = [] if induce is False else [CLASSES_PART]
     job.check(inputs, {"scores": outputs.scores}, parts=parts, spreads_shards=True)
     reader = job.replaced(from_="penn" if induce is False else job.from_).sentences(data)
     if induce is None and (induce := reader.format != "penn"):

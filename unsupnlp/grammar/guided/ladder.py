@@ -1,8 +1,7 @@
 """What the classifier adds to split-merge's ladder: word classes before it, and a last stage."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,7 @@ from unsupnlp.training import End, Plan, Run, Step, likeliest, plan_of
 _ITERATIONS = {"split": 18, "merge": 6, "smooth": 1}
 _WORD_STAGES = [("classes", 2, False), ("lexicon", 5, False)]
 # The classifier's passes are this over the root of the treebank's tokens, within limits.
-_PASSES_SCALE = 2100
+_PASSES_SCALE = 1800
 _LEAST_PASSES, _MOST_PASSES = 3, 20
 
 
@@ -59,9 +58,8 @@ def span_stage(
     best_cycle: Callable[[GrammarState, Step], GrammarState],
     run: Run,
 ) -> SpanStage:
-    """First induce the words' classes from the `text`, by a ladder of their own."""
-    identity: Mapping[str, Any] = {"command": __name__, "text": text.digest()}
-    classes = induce_lexicon(text, _WORD_STAGES, replace(run, chains=1), identity)
+    """First induce the words' classes from the `text`, which is too quick to need a checkpoint."""
+    classes = induce_lexicon(text, _WORD_STAGES, replace(run, chains=1, checkpoint=None), {})
     frequencies = np.bincount(examples.words, minlength=len(treebank.words))
     features = WordFeatures.seen_in(treebank.words, frequencies, classes)
     network = Network(treebank.rules, features.context_width)
