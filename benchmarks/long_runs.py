@@ -118,7 +118,10 @@ def memory(arguments: Namespace, scratch: Path) -> None:
         "depparse --schedule short:1": brown,
         "topics --iterations 4": arguments.data / "brown" / "documents.txt",
         "lm --iterations 2": brown,
-        "grammar --schedule split:2,merge:2": arguments.data / "trees" / "craft" / "train.mrg",
+        "grammar --model split-merge --schedule split:2,merge:2": arguments.data
+        / "trees"
+        / "craft"
+        / "train.mrg",
     }
 
     def row(job: str) -> list[str]:

@@ -120,7 +120,7 @@ def test_a_corpus_on_disk_gives_the_same_model(command, tmp_path, monkeypatch):
         ),
         (["lm", "--iterations", 1], SAMPLE),
         (["align", "--schedule", "model1:1"], BITEXT),
-        (["grammar", "--schedule", "split:1"], TREES),
+        (["grammar", "--schedule", "split:1,spans:1"], TREES),
     ],
 )
 def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatch):

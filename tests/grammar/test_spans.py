@@ -164,7 +164,7 @@ def test_the_candidates_weigh_each_parse_as_the_classifier_does():
 def test_examples_have_each_span_with_its_two_symbols():
     treebank = Treebank(TREES)
     name = treebank.rules.name
-    tree = Examples.of(treebank, 3)[np.array([2])]
+    tree = Examples(treebank, 3)[np.array([2])]
     assert [treebank.words[word] for word in tree.words] == ["b", "a"]
     assert [(i, j, name(bottom), name(top)) for i, j, bottom, top in tree.spans.tolist()] == [
         (0, 1, "A", "X"),
@@ -177,7 +177,10 @@ def test_examples_have_each_span_with_its_two_symbols():
 def test_gradients_agree_with_finite_differences(dropout, monkeypatch):
     monkeypatch.setattr(examples, "_LEAST_ERROR", 0)
     treebank = Treebank(TREES)
-    trees, network = Examples.of(treebank, 10), Network(treebank.rules, 8, Sizes(8, 2, 8, 16))
+    trees, network = (
+        Examples(treebank, 10)[np.arange(6)],
+        Network(treebank.rules, 8, Sizes(8, 2, 8, 16)),
+    )
     count = len(trees.words)
     tokens = Described(np.arange(count, dtype=np.int32)[:, None].copy(), normal(count, 8, seed=1))
     weights, embeddings = 0.4 * normal(network.size), normal(count, 8)

@@ -155,7 +155,7 @@ class _Trainer:
 
     def prepare_classifier(self, unlabelled: Iterable[Lists], run: Run) -> tuple[Run, str]:
         """Induce word classes. Return the run that goes on from that, and the text's digest."""
-        examples = Examples.of(self._treebank, MAX_LENGTH)
+        examples = Examples(self._treebank, MAX_LENGTH)
         if not len(examples) or not self._plan[-1][1]:
             self._plan.pop()  # a classifier that has learned nothing would only mislead
             return run, ""

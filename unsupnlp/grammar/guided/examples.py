@@ -1,8 +1,8 @@
 """A treebank as the classifier learns from it, and the gradient of some trees' likelihood."""
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,7 @@ from unsupnlp._ext.grammar.spans import (
     SpanLayer,
     add_state_gradients,
 )
-from unsupnlp.corpus import even_ranges
-from unsupnlp.formats.columns import Column, Lists, Offsets, offsets_of, select
+from unsupnlp.formats.columns import Column, Lists, Offsets, offsets_of
 from unsupnlp.grammar.guided.network import (
     Dropout,
     Network,
@@ -25,68 +24,73 @@ from unsupnlp.grammar.guided.words import Described
 from unsupnlp.grammar.layout import Numbers, Values
 from unsupnlp.grammar.rules import NOTHING, ROOT
 from unsupnlp.grammar.treebank import Treebank
+from unsupnlp.spool import Spool
 
-START, END, BOTTOM, TOP = range(4)
-_PART_TOKENS = 1 << 16
+START, END, BOTTOM, TOP, WORD = range(5)
+_COLUMNS = 5
 _LEAST_ERROR = 1e-3  # in a span's posterior, for its gradient to count
 
 
-@dataclass(frozen=True, eq=False)
-class Examples:
+class Trees(NamedTuple):
     """Binary trees. One of n words has 2 n - 1 spans, of which the words' own come first."""
 
     words: Numbers
     """Each token, as one of the treebank's words."""
     offsets: Offsets
-    spans: NDArray[np.uint16]
+    spans: Numbers
     """Each span's start, end and bottom symbol, and its unary rule's parent or NOTHING."""
 
-    @classmethod
-    def of(cls, treebank: Treebank, longest: int) -> "Examples":
-        """The trees of up to `longest` words."""
-        shards = (treebank.shards[index] for index in range(len(treebank.shards)))
-        entries, lengths, spans = zip(*(_shard(each, longest) for each in shards), strict=True)
-        words = treebank.entry_words[np.concatenate(entries)]
-        return cls(words, offsets_of(np.concatenate(lengths)), np.concatenate(spans))
+
+class Examples:
+    """A treebank's trees of up to `longest` words, in a spool from which any can be read."""
+
+    def __init__(self, treebank: Treebank, longest: int) -> None:
+        self._spool, lengths = Spool(np.int32), []
+        self.frequencies = np.zeros(len(treebank.words), np.intp)
+        self._parts = [0]  # where each shard's trees start
+        for index in range(len(treebank.shards)):
+            rows, own = _rows(treebank.shards[index], treebank.entry_words, longest)
+            self._spool.append(rows)
+            np.add.at(self.frequencies, rows[rows[:, WORD] >= 0, WORD], 1)
+            lengths.append(own)
+            self._parts.append(self._parts[-1] + len(own))
+        self.lengths = np.concatenate(lengths)
+        self._starts = _COLUMNS * offsets_of(2 * self.lengths - 1)
 
     def __len__(self) -> int:
-        return len(self.offsets) - 1
+        return len(self.lengths)
 
-    @cached_property
-    def lengths(self) -> Offsets:
-        return np.diff(self.offsets)
+    def __getitem__(self, trees: NDArray[np.intp]) -> Trees:
+        places = map(slice, self._starts[trees].tolist(), self._starts[trees + 1].tolist())
+        return _trees(np.concatenate([self._spool[each] for each in places]), self.lengths[trees])
 
     def sentences(self, spellings: Column) -> Iterator[Lists]:
         """Their words, some sentences at a time."""
-        for part in even_ranges(self.offsets, _PART_TOKENS):
-            tokens, offsets = select(self.offsets, part)
-            yield Lists(spellings[self.words[tokens]], offsets)
-
-    def __getitem__(self, trees: NDArray[np.intp]) -> "Examples":
-        starts, lengths = self.offsets[trees], self.lengths[trees]
-        words = self.words[_ranges(starts, lengths)]
-        spans = self.spans[_ranges(2 * starts - trees, 2 * lengths - 1)]
-        return Examples(words, offsets_of(lengths), spans)
+        for first, stop in itertools.pairwise(self._parts):
+            cells = self._spool[self._starts[first] : self._starts[stop]]
+            trees = _trees(cells, self.lengths[first:stop])
+            yield Lists(spellings[trees.words], trees.offsets)
 
 
-def _ranges(starts: Offsets, sizes: Offsets) -> Offsets:
-    return np.asarray(np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes))
+def _trees(cells: Numbers, lengths: Numbers) -> Trees:
+    rows = cells.reshape(-1, _COLUMNS)
+    return Trees(rows[rows[:, WORD] >= 0, WORD], offsets_of(lengths), rows[:, :WORD])
 
 
-def _shard(trees: Forest, longest: int) -> tuple[Numbers, Numbers, NDArray[np.uint16]]:
-    """The entries, lengths and spans of the trees that are short enough."""
+def _rows(trees: Forest, entry_words: Numbers, longest: int) -> tuple[Numbers, Numbers]:
+    """A row for each span of the trees that are short enough, and those trees' lengths."""
     symbols, entries, edges = map(np.asarray, (trees.symbols, trees.words, trees.edges))
     places = trees.tree_spans()
     roots = np.flatnonzero(symbols == ROOT)
     lengths = places[roots, END]
     is_unary = edges[:, 1] < 0
     parents = np.flatnonzero(entries < 0)[is_unary]
-    tops = np.full(len(symbols), NOTHING)
+    tops = np.full_like(symbols, NOTHING)
     tops[edges[is_unary, 2]] = np.where(symbols[parents] == ROOT, NOTHING, symbols[parents])
     is_kept = (lengths <= longest).repeat(np.diff(roots, prepend=-1))
     is_kept[parents] = False
-    spans = np.column_stack([places, symbols, tops])[is_kept].astype(np.uint16)
-    return entries[is_kept & (entries >= 0)], lengths[lengths <= longest], spans
+    words = np.where(entries < 0, entries, entry_words[entries])
+    return np.column_stack([places, symbols, tops, words])[is_kept], lengths[lengths <= longest]
 
 
 def gradients(
@@ -94,7 +98,7 @@ def gradients(
     flat_weights: Values,
     embeddings: Values,
     tokens: Described,
-    trees: Examples,
+    trees: Trees,
     dropout: Dropout | None = None,
 ) -> tuple[float, Values, Values]:
     """The trees' negative log-probability, and its gradients by weight and by embedded token."""
@@ -103,8 +107,8 @@ def gradients(
     gradient, by_edge = network.named(flat), np.zeros_like(reading.edges)
     layer = SpanLayer(reading.edges, weights["widths"], weights["scorer"])
     out = SpanLayer(by_edge, gradient["widths"], gradient["scorer"])
-    first_fences = trees.offsets[:-1] + np.arange(len(trees))
-    shifts = first_fences.repeat(2 * trees.lengths - 1)[:, None]
+    lengths = np.diff(trees.offsets)
+    shifts = offsets_of(lengths + 1)[:-1].repeat(2 * lengths - 1)[:, None]
     spans = (trees.spans[:, :BOTTOM] + shifts).astype(np.int32)
     loss = SpanChart(layer, trees.offsets).add_tree_gradients(out, spans, _LEAST_ERROR)
     for head, is_own in network.heads_of(spans):

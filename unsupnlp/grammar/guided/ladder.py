@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from unsupnlp.corpus import Corpus, Encoder
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.columns import Column, Lists
@@ -60,8 +58,7 @@ def span_stage(
 ) -> SpanStage:
     """First induce the words' classes from the `text`, which is too quick to need a checkpoint."""
     classes = induce_lexicon(text, _WORD_STAGES, replace(run, chains=1, checkpoint=None), {})
-    frequencies = np.bincount(examples.words, minlength=len(treebank.words))
-    features = WordFeatures.seen_in(treebank.words, frequencies, classes)
+    features = WordFeatures.seen_in(treebank.words, examples.frequencies, classes)
     network = Network(treebank.rules, features.context_width)
     return SpanStage(network, examples, features, treebank.words, best_cycle)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.grammar.dense import adagrad_step, adam_step
-from unsupnlp.grammar.guided.examples import Examples, gradients
+from unsupnlp.grammar.guided.examples import Examples, Trees, gradients
 from unsupnlp.grammar.guided.network import Dropout, Network
 from unsupnlp.grammar.guided.words import WordFeatures
 from unsupnlp.grammar.layout import Values
@@ -18,12 +18,12 @@ from unsupnlp.training import Measures, Stage, State, Step
 # These were tuned on the dev part of GUM, with all its training part and with samples.
 # A pass has at least so many batches, unless they would be too small.
 _BATCHES, _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS = 60, 50, 300
-_DROPOUT = 0.1
+_DROPOUT = 0.05
 # A feature is dropped by chance, and also as often as if it had so many tokens without it.
-_FEATURE_DROPOUT = 0.05
+_FEATURE_DROPOUT = 0.1
 _UNSEEN_COUNT = 0.5
 # Of Adam, for the weights.
-_RATE, _MOMENTUM, _MEMORY, _DECAY = 0.006, 0.7, 0.99, 0.1
+_RATE, _MOMENTUM, _MEMORY, _DECAY = 0.006, 0.7, 0.95, 0.1
 # Of AdaGrad, for the embeddings.
 _EMBEDDING_RATE, _FIRST_SQUARE, _FIRST_DEVIATION = 0.06, 0.01, 0.1
 # The shares of the stage over which the rates rise at its start, and fall at its end.
@@ -58,7 +58,7 @@ class SpanStage(Stage[GrammarState, GuidedState]):
         self._examples, self._best_cycle = examples, best_cycle
         self._words = features.described(words)
         numbers = self._words.features
-        frequencies = np.bincount(examples.words, minlength=len(words)).repeat(numbers.shape[1])
+        frequencies = examples.frequencies.repeat(numbers.shape[1])
         counts = np.bincount(numbers.ravel() + 1, frequencies, len(features.keys) + 1)[1:]
         kept_shares = (1 - _FEATURE_DROPOUT) * counts / (counts + _UNSEEN_COUNT)
         self._kept_shares = kept_shares.astype(np.float32)
@@ -85,7 +85,7 @@ class SpanStage(Stage[GrammarState, GuidedState]):
         return state, {"log_likelihood": -loss}
 
     def _learn(
-        self, state: GuidedState, trees: Examples, pace: float, random: np.random.Generator
+        self, state: GuidedState, trees: Trees, pace: float, random: np.random.Generator
     ) -> float:
         """Take one step, in place, and return the trees' negative log-probability before it."""
         tokens = self._words.of(trees.words)
