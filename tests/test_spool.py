@@ -144,6 +144,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
     monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr("unsupnlp.alignment.seen.SAMPLE_PAIRS", 50)
+    monkeypatch.setattr("unsupnlp.grammar.guided.stage._MOST_BATCH_TOKENS", 40)
     monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)
 
     def peak(copies):

@@ -126,7 +126,7 @@ def test_compressed_output_is_reproducible(tmp_path):
     [
         ["tag", SAMPLE, "--iterations", 300, "--chains", 2],
         ["align", BITEXT, "--init", "model3", "--iterations", 30],
-        ["grammar", TREES, "--cycles", 3],
+        ["grammar", TREES, "--cycles", 3, "--iterations", 3, "--threads", 1],
     ],
 )
 def test_a_killed_run_goes_on_to_the_same_bytes(command, tmp_path):

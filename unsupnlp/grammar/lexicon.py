@@ -6,9 +6,11 @@ The first factor is shared by all grammars of a model, and the second is each on
 """
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +18,11 @@ from numpy.typing import NDArray
 from unsupnlp.corpus import lower_case
 from unsupnlp.grammar.entries import padded_numbers, signatures
 from unsupnlp.grammar.layout import Layout, Numbers, Values
-from unsupnlp.grammar.spelling import Guesser, Token
+from unsupnlp.grammar.spelling import FEATURES, Guesser, Token
 
 _UNSEEN_COUNT = 0.5  # an unknown word is as likely as one that was seen so often
+_KEYS = 5  # that are tried for a token
+_REMEMBERED_TOKENS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +57,7 @@ class Lexicon:
     def _tag_counts(self) -> NDArray[np.float64]:
         return np.bincount(self.tags[: len(self.counts)], self.counts).astype(np.float64)
 
-    def _rows(self, keys: Sequence[int]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    def _rows(self, keys: Numbers) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
         """For each row of each key but -1: the key's place in `keys`, and the row."""
         found = np.array(keys, np.intp)
         sizes = np.where(found < 0, 0, self.offsets[found + 1] - self.offsets[found])
@@ -61,27 +65,39 @@ class Lexicon:
         shifts = self.offsets[found] - (sizes.cumsum() - sizes)
         return owners, np.arange(len(owners)) + shifts[owners]
 
+    def _numbers(self, token: Token) -> bytes:
+        """The keys of its signatures, of its lower case and of itself, or -1; then its features."""
+        word, _ = token
+        keys = [self._signature_keys.get(name, -1) for name in signatures(word)]
+        keys += [self._word_keys.get(form, -1) for form in (lower_case(word), word)]
+        return array("i", keys + self.guesser.numbered(token, self.usual_tags)).tobytes()
+
+    @cached_property
+    def _remembered(self) -> Callable[[Token], bytes]:
+        """Spelling is worked out in Python, which threads cannot share."""
+        return lru_cache(_REMEMBERED_TOKENS)(self._numbers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, tuple(getattr(self, each.name) for each in fields(self))
+
     def knows(self, word: str) -> bool:
         """Whether the training text had this word, as the model spells it."""
         return word in self._word_keys
 
     def look_up(self, tokens: Sequence[Token]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """By token and tag: P(word | tag), and the row that speaks for its subcategories."""
-        words = [word for word, _ in tokens]
-        rows = np.zeros((len(words), len(self._tag_counts)), np.int64)
-        # Each match replaces a vaguer one: signatures, the word in lower case, the word itself.
-        for level in zip(*map(signatures, words), strict=True):
-            owners, found = self._rows([self._signature_keys.get(name, -1) for name in level])
-            rows[owners, self.tags[found]] = found
-        for forms in (map(lower_case, words), words):
-            owners, found = self._rows([self._word_keys.get(word, -1) for word in forms])
+        numbers = np.frombuffer(b"".join(map(self._remembered, tokens)), np.int32)
+        keys, features = np.hsplit(numbers.reshape(len(tokens), _KEYS + FEATURES), [_KEYS])
+        rows = np.zeros((len(tokens), len(self._tag_counts)), np.int64)
+        for level in keys.T:  # each match replaces a vaguer one
+            owners, found = self._rows(level)
             rows[owners, self.tags[found]] = found
         counts = np.zeros(rows.shape)
         counts[owners, self.tags[found]] = self.counts[found]
         frequencies = counts.sum(axis=1, keepdims=True)
         # A word that is common has shown nearly all the tags that it has.
         strengths = 1 / np.maximum(frequencies, 1)
-        shares = counts + strengths * self.guesser.guess(tokens, self.usual_tags)
+        shares = counts + strengths * self.guesser.guess(features)
         shares *= np.maximum(frequencies, _UNSEEN_COUNT) / (frequencies + strengths)
         return shares / self._tag_counts, rows
 

@@ -276,11 +276,12 @@ class Parser(Model):
             if isinstance(sentence, str):
                 raise TypeError("a sentence is a list of words, not a string")
             given = tags[index] if tags is not None else [None] * len(sentence)
-            is_initial = (position == 0 for position in range(len(sentence)))
+            is_initial = [True, *[False] * len(sentence)][: len(sentence)]
             keys = zip(sentence, is_initial, given, strict=True)
             encoded.append(np.fromiter(map(numbers.__getitem__, keys), np.int32))
         words = self._weighed(list(numbers))
-        by_sentence = [_even_pieces(tokens, self.longest(decoding)) for tokens in encoded]
+        longest = self.longest(decoding)
+        by_sentence = [_even_pieces(tokens, longest) for tokens in encoded]
         pieces = iter(self._pieces(list(itertools.chain(*by_sentence)), words, decoding))
         parses = [
             _joined([next(pieces) for _ in own], float(words.log_scales[tokens].sum()))
@@ -404,9 +405,10 @@ def _even_pieces(tokens: Numbers, longest: int) -> list[Numbers]:
 
 def _joined(pieces: Sequence[Parse], log_scale: float) -> Parse:
     tags: list[str] = []
-    brackets = []
+    brackets: list[Bracket] = []
     for piece in pieces:
-        brackets += [(label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets]
+        shifted = ((label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets)
+        brackets += shifted if tags else piece.brackets
         tags += piece.tags
     total = sum(piece.log_probability for piece in pieces) + log_scale
     return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))

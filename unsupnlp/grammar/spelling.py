@@ -67,6 +67,9 @@ def features(token: Token, usual_tags: Mapping[str, int]) -> list[str]:
     ]
 
 
+FEATURES = len(features(("a", False), {}))
+
+
 @dataclass(frozen=True, eq=False)
 class Guesser:
     """Guesses the tags of rare and unknown words."""
@@ -97,9 +100,12 @@ class Guesser:
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.names, itertools.count()))
 
-    def guess(self, tokens: Sequence[Token], usual_tags: Mapping[str, int]) -> NDArray[np.float64]:
-        """P(tag | spelling), with a row for each token."""
-        numbers = _numbered([features(token, usual_tags) for token in tokens], self._numbers)
+    def numbered(self, token: Token, usual_tags: Mapping[str, int]) -> list[int]:
+        """The token's features, as rows of `costs`."""
+        return [self._numbers.get(name, 0) for name in features(token, usual_tags)]
+
+    def guess(self, numbers: NDArray[np.int32]) -> NDArray[np.float64]:
+        """P(tag | spelling), from a row of numbered features for each token."""
         costs = self.costs[numbers].sum(axis=1, dtype=np.float64)
         odds = np.exp(costs.min(axis=1, keepdims=True) - costs)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
@@ -108,4 +114,4 @@ class Guesser:
 def _numbered(described: list[list[str]], numbers: Mapping[str, int]) -> NDArray[np.int32]:
     names = itertools.chain.from_iterable(described)
     found = np.fromiter(map(numbers.get, names, itertools.repeat(0)), np.int32)
-    return found.reshape(len(described), len(features(("a", False), {})))
+    return found.reshape(len(described), FEATURES)
