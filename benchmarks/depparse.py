@@ -10,20 +10,22 @@ from tag import hmmlearn_iteration
 LANGUAGES = ("en", "de", "fi", "tr", "zh", "vi")
 
 
+def uas(corpus: Path, options: str, scratch: Path) -> float:
+    (scratch / "none").touch()
+    scores = []
+    for seed in range(3 if "words" in options or "random" in options else 1):
+        given = options.replace("EMPTY", str(scratch / "none")).split()
+        unsupnlp("depparse", corpus, *given, "--seed", seed, "-o", scratch / "parsed.conllu")
+        scores.append(score("heads", corpus, scratch / "parsed.conllu")["uas"])
+    return statistics.mean(scores)
+
+
+def row(name: str, scores: list[float]) -> list[str]:
+    return [name, *(f"{value:.1f}" for value in [*scores, statistics.mean(scores)])]
+
+
 def accuracy(arguments: Namespace, scratch: Path) -> None:
     corpora = [arguments.data / "ud" / f"{language}.conllu" for language in LANGUAGES]
-    (scratch / "none").touch()
-
-    def uas(corpus: Path, options: str) -> float:
-        scores = []
-        for seed in range(3 if "words" in options or "random" in options else 1):
-            given = options.replace("EMPTY", str(scratch / "none")).split()
-            unsupnlp("depparse", corpus, *given, "--seed", seed, "-o", scratch / "parsed.conllu")
-            scores.append(score("heads", corpus, scratch / "parsed.conllu")["uas"])
-        return statistics.mean(scores)
-
-    def row(name: str, scores: list[float]) -> list[str]:
-        return [name, *(f"{value:.1f}" for value in [*scores, statistics.mean(scores)])]
 
     def rows():
         chains = [score("heads", corpus, corpus) for corpus in corpora]
@@ -40,9 +42,20 @@ def accuracy(arguments: Namespace, scratch: Path) -> None:
             "--init model1",
             "--use words",
         ]:
-            yield row(f"`{options}`", [uas(corpus, options) for corpus in corpora])
+            yield row(f"`{options}`", [uas(corpus, options, scratch) for corpus in corpora])
 
     print_table(["UAS", *LANGUAGES, "Mean"], rows())
+
+
+def others(arguments: Namespace, scratch: Path) -> None:
+    """Wolof and Manx, on which nothing was tuned, and any treebanks in the folder `--more`."""
+    corpora = [arguments.data / "testament" / f"{language}.conllu" for language in ("wo", "gv")]
+    corpora += sorted(arguments.more.glob("*.conllu")) if arguments.more else []
+    rows = (
+        row(f"`{options}`", [uas(corpus, options, scratch) for corpus in corpora])
+        for options in ("--use upos", "--use words")
+    )
+    print_table(["UAS", *(corpus.stem for corpus in corpora), "Mean"], rows)
 
 
 def speed(arguments: Namespace, scratch: Path) -> None:
@@ -52,4 +65,4 @@ def speed(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [accuracy, speed])
+    main(__doc__, [accuracy, others, speed], more="a folder of other treebanks")
