@@ -63,11 +63,11 @@ class SpanClassifier:
         def each(name: str) -> list[Values]:
             return [weights[name] for weights in self._weights]
 
-        count = len(self.members)
+        share = np.float32(1 / len(self.members))
         joint: Weights = {"widths": np.hstack(each("widths"))}
-        joint["scorer"] = np.hstack(each("scorer")) / count
+        joint["scorer"] = np.hstack(each("scorer")) * share
         for head in self.network.heads:
-            joint[head.name] = np.vstack(each(head.name)) / count
+            joint[head.name] = np.vstack(each(head.name)) * share
             joint[f"{head.name} biases"] = np.mean(each(f"{head.name} biases"), axis=0)
         return joint
 
