@@ -8,18 +8,20 @@ import numpy as np
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 from unsupnlp.grammar.entries import padded_numbers
 from unsupnlp.grammar.grammar import Grammar
+from unsupnlp.grammar.guided.saved import classifier_arrays, with_classifier
 from unsupnlp.grammar.layout import Layout
 from unsupnlp.grammar.lexicon import Lexicon
 from unsupnlp.grammar.options import MAX_CYCLES, MAX_GRAMMARS
 from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules, rule_order
 from unsupnlp.grammar.spelling import Guesser
-from unsupnlp.grammar.tsg.saved import fragment_arrays, with_fragments
 
 _VERSION = 2
 
 
 def save(parser: Parser, path: str | os.PathLike[str]) -> None:
+    from unsupnlp.grammar.tsg.saved import fragment_arrays
+
     rules, lexicon = parser.rules, parser.lexicon
     header = {
         "options": parser.options,
@@ -52,7 +54,7 @@ def save(parser: Parser, path: str | os.PathLike[str]) -> None:
             "ratios": grammar.ratios,
         }
         arrays |= {f"{number} {name}": array for name, array in own.items()}
-    arrays |= fragment_arrays(parser)
+    arrays |= fragment_arrays(parser) | classifier_arrays(parser)
     write_model_file(path, Parser.kind, _VERSION, header, arrays, compress=False)
 
 
@@ -63,7 +65,12 @@ def load(path: str | os.PathLike[str]) -> Parser:
     lexicon = _lexicon(file, len(rules.tags))
     file.require(0 < count <= MAX_GRAMMARS, "its number of grammars is out of range")
     grammars = [_grammar(file.part(f"{n + 1} "), rules, len(lexicon.tags)) for n in range(count)]
-    return with_fragments(Parser(rules, lexicon, grammars, file.field("options", dict)), file)
+    base = Parser(rules, lexicon, grammars, file.field("options", dict))
+    if not file.part("fragments ").arrays:
+        return with_classifier(base, file)
+    from unsupnlp.grammar.tsg.saved import with_fragments  # it imports scipy, which is slow
+
+    return with_fragments(base, file)
 
 
 def _is_label(label: object) -> bool:
