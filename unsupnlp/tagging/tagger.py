@@ -81,7 +81,7 @@ class Tagger(Model):
         suggest      (N, path): write there the N sentences that are most worth correcting next.
         tags         How many, by default 17; a list to choose among; or "auto", to infer it.
         dictionary   Some words' tags, as {"the": "DET", "run": ["NOUN", "VERB"]} or a file.
-        unlabelled   More text to learn from.
+        unlabelled   More text to learn from. The tags are chosen to suit `data`.
         encoder      A pretrained encoder to learn from too: its name on the Hugging Face Hub, or
                      its folder. If it can read the text, the tagger records it and needs it.
         sampler      How the last stage is fitted: "collapsed" (the default), "uncollapsed",
