@@ -146,24 +146,6 @@ def projection(arguments: Namespace, scratch: Path) -> None:
     print_table(["UPOS / UAS / LAS", "No encoder", "LaBSE"], rows)
 
 
-def verses(arguments: Namespace, scratch: Path) -> None:
-    """As `projection`, by way of 1,000 verses, whose English a model of PUD's trees labels."""
-    folder, english = arguments.data / "testament", scratch / "english.npz"
-    pairs, projected = scratch / "pairs.tsv", scratch / "projected.conllu"
-    unsupnlp("depparse", "--labelled", arguments.data / "pud" / "en.conllu", "--save", english)
-
-    def row(language: str) -> Iterator[str]:
-        yield language
-        lines = (folder / f"en-{language}.tsv").read_text().splitlines(True)
-        pairs.write_text("".join(lines[:1000]))
-        for way in WAYS:
-            unsupnlp("project", pairs, "--source", english, *way, "-o", projected)
-            yield cell(scores(folder / f"{language}.conllu", scratch, "--labelled", projected))
-
-    rows = (list(row(language)) for language in ("wo", "gv"))
-    print_table(["UPOS / UAS / LAS", "No encoder", "LaBSE"], rows)
-
-
 if __name__ == "__main__":
-    parts = [accuracy, cipher, speed, libraries, projection, verses]
+    parts = [accuracy, cipher, speed, libraries, projection]
     main(__doc__, parts, simalign="a Python that has SimAlign")
