@@ -68,6 +68,11 @@ def test_given_tags_shape_the_tree(parser):
     assert (verb.tags, noun.tags) == tags
 
 
+def test_blank_sentences_alone_get_empty_trees(parser):
+    assert [each.tags for each in parser.parse([[], []])] == [[], []]
+    assert parser.parse_words([]) == []
+
+
 def test_a_long_sentence_is_parsed_in_pieces(parser):
     (parse,) = parser.parse([SENTENCES[0] * 6], max_length=len(SENTENCES[0]))
     assert Counter(label for label, _, _ in parse.brackets)["S"] == 6

@@ -43,6 +43,7 @@ def test_products_agree_with_numpy(rows, width):
     left, right, other = normal(rows, 12), normal(12, width), normal(rows, width, seed=1)
     np.testing.assert_allclose(product(left, right), left @ right, atol=1e-4)
     np.testing.assert_array_equal(product(left[-1:], right), product(left, right)[-1:])
+    np.testing.assert_array_equal(product(left, right[:, :8].copy()), product(left, right)[:, :8])
     out = right.copy()
     add_outer_products(left, other, out)
     np.testing.assert_allclose(out, right + left.T @ other, atol=1e-4)

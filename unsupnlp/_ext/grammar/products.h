@@ -7,7 +7,9 @@
 
 #include "simd.h"
 
-#if defined(__x86_64__) && !UNSUPNLP_BOUNDSCHECK
+/* Only where the AVX2 copy fuses its multiplications and additions too. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 \
+    && !UNSUPNLP_BOUNDSCHECK
 #define WIDE __attribute__((target("avx512f,avx2,fma"), noinline))
 #define HAS_WIDE __builtin_cpu_supports("avx512f")
 #else

@@ -36,11 +36,13 @@ class LikelySpans:
     tops: Values
     """Those of a unary rule's parent. Symbol 0 stands for no such rule."""
 
-    def keep_tags(self, tags: Numbers) -> None:
+    def keep_tags(self, tags: Numbers, offsets: Offsets) -> None:
         """Make each word sure of its tag, where that is a symbol and not 0."""
-        words = np.flatnonzero(self.fences[:, 1] - self.fences[:, 0] == 1)[tags > 0]
+        starts, ends = self.fences.T
+        own = np.insert(tags, offsets[1:], 0)[starts]  # a sentence's last fence starts no word
+        words = np.flatnonzero((ends - starts == 1) & (own > 0))
         self.bottoms[words] = 0
-        self.bottoms[words, tags[tags > 0]] = 1
+        self.bottoms[words, own[words]] = 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ from unsupnlp.grammar.rules import FIRST_TAG, ROOT
 # The least posterior of an edge. It is lowered for a sentence that is left with no parse.
 _THRESHOLDS = 1e-4, 1e-6
 # The powers of the classifier's probabilities of a split, a label and a tag, beside a grammar's.
-_EXPONENTS = 0.8, 0.6, 0.8
+_EXPONENTS = 1.0, 0.5, 1.0
 _LEAST_POSTERIOR = 1e-6
 
 
@@ -108,7 +108,7 @@ class GuidedParser(Parser):
         assert isinstance(words, _DescribedWords)
         tokens, offsets = np.concatenate(pieces), offsets_of(list(map(len, pieces)))
         likely = self.classifier.likely_spans(words.described.of(tokens), offsets, threshold)
-        likely.keep_tags(words.given_tags[tokens])
+        likely.keep_tags(words.given_tags[tokens], offsets)
         return candidate_forest(self._allowed, likely, offsets, threshold, _EXPONENTS, MAX_EDGES)
 
     def _chosen(

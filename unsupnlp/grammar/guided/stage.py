@@ -16,14 +16,14 @@ from unsupnlp.grammar.state import GrammarState
 from unsupnlp.training import Measures, Stage, State, Step
 
 # These were tuned on the dev part of GUM, with all its training part and with samples.
-# A pass has at least so many batches, unless they would be too small.
-_BATCHES, _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS = 60, 50, 300
+# A batch has this times the root of the treebank's tokens, within limits.
+_BATCH_SCALE, _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS = 1.2, 40, 1000
 _DROPOUT = 0.05
 # A feature is dropped by chance, and also as often as if it had so many tokens without it.
 _FEATURE_DROPOUT = 0.1
 _UNSEEN_COUNT = 0.5
 # Of Adam, for the weights.
-_RATE, _MOMENTUM, _MEMORY, _DECAY = 0.006, 0.7, 0.95, 0.1
+_RATE, _MOMENTUM, _MEMORY, _DECAY = 0.0075, 0.7, 0.95, 0.1
 # Of AdaGrad, for the embeddings.
 _EMBEDDING_RATE, _FIRST_SQUARE, _FIRST_DEVIATION = 0.06, 0.01, 0.1
 # The shares of the stage over which the rates rise at its start, and fall at its end.
@@ -107,6 +107,6 @@ class SpanStage(Stage[GrammarState, GuidedState]):
         turns = random.permutation(groups[-1] + 1)[groups]
         shuffled = np.argsort(turns, kind="stable")
         order, turns = by_length[shuffled], turns[shuffled]
-        size = np.clip(lengths.sum() // _BATCHES, _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS)
+        size = np.clip(_BATCH_SCALE * lengths.sum() ** 0.5, _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS)
         batch_of_turn = np.bincount(turns, lengths[order]).cumsum() // size
         return np.split(order, 1 + np.flatnonzero(np.diff(batch_of_turn[turns])))
