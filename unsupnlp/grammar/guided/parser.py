@@ -13,7 +13,7 @@ import numpy as np
 from unsupnlp._ext.grammar.candidates import candidate_forest
 from unsupnlp._ext.grammar.chart import PlainGrammar
 from unsupnlp._ext.grammar.forest import Forest
-from unsupnlp.formats.columns import Mask, offsets_of
+from unsupnlp.formats.columns import Mask, cut_by_weight, offsets_of
 from unsupnlp.grammar.guided.classifier import SpanClassifier
 from unsupnlp.grammar.guided.words import Described
 from unsupnlp.grammar.layout import Numbers
@@ -26,7 +26,8 @@ from unsupnlp.grammar.rules import FIRST_TAG, ROOT
 _THRESHOLDS = 1e-4, 1e-6
 # The powers of the classifier's probabilities of a split, a label and a tag, beside a grammar's.
 _EXPONENTS = 1.0, 0.5, 1.0
-_LEAST_POSTERIOR = 1e-6
+_LEAST_POSTERIOR = 1e-6  # under a grammar, for an edge to pass any down
+_SQUARED_WORDS = 100_000  # of the sentences in one forest, since at worst all spans are likely
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,14 @@ class GuidedParser(Parser):
         )
 
     def _pieces(self, pieces: Sequence[Numbers], words: Words, decoding: Decoding) -> list[Parse]:
-        if not (pieces and decoding.prune):
+        if not decoding.prune:
             return super()._pieces(pieces, words, decoding)
         if decoding.decode == VITERBI:
             return [self._alone(piece, words, decoding) for piece in pieces]
+        runs = cut_by_weight(np.square(list(map(len, pieces))), _SQUARED_WORDS)
+        return [parse for run in runs for parse in self._together(pieces[run], words, decoding)]
+
+    def _together(self, pieces: Sequence[Numbers], words: Words, decoding: Decoding) -> list[Parse]:
         forest, is_parsed = self._candidates(pieces, words, _THRESHOLDS[0])
         tokens = np.concatenate(pieces)
         parses = iter(self._chosen(forest, tokens, words, decoding) if forest else ())
