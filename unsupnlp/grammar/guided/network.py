@@ -26,6 +26,8 @@ Weights = dict[str, Values]
 
 _DIRECTIONS = ("forward", "backward")
 _WIDTHS = 16  # wider spans are all alike
+# At first, these make up for what an LSTM's gates take from its inputs. Tuned on GUM's dev part.
+_INPUT_GAIN, _SHOW_BIAS = 2.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,11 @@ class Network:
         flat = np.zeros(self.size, np.float32)
         for name, weights in self.named(flat).items():
             if weights.ndim == 2 and name != "widths":
-                weights[:] = random.normal(0, len(weights) ** -0.5, weights.shape)
+                gain = _INPUT_GAIN if name.endswith("inputs") else 1
+                weights[:] = random.normal(0, gain * len(weights) ** -0.5, weights.shape)
+            elif name.startswith(_DIRECTIONS):
+                _, of_show, _ = np.split(weights, 3)
+                of_show[:] = _SHOW_BIAS
         return flat
 
 
