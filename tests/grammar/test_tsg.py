@@ -180,6 +180,11 @@ def test_a_schedule_must_end_in_its_one_rung_of_fragments(schedule):
         train(TREES, schedule=schedule)
 
 
+def test_a_schedule_of_fragments_with_another_model_names_that_option():
+    with pytest.raises(OptionError, match=r"no stage 'tsg' with .*model.*split-merge"):
+        Parser.train(TREES, model="split-merge", schedule="tsg:3")
+
+
 def test_a_fragment_that_does_not_fit_its_rule_is_refused(tmp_path):
     file = ModelFile.read(SAVED / "grammar-2-tsg.npz", "grammar", 2)
     rows = file.arrays["fragments 1 rows"]

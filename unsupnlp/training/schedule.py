@@ -23,22 +23,26 @@ def plan_of(
 ) -> Plan:
     """The `usual` stages and their iterations, as `--iterations` or `--schedule` changes them."""
     if options.schedule is not None:
-        return [(name, count, True) for name, count in parse_schedule(options.schedule, names)]
+        stages = parse_schedule(options.schedule, names, getattr(options, "model", None))
+        return [(name, count, True) for name, count in stages]
     plan = [(name, count, False) for name, count in usual]
     if options.iterations is not None:
         plan[-1] = plan[-1][0], options.iterations, True
     return plan
 
 
-def parse_schedule(text: str, names: Collection[str]) -> list[tuple[str, int]]:
-    """Read "a:5,b:3" as [("a", 5), ("b", 3)]. Each stage must be one of `names`."""
+def parse_schedule(
+    text: str, names: Collection[str], model: str | None = None
+) -> list[tuple[str, int]]:
+    """Read "a:5,b:3" as [("a", 5), ("b", 3)]. Each must be one of `names`, which are `model`'s."""
     schedule = []
     for part in text.split(","):
         match = re.fullmatch(r"\s*([^\s:]+)\s*:\s*([0-9]{1,9})\s*", part)
         if not match:
             raise OptionError(f"{option('schedule')}: {part.strip()!r} is not STAGE:ITERATIONS")
         if match[1] not in names:
-            cause = f"there is no stage {match[1]!r}; the stages are {', '.join(names)}"
+            where = "" if model is None else f" with {option('model', model)}"
+            cause = f"there is no stage {match[1]!r}{where}; the stages are {', '.join(names)}"
             raise OptionError(f"{option('schedule')}: {cause}")
         schedule.append((match[1], int(match[2])))
     return schedule
