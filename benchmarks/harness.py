@@ -1,6 +1,8 @@
 """What the benchmarks share: running a command under measurement, and printing a table."""
 
 import argparse
+import compileall
+import importlib.util
 import json
 import os
 import statistics
@@ -89,6 +91,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
+def _compile_package() -> None:
+    """As pip does. With PYTHONDONTWRITEBYTECODE, a checkout would be compiled by each command."""
+    compileall.compile_dir(Path(importlib.util.find_spec("unsupnlp").origin).parent, quiet=1)
+
+
 def main(
     description: str | None,
     parts: Sequence[Callable[[argparse.Namespace, Path], None]],
@@ -104,6 +111,7 @@ def main(
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(by_name):
         parser.error(f"there is no part {unknown.pop()}")
+    _compile_package()
     for name in arguments.parts or by_name:
         with tempfile.TemporaryDirectory() as scratch:
             by_name[name](arguments, Path(scratch))

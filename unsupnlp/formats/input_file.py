@@ -100,6 +100,8 @@ class InputFile:
 
 def _looks_tagged(head: list[str]) -> bool:
     """Whether every token is word/TAG, as a list of dates, paths or addresses is not."""
+    if not all("/" in line for line in head if line.strip()):
+        return False
     lines = [tokens for line in head if (tokens := text.split_tokens(line[:10_000])[:500])]
     pairs = [token.rpartition("/") for tokens in lines for token in tokens[:-1] or tokens]
     fits = (word and 0 < len(tag) <= _LONGEST_TAG and not tag.isdecimal() for word, _, tag in pairs)
