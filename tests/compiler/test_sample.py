@@ -96,7 +96,7 @@ def test_chains_that_number_components_differently_are_not_averaged(tmp_path):
     assert {name: draws[name].shape for name in draws} == dict.fromkeys(
         ["pi", "mu", "tau"], (6, 50, 2)
     )
-    assert len(set(draws["mu"][:, -1].argmax(axis=1))) == 2
+    assert draws["mu"].mean(axis=(0, 1)) == pytest.approx(posterior.means["mu"], abs=0.2)
     assert np.sort(posterior.means["mu"]) == pytest.approx([-5, 5], abs=0.5)
     assert max(posterior.r_hat, posterior.estimates["mu"].r_hat) < 1.1
 

@@ -22,8 +22,15 @@ from unsupnlp.compiler.language.parsing import parse
 from unsupnlp.compiler.machine import Sampler
 from unsupnlp.compiler.memory import check_fit, is_mostly_empty
 from unsupnlp.compiler.options import Options
-from unsupnlp.compiler.plan import Plan, plan_for, tied_to_labels
+from unsupnlp.compiler.plan import Plan, plan_for
 from unsupnlp.compiler.posterior import Posterior
+from unsupnlp.compiler.relabelling import (
+    Numbering,
+    involves,
+    numberings,
+    renumbered,
+    tied_to_labels,
+)
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.model_file import write_arrays
@@ -144,8 +151,12 @@ def _posterior(
 ) -> Posterior:
     joints = np.array([[record["log_likelihood"] for record in end.last_stage] for end in ends])
     best, tied = int(joints.mean(axis=1).argmax()), tied_to_labels(sampler.plan)
+    drawn = [each.variable for each in kept if each.has_draws and each.name in tied]
+    numbers: list[Numbering] = [{}] * len(ends)
+    if len(ends) > 1 and drawn:
+        numbers = numberings(sampler.binding, [end.state.arrays for end in ends], best)
     estimates = {
-        each.name: _estimate(each, ends, best if each.name in tied else None, sweeps)
+        each.name: _estimate(each, ends, best if each.name in tied else None, sweeps, numbers)
         for each in kept
     }
     r_hat = split_r_hat(joints) if len(ends) > 1 else None
@@ -153,6 +164,8 @@ def _posterior(
         cause = "chains may number the components differently"
         remedy = f"the means are those of chain {best + 1}, the likeliest, and R-hat ignores order"
         log.info("%s, so for %s %s", cause, ", ".join(names), remedy)
+    if moved := [v.name for v in drawn if any(involves(v, size) for size in numbers[best])]:
+        log.info("all chains' draws of %s are numbered as that chain's", ", ".join(moved))
     found = {"the log density": r_hat} | {name: own.r_hat for name, own in estimates.items()}
     if shown := {name: value for name, value in found.items() if value is not None}:
         log.info("R-hat: %s", ", ".join(f"{name} {value:.2f}" for name, value in shown.items()))
@@ -164,7 +177,9 @@ def _posterior(
     )
 
 
-def _estimate(kept: Kept, ends: list[End], only: int | None, sweeps: int) -> Estimate:
+def _estimate(
+    kept: Kept, ends: list[End], only: int | None, sweeps: int, numbers: list[Numbering]
+) -> Estimate:
     """With `only`, the mean is that chain's, and R-hat is of each sweep's sorted values."""
     name, variable = kept.name, kept.variable
     averaged = ends if only is None else [ends[only]]
@@ -176,13 +191,15 @@ def _estimate(kept: Kept, ends: list[End], only: int | None, sweeps: int) -> Est
     if kept.has_draws:
         block = ends[0].state.draws[name][0]
         draws = np.empty((len(ends), sweeps, block.shape[1]), block.dtype)
+        own_shape = kept.declared(kept.shape)[0]
         for chain, end in enumerate(ends):
             np.concatenate(end.state.draws.pop(name), out=draws[chain])
+            draws[chain] = renumbered(draws[chain], variable, own_shape, numbers[chain])
         if not is_categorical:
             deviation = (draws if only is None else draws[only : only + 1]).std(axis=(0, 1))
         if len(ends) > 1 and not is_categorical and (only is None or draws.shape[2] > 1):
             r_hat = split_r_hat(draws if only is None else np.sort(draws))
-        dimensions = kept.declared(kept.shape)[0].dimensions
+        dimensions = own_shape.dimensions
         draws = draws if dimensions is None else draws.reshape(len(ends), sweeps, *dimensions)
     lowers = [axis.lower + axis.has_start_row for axis in variable.all_axes] + [1] * is_categorical
     sizes = [str(axis.upper) for axis in variable.all_axes] + [str(variable.size)] * is_categorical

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from enum import Enum
 
 from unsupnlp.compiler.language.expressions import (
-    Expression,
     Ref,
     has_index,
     is_linear,
     mentions,
     power_of,
     refs,
-    split_offset,
 )
 from unsupnlp.compiler.language.network import (
     DIRICHLETS,
@@ -197,24 +195,3 @@ def _keeps_normal(child: Factor, name: str) -> bool:
         return False
     mean, variance = child.arguments
     return is_linear(mean, name) and not mentions(variance, name)
-
-
-def tied_to_labels(plan: Plan) -> set[str]:
-    """The variables whose meaning changes if a chain numbers a mixture's components otherwise."""
-    network, tied = plan.network, set[str]()
-
-    def is_label(index: Expression | None) -> bool:
-        if not isinstance(index, Ref) or index.name not in plan.methods:
-            return False
-        return not has_index(network[index.name].width)
-
-    for ref in network.refs:
-        for index in (split_offset(each)[0] for each in ref.indices):
-            if is_label(index) and isinstance(index, Ref):
-                tied |= {ref.name, index.name}
-    for variable in reversed(list(network)):
-        if variable.name in tied:
-            parents = refs(*(each for factor in variable.factors for each in factor.arguments))
-            is_discrete = variable.family in FINITE
-            tied |= {ref.name for ref in parents if is_discrete or network[ref.name].all_axes}
-    return tied & plan.methods.keys()

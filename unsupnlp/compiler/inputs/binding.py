@@ -113,6 +113,8 @@ def _check_presence(network: Network, arrays: Mapping[str, Array]) -> None:
 
 
 def _require(array: Array, holds: Any, name: str, need: str) -> None:
+    if np.all(holds):
+        return
     if len(wrong := np.flatnonzero(~(holds | np.isnan(array.values)))):
         value = f"{array.values[wrong[0]]:g}"
         if array.words is not None:
@@ -178,7 +180,8 @@ def _check_values(binding: Binding, variable: Variable, array: Array, latent: se
     if family in CATEGORIES:
         sizes = binding.sizes[name]
         last = variable.size if has_index(variable.width) else sizes[0]
-        _require(array, (values >= 1) & (values <= sizes), name, f"from 1 to {last}")
+        _require(array, values >= 1, name, "at least 1, since categories count from 1")
+        _require(array, values <= sizes, name, f"from 1 to {last}")
     elif family is Family.BERNOULLI:
         _require(array, (values == 0) | (values == 1), name, "0 or 1")
     elif family is Family.GAMMA or (has_density and family in (*DIRICHLETS, Family.BETA)):

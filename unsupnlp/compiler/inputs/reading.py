@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import logging
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from unsupnlp.model import Job
 log = logging.getLogger(__name__)
 
 _COLUMNS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "DEPREL")
+_NO_LABEL = "NA"
 
 
 @dataclass(frozen=True)
@@ -124,9 +126,14 @@ def _text(variable: Variable, data: Any, given: Given, job: Job) -> Array:
     return _numbered(documents.batches(), documents.name, rank)
 
 
+def _is_missing(item: Any) -> bool:
+    """pandas has NaN for an empty cell among strings."""
+    return item is None or (isinstance(item, float) and math.isnan(item))
+
+
 def _labels(data: Any, name: str, job: Job) -> Array:
     """Each cell or item is one value, whatever spaces it has. An empty one is missing, and is 0."""
-    data = data if path_of(data) else ["" if item is None else item for item in data]
+    data = data if path_of(data) else ["" if _is_missing(item) else item for item in data]
     job = job.replaced(tokenize=False, word_characters=None, keep_lines=None)
     cells = job.documents(data, name=name)
     labels = [[" ".join(words)] if words else [] for words in cells]
@@ -172,7 +179,12 @@ def _numbered(batches: Iterable[Lists], source: str, rank: int) -> Array:
         raise InputError(f"{source}: it has no words")
     rows = np.concatenate(lengths)
     shape = Shape.of(len(rows), rows) if rank == 2 else Shape.of(corpus.size)
-    return Array(corpus.tokens + 1, shape, source, corpus.words)
+    values, words = corpus.tokens + 1, corpus.words
+    if rank == 1 and rows.max() == 1 and _NO_LABEL in words:  # a column of labels
+        missing = words.index(_NO_LABEL) + 1
+        values = np.where(values == missing, 0, values - (values > missing))
+        words = [word for word in words if word != _NO_LABEL]
+    return Array(values, shape, source, words)
 
 
 def in_one_vocabulary(texts: Mapping[str, Array]) -> dict[str, Array]:

@@ -63,7 +63,10 @@ def _check_ranges(statement: Statement, names: Collection[str]) -> None:
         if each.name in names or each.name in bound:
             raise each.place.error(f"{each.name} is taken; give this index another name")
         if Ref(each.name) not in statement.target.indices:
-            raise each.place.error(f"{each.name} is not an index of {statement.target}")
+            cause = f"{each.name} is not an index of {statement.target}"
+            if statement.target.name.endswith(f"_{each.name}"):
+                cause += f"; an index needs braces, as in `_{{{each.name}}}`"
+            raise each.place.error(cause)
         bound.append(each.name)
     uppers = (each.upper for each in statement.ranges)
     for ref in refs(*statement.arguments, *uppers):

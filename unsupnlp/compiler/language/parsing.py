@@ -109,7 +109,10 @@ class _Line:
         try:
             return _parser().parse(text)
         except UnexpectedCharacters as error:
-            cause = f"{text[error.pos_in_stream or 0]!r} has no meaning here"
+            character = text[error.pos_in_stream or 0]
+            cause = f"{character!r} has no meaning here"
+            if character.isalpha():
+                cause += "; the letters of a name are A to Z and a to z"
             raise Place(self.file, self.number, error.column).error(cause) from error
         except UnexpectedToken as error:
             has_ended = error.token.type == "$END"
