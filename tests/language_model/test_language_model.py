@@ -78,7 +78,7 @@ def test_every_context_sums_to_one(options):
         *random.choice(symbols[2:], (5, 3)),
         [UNKNOWN],
     ]:
-        text = np.array([[START, *context, symbol] for symbol in symbols])
+        text = np.array([[START, *context, symbol] for symbol in symbols], np.int32)
         costs = model.token_costs(text.ravel()).reshape(text.shape)[:, -1]
         assert (10**-costs).sum() == pytest.approx(1, abs=1e-5)
 

@@ -4,21 +4,26 @@ Symbols are UNKNOWN, START, END and then the words. At level 0 a gram's number i
 its key is `context * symbols + last symbol`, where its context is a gram of the level below.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.language_model.trie import GramCounter, interpolate
 from unsupnlp.corpus import Corpus, normal_form
-from unsupnlp.corpus.histogram import Histogram, places_in
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.language_model.options import MAX_GRAMS
 from unsupnlp.spool import Shelf
 
 Numbers = NDArray[np.int64]
+Places = NDArray[np.int32]
+"""A symbol or a gram for each place in a text."""
+Vector = NDArray[np.float64]
+Interpolated = tuple[list[Vector], list[Vector]]
+"""By level, the grams' probabilities, and below the top their back-off weights."""
 
 UNKNOWN, START, END, FIRST_WORD = range(4)
 SPECIAL_SYMBOLS = ("<unk>", "<s>", "</s>")
@@ -42,16 +47,15 @@ def _character_spans(data: bytes) -> NDArray[np.int32]:
     return np.column_stack([bounds[:-1], bounds[1:]])
 
 
-def with_boundaries(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) -> Numbers:
+def with_boundaries(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) -> Places:
     """The symbols of all sentences, with START before each and END after it."""
-    boundaries = np.tile([END, START], len(offsets))[1:-1]
-    return np.insert(symbols.astype(np.int64), offsets.repeat(2)[1:-1], boundaries)
-
-
-def keys_of(text: NDArray[np.integer], below: NDArray[np.integer], symbols: int) -> Numbers:
-    """The key of the gram that ends at each place, or -1. `below` has the grams one shorter."""
-    contexts = np.roll(below, 1).astype(np.int64)
-    return np.where((contexts < 0) | (text == START), -1, contexts * symbols + text)
+    starts = offsets + 2 * np.arange(len(offsets))
+    is_word = np.ones(starts[-1], bool)
+    is_word[starts[:-1]] = is_word[starts[1:] - 1] = False
+    text = np.full(starts[-1], END, np.int32)
+    text[starts[:-1]] = START
+    text[is_word] = symbols
+    return text
 
 
 @dataclass(frozen=True)
@@ -74,9 +78,9 @@ class Grams:
         words = [word for word in corpus.words if word not in UNKNOWN_SPELLINGS]
         symbols = FIRST_WORD + len(words)
         is_word = np.array([word not in UNKNOWN_SPELLINGS for word in corpus.words])
-        numbers = np.where(is_word, FIRST_WORD - 1 + is_word.cumsum(), UNKNOWN)
+        numbers = np.where(is_word, FIRST_WORD - 1 + is_word.cumsum(), UNKNOWN).astype(np.int32)
         texts = Shelf(
-            with_boundaries(numbers[tokens], offsets).astype(np.int32)
+            with_boundaries(numbers.take(tokens), offsets)
             for _, tokens, offsets in corpus.parts()
         )
         keys = [np.arange(symbols)]
@@ -85,26 +89,19 @@ class Grams:
         for text in texts:
             counts[0] += np.bincount(text, minlength=symbols)
         counts[0][START] = 0
-        longest = int(np.diff(corpus.offsets).max()) + 2
-        below = texts
-        for _ in range(1, min(order, longest)):
-            by_part = (keys_of(*part, symbols) for part in zip(texts, below, strict=True))
-            found, totals = Histogram(own[own >= 0] for own in by_part).counted()
-            if sum(map(len, keys)) + len(found) > MAX_GRAMS:
-                raise InputError(
-                    f"the text passes the limit of {MAX_GRAMS:,} n-grams; lower {option('order')}"
-                )
-            grams = Shelf(
-                _places(found, keys_of(*part, symbols)) for part in zip(texts, below, strict=True)
-            )
-            shorter = np.empty(len(found), np.int32)
-            for own, lower in zip(grams, below, strict=True):
-                shorter[own[own >= 0]] = lower[own >= 0]
-            counts[-1] -= np.bincount(shorter, totals, len(keys[-1])).astype(np.int64)
-            keys.append(found)
-            suffixes.append(shorter)
-            counts.append(totals)
-            below = grams
+        levels = min(order, int(np.diff(corpus.offsets).max()) + 2)
+        below: Iterable[Places] = texts
+        while len(keys) < levels:
+            counter = GramCounter(symbols)
+            counted = _counted(counter, texts, below, MAX_GRAMS - sum(map(len, keys)))
+            grams = Shelf(own for own in counted if len(keys) + 1 < levels)
+            found, totals, shorter = counter.grams()
+            ranking = np.argsort(found)
+            np.subtract.at(counts[-1], shorter, totals)
+            keys.append(found.take(ranking))
+            suffixes.append(shorter.take(ranking))
+            counts.append(totals.take(ranking))
+            below = _renumbered(grams, ranking)
         return cls(words, keys, suffixes, counts)
 
     @property
@@ -117,36 +114,44 @@ class Grams:
         """By level, each gram's context. All of level 0 have the one empty context."""
         return [keys // len(self.keys[0]) for keys in self.keys]
 
-    def by_level(self, values: NDArray[np.generic]) -> list[NDArray[np.float64]]:
-        """Split an array that has a value for every gram into an array for each level."""
-        return np.split(values.astype(np.float64), np.cumsum(list(map(len, self.keys)))[:-1])
-
     def interpolated(
         self,
-        customers: Sequence[NDArray[np.float64]],
-        kept: Sequence[NDArray[np.float64]],
+        customers: Sequence[Vector],
+        kept: Sequence[Vector],
         strengths: Sequence[float],
-    ) -> tuple[list[NDArray[np.float64]], list[NDArray[np.float64]]]:
+    ) -> Interpolated:
         """By level: P(a gram's last symbol | its context), and each context's back-off weight.
 
         A gram has `kept` of its `customers` to itself. The rest, and its level's strength, go to
         the shorter context, or from level 0 to all symbols alike.
         """
-        probabilities: list[NDArray[np.float64]] = []
+        probabilities: list[Vector] = []
         weights = []
         for level, contexts in enumerate(self.contexts):
-            count = len(self.keys[level - 1]) if level else 1
-            totals = np.bincount(contexts, customers[level], count)
-            own = np.bincount(contexts, kept[level], count)
-            whole = np.where(totals > 0, totals + strengths[level], 1)
-            weights.append(1 - own / whole)
-            lower = probabilities[-1][self.suffixes[level]] if level else 1 / self.outcomes
-            probabilities.append(kept[level] / whole[contexts] + weights[-1][contexts] * lower)
+            if level:
+                count, own = len(self.keys[level - 1]), probabilities[-1].take(self.suffixes[level])
+            else:
+                count, own = 1, np.full(len(contexts), 1 / self.outcomes)
+            smoothing = customers[level], kept[level], strengths[level]
+            weights.append(interpolate(contexts, *smoothing, own, count))
+            probabilities.append(own)
         return probabilities, weights[1:]
 
 
-def _places(keys: Numbers, wanted: Numbers) -> NDArray[np.int32]:
-    order = np.argsort(wanted)  # a search in order stays in the cache
-    places = np.empty(len(wanted), np.int32)
-    places[order] = places_in(keys, wanted[order])
-    return places
+def _counted(
+    counter: GramCounter, texts: Iterable[Places], below: Iterable[Places], most: int
+) -> Iterator[Places]:
+    """Each part's grams, as the counter numbers them."""
+    for part in zip(texts, below, strict=True):
+        yield counter.add(*part)
+        if len(counter) > most:
+            raise InputError(
+                f"the text passes the limit of {MAX_GRAMS:,} n-grams; lower {option('order')}"
+            )
+
+
+def _renumbered(parts: Iterable[Places], ranking: NDArray[np.intp]) -> Iterator[Places]:
+    """With each gram's place in `ranking` for its number. -1 stays."""
+    ranks = np.full(len(ranking) + 1, -1, np.int32)
+    ranks[ranking] = np.arange(len(ranking), dtype=np.int32)
+    yield from map(ranks.take, parts)

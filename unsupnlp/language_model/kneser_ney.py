@@ -1,11 +1,11 @@
 """Interpolated modified Kneser-Ney (Chen and Goodman 1998)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from unsupnlp.language_model.grams import Grams
-from unsupnlp.pitman_yor import Vector
+from unsupnlp.language_model.grams import Grams, Interpolated, Numbers, Vector
 from unsupnlp.training import Measures, Stage, State, Step
 
 # For a gram that is seen once, twice or more, where a text is too small to estimate them.
@@ -17,27 +17,17 @@ class KneserNeyState(State):
     discounts: Vector
     """By level, the discounts of counts of one, of two, and of three or more."""
 
-    def probabilities(self, grams: Grams) -> tuple[list[Vector], list[Vector]]:
-        """The model's probabilities and back-off weights, as `Grams.interpolated` gives them."""
-        counts = continuations(grams)
-        kept = []
-        for own, discounts in zip(counts, self.discounts, strict=True):
-            by_count = np.append(0, discounts)
-            kept.append(own - by_count[own.clip(max=3).astype(np.intp)])
-        return grams.interpolated(counts, kept, [0] * len(counts))
 
-
-def continuations(grams: Grams) -> list[Vector]:
+def continuations(grams: Grams) -> list[Numbers]:
     """By level, Kneser-Ney's counts: below the top, how many symbols a gram has been seen after."""
-    counts = [own.astype(np.float64) for own in grams.counts]
-    for own, suffixes in zip(counts, grams.suffixes[1:], strict=False):
-        own += np.bincount(suffixes, minlength=len(own))
-    return counts
+    lower = zip(grams.counts, grams.suffixes[1:], strict=False)
+    below_top = [own + np.bincount(suffixes, minlength=len(own)) for own, suffixes in lower]
+    return [*below_top, grams.counts[-1]]
 
 
-def _discounts(counts: Vector) -> Vector:
+def _discounts(counts: Numbers) -> Vector:
     """Estimate a level's three discounts from how many of its grams have each count."""
-    seen = np.bincount(counts.clip(max=5).astype(np.intp), minlength=6)
+    seen = np.bincount(np.minimum(counts, 5), minlength=6)
     if not seen[1:4].all():
         return np.array(_FALLBACK_DISCOUNTS)
     times = np.arange(1, 4)
@@ -47,17 +37,37 @@ def _discounts(counts: Vector) -> Vector:
 
 
 class KneserNeyStage(Stage[None, KneserNeyState]):
-    """Its start does all the work, and its iterations are for the trace."""
+    """It has nothing to iterate, so its iterations are for the trace."""
 
     name = "kneser-ney"
 
     def __init__(self, grams: Grams) -> None:
         self._grams = grams
 
+    @cached_property
+    def _counts(self) -> list[Numbers]:
+        return continuations(self._grams)
+
+    @cached_property
+    def _discounts(self) -> Vector:
+        return np.array([_discounts(own) for own in self._counts])
+
+    @cached_property
+    def _interpolated(self) -> Interpolated:
+        counts = [own.astype(np.float64) for own in self._counts]
+        kept = [
+            own - np.array([0, *discounts]).take(own, mode="clip")
+            for own, discounts in zip(self._counts, self._discounts, strict=True)
+        ]
+        return self._grams.interpolated(counts, kept, [0] * len(counts))
+
+    def interpolated(self, state: KneserNeyState) -> Interpolated:
+        """The model, which follows from the text alone."""
+        return self._interpolated
+
     def start(self, below: None, step: Step) -> KneserNeyState:
-        return KneserNeyState(np.array([_discounts(own) for own in continuations(self._grams)]))
+        return KneserNeyState(self._discounts)
 
     def iterate(self, state: KneserNeyState, step: Step) -> tuple[KneserNeyState, Measures]:
-        probabilities, _ = state.probabilities(self._grams)
-        levels = zip(self._grams.counts, probabilities, strict=True)
+        levels = zip(self._grams.counts, self._interpolated[0], strict=True)
         return state, {"log_likelihood": sum(float((n * np.log(p)).sum()) for n, p in levels)}

@@ -1,7 +1,7 @@
 """Training a language model: from options to a ladder, and from its last state to the model."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,23 +10,23 @@ from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.sources import in_batches
 from unsupnlp.language_model.arpa import START_COST
-from unsupnlp.language_model.grams import START, Grams, symbols_of
+from unsupnlp.language_model.grams import START, Grams, Vector, symbols_of
 from unsupnlp.language_model.kneser_ney import KneserNeyStage, KneserNeyState
 from unsupnlp.language_model.model import Costs, LanguageModel
 from unsupnlp.language_model.options import Options
-from unsupnlp.language_model.sampler import PitmanYorStage, PitmanYorState
-from unsupnlp.pitman_yor import Vector
 from unsupnlp.training import (
     Measures,
     Plan,
     Run,
     Rung,
-    Stage,
     climb,
     identity_of,
     plan_of,
     saved_options,
 )
+
+if TYPE_CHECKING:
+    from unsupnlp.language_model.sampler import PitmanYorStage
 
 _ITERATIONS = {"kneser-ney": 1, "pitman-yor": 30}
 _LEAST_PROBABILITY = 1e-300
@@ -65,18 +65,26 @@ def train(
     corpus = data if isinstance(data, Corpus) else encoded(in_batches(data), options.unit)
     corpus.check_for_training()
     grams = Grams.count(corpus, options.order)
-    stages: dict[str, Stage[Any, Any]] = {
-        "kneser-ney": KneserNeyStage(grams),
-        "pitman-yor": PitmanYorStage(grams),
-    }
-    ladder = [Rung(stages[name], count, exact) for name, count, exact in plan(options)]
+    planned = plan(options)
+    stages = {name: _stage(name, grams) for name, *_ in planned}
+    ladder = [Rung(stages[name], count, exact) for name, count, exact in planned]
     saved = saved_options(options, run.seed)
 
-    def model(state: KneserNeyState | PitmanYorState) -> LanguageModel:
-        return backing_off(grams, *state.probabilities(grams), saved)
+    def model(state: Any) -> LanguageModel:
+        stage = stages["kneser-ney" if isinstance(state, KneserNeyState) else "pitman-yor"]
+        return backing_off(grams, *stage.interpolated(state), saved)
 
     evaluate = None if score is None else lambda state, _: score(model(state))
     return model(climb(ladder, run, identity_of(options, text=corpus.digest()), evaluate))
+
+
+def _stage(name: str, grams: Grams) -> "KneserNeyStage | PitmanYorStage":
+    if name == "kneser-ney":
+        return KneserNeyStage(grams)
+    # It imports scipy, which takes about as long as Kneser-Ney does on a million words.
+    from unsupnlp.language_model.sampler import PitmanYorStage
+
+    return PitmanYorStage(grams)
 
 
 def backing_off(
@@ -90,5 +98,5 @@ def backing_off(
 
 
 def _costs(probabilities: Vector) -> Costs:
-    costs = -np.log10(probabilities.clip(_LEAST_PROBABILITY))
-    return np.asarray(costs.clip(0), np.float32)
+    logs = probabilities.clip(_LEAST_PROBABILITY, 1)
+    return np.abs(np.log10(logs, out=logs), dtype=np.float32)

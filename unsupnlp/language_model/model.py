@@ -1,17 +1,17 @@
 """A back-off language model: gives a probability to any text."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.formats.strings import Numbering
+from unsupnlp._ext.language_model.trie import GramIndex, back_off
 from unsupnlp.corpus import normal_form
-from unsupnlp.corpus.histogram import places_in
-from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.sources import Data, Path, path_of
 from unsupnlp.language_model.grams import (
     FIRST_WORD,
@@ -19,7 +19,7 @@ from unsupnlp.language_model.grams import (
     START,
     UNKNOWN,
     Numbers,
-    keys_of,
+    Places,
     symbols_of,
     with_boundaries,
 )
@@ -80,8 +80,22 @@ class LanguageModel(Model):
     options: Mapping[str, Any]
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return dict(zip(self.words, itertools.count(FIRST_WORD)))
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+    @cached_property
+    def _numbering(self) -> Numbering:
+        numbering = Numbering()
+        numbering.number(Column.of(self.words))
+        return numbering
+
+    @cached_property
+    def _indexes(self) -> list[GramIndex]:
+        return [GramIndex(keys, len(self.keys[0])) for keys in self.keys[1:]]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The kernels' tables do not pickle, and are made again when they are needed."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def train(
@@ -179,9 +193,7 @@ class LanguageModel(Model):
     def score_words(self, sentences: Lists) -> tuple[NDArray[np.float64], Totals]:
         """As `score`, for words that are in columns."""
         symbols = symbols_of(sentences, self.options["unit"])
-        seen, tokens = symbols.values.distinct()
-        numbers = np.array([self._numbers.get(normal_form(word), UNKNOWN) for word in seen], int)
-        text = with_boundaries(numbers[tokens], symbols.offsets)
+        text = with_boundaries(self._numbers(symbols.values), symbols.offsets)
         costs = self.token_costs(text)
         unknown = text == UNKNOWN
         totals = Totals(
@@ -193,38 +205,40 @@ class LanguageModel(Model):
         )
         return -np.add.reduceat(costs, np.flatnonzero(text == START)), totals
 
+    def _numbers(self, symbols: Column) -> Places:
+        numbers = self._numbering.known(symbols)
+        if (is_new := numbers < 0).any():
+            numbers[is_new] = self._numbering.known(symbols[is_new].mapped(normal_form))
+        return np.where(numbers < 0, UNKNOWN, FIRST_WORD + numbers)
+
     def knows(self, word: str) -> bool:
         """Whether the training text had this word, as the model spells it."""
-        return word in self._numbers
+        return word in self._known
 
-    def token_costs(self, text: Numbers) -> NDArray[np.float64]:
+    def token_costs(self, text: Places) -> NDArray[np.float64]:
         """The cost of each symbol given those before it, in a text that has its boundaries."""
-        costs = self.costs[0][text].astype(np.float64)
-        grams = text
-        for keys, own, backoffs in zip(self.keys[1:], self.costs[1:], self.backoffs, strict=True):
-            wanted = keys_of(text, grams, len(self.keys[0]))
-            costs += np.where(wanted < 0, 0, backoffs[np.roll(grams, 1)])
-            grams = places_in(keys, wanted)
-            costs = np.where(grams < 0, costs, own[grams])
-        return np.where(text == START, 0, costs)
+        costs = self.costs[0].take(text).astype(np.float64)
+        costs[text == START] = 0
+        below = text
+        for index, own, backoffs in zip(self._indexes, self.costs[1:], self.backoffs, strict=True):
+            grams = index.find(text, below)
+            back_off(costs, text, below, grams, own, backoffs)
+            below = grams
+        return costs
 
-    def spelled(self, level: int, grams: NDArray[np.intp]) -> Iterator[str]:
-        """The given grams of a level as text, with spaces between their symbols."""
-        columns = []
-        for keys in self.keys[level::-1]:
-            grams, last = np.divmod(keys[grams], len(self.keys[0]))
-            columns.append(self._names[last].tolist())
-        return map(" ".join, zip(*columns[::-1], strict=True))
+    def symbols_in(self, level: int, grams: NDArray[np.intp]) -> Numbers:
+        """The given grams of a level as columns, with a row for each of their places."""
+        symbols = np.empty((level + 1, len(grams)), np.int64)
+        for place in range(level, -1, -1):
+            keys = self.keys[place].take(grams)
+            grams = keys // len(self.keys[0])
+            np.subtract(keys, grams * len(self.keys[0]), out=symbols[place])
+        return symbols
 
     @cached_property
-    def _names(self) -> NDArray[np.object_]:
-        return np.array([*SPECIAL_SYMBOLS, *self.words], object)
-
-    def arpa(self) -> Iterator[list[str]]:
-        """The lines of the model's ARPA file, a batch at a time."""
-        from unsupnlp.language_model.arpa import arpa_lines
-
-        return arpa_lines(self)
+    def names(self) -> Column:
+        """How each symbol is spelled."""
+        return Column.of([*SPECIAL_SYMBOLS, *self.words])
 
     def summary(self) -> list[dict[str, Any]]:
         """A row for each order: `order`, its `count` of n-grams, and the `likeliest` of them."""

@@ -16,7 +16,7 @@ from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.output import text_output
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data
-from unsupnlp.language_model.arpa import check_for_arpa
+from unsupnlp.language_model.arpa import arpa_parts, check_for_arpa
 from unsupnlp.language_model.grams import symbols_of
 from unsupnlp.language_model.model import LanguageModel, Totals
 from unsupnlp.language_model.options import Options
@@ -113,14 +113,14 @@ def scores(
 def _write(model: LanguageModel, reader: SentenceReader, arpa: str | None, job: Job) -> None:
     if arpa is not None:
         with text_output(arpa) as output:
-            for lines in model.arpa():
-                output.write_lines(lines)
+            for part in arpa_parts(model):
+                output.write_bytes(part)
     if job.output is None:
         return
     whole = Totals()
     with scores(model, reader, whole, job) as batches, text_output(job.output) as output:
         for batch in batches:
-            output.write_lines(f"{score:.6f}" for score in batch.tolist())
+            output.write_bytes(b"%.6f\n" * len(batch) % tuple(batch.tolist()))
     if whole.tokens:
         unit, words = model.options["unit"], whole.tokens - whole.sentences
         known = f"{whole.known_perplexity:.2f} without unknown {unit}"

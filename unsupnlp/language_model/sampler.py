@@ -5,16 +5,16 @@ seating that has one table for each dish, so the sampler starts where that stage
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.language_model.grams import Grams
+from unsupnlp.language_model.dishes import Dishes
+from unsupnlp.language_model.grams import Grams, Interpolated
 from unsupnlp.language_model.kneser_ney import KneserNeyState, continuations
-from unsupnlp.pitman_yor import FranchiseLayout, Vector, log_arrangements
+from unsupnlp.pitman_yor import Vector, log_arrangements
 from unsupnlp.training import Measures, Stage, State, Step
 
 _FIRST_SETTINGS = 0.5, 1.0
@@ -27,14 +27,14 @@ class SampleSums(State):
     """Sums over samples of the seating, from which the model takes its posterior means."""
 
     tallies: Vector
-    """Two rows: each gram's customers, and its tables."""
+    """Two rows: each dish's customers, and its tables."""
     settings: Vector
     samples: int
 
     @classmethod
-    def of_one(cls, histogram: NDArray[np.int32], settings: Vector, grams: Grams) -> "SampleSums":
+    def of_one(cls, histogram: NDArray[np.int32], settings: Vector, count: int) -> "SampleSums":
+        """`count` is the number of dishes."""
         dishes, sizes, tables = histogram.T
-        count = sum(map(len, grams.keys))
         tallies = [np.bincount(dishes, weights, count) for weights in (sizes * tables, tables)]
         return cls(np.array(tallies), settings, 1)
 
@@ -52,19 +52,6 @@ class PitmanYorState(State):
     sums: SampleSums | None = None
     """The sums over the second half of the sweeps, once that has begun."""
 
-    def probabilities(self, grams: Grams) -> tuple[list[Vector], list[Vector]]:
-        """The model's probabilities and back-off weights, as `Grams.interpolated` gives them."""
-        sums = self.sums or SampleSums.of_one(self.histogram, self.settings, grams)
-        customers, tables = map(grams.by_level, sums.tallies / sums.samples)
-        discounts, strengths = sums.settings.T / sums.samples
-        kept = [
-            own_customers - discount * own_tables
-            for own_customers, discount, own_tables in zip(
-                customers, discounts, tables, strict=True
-            )
-        ]
-        return grams.interpolated(customers, kept, strengths.tolist())
-
 
 class PitmanYorStage(Stage[KneserNeyState | PitmanYorState, PitmanYorState]):
     """Reseats every token in each sweep. Its `log_likelihood` is ln P(text, histogram)."""
@@ -75,17 +62,24 @@ class PitmanYorStage(Stage[KneserNeyState | PitmanYorState, PitmanYorState]):
         self._grams = grams
 
     @cached_property
-    def _layout(self) -> FranchiseLayout:
-        parents = [None, *self._grams.suffixes[1:]]
-        return FranchiseLayout.of(list(zip(self._grams.contexts, parents, strict=True)))
+    def _dishes(self) -> Dishes:
+        return Dishes.of(self._grams)
 
-    def _customers(self) -> Iterator[NDArray[np.int32]]:
-        """The dish of each token of the text, in batches that each suit one call of the kernel."""
-        ends = np.concatenate([[0], *self._grams.counts]).cumsum()
-        for first in range(0, ends[-1], _CUSTOMERS_PER_CALL):
-            start, stop = np.searchsorted(ends, [first + 1, first + _CUSTOMERS_PER_CALL])
-            counts = np.diff(ends[start - 1 : stop + 1].clip(first, first + _CUSTOMERS_PER_CALL))
-            yield np.arange(start - 1, start - 1 + len(counts), dtype=np.int32).repeat(counts)
+    def interpolated(self, state: PitmanYorState) -> Interpolated:
+        """The model that has the state's posterior means."""
+        sums = state.sums or self._sample(state.histogram, state.settings)
+        customers, tables = map(self._dishes.by_gram, sums.tallies / sums.samples)
+        discounts, strengths = sums.settings.T / sums.samples
+        kept = [
+            own_customers - discount * own_tables
+            for own_customers, discount, own_tables in zip(
+                customers, discounts, tables, strict=True
+            )
+        ]
+        return self._grams.interpolated(customers, kept, strengths.tolist())
+
+    def _sample(self, histogram: NDArray[np.int32], settings: Vector) -> SampleSums:
+        return SampleSums.of_one(histogram, settings, len(self._dishes.singles))
 
     def start(self, below: KneserNeyState | PitmanYorState | None, step: Step) -> PitmanYorState:
         if isinstance(below, PitmanYorState):
@@ -97,34 +91,35 @@ class PitmanYorStage(Stage[KneserNeyState | PitmanYorState, PitmanYorState]):
         return PitmanYorState(self._one_table_each(), settings)
 
     def _random_seating(self, settings: Vector, random: np.random.Generator) -> NDArray[np.int32]:
-        franchise = self._layout.franchise(settings)
-        for dishes in self._customers():
+        franchise = self._dishes.layout.franchise(settings, self._dishes.lump_tables())
+        for dishes in self._dishes.customers(_CUSTOMERS_PER_CALL):
             bases = np.full(len(dishes), 1 / self._grams.outcomes)
             franchise.seat(dishes, np.ones(len(dishes), np.int64), bases, random)
         return franchise.histogram()
 
     def _one_table_each(self) -> NDArray[np.int32]:
-        counts = np.concatenate(continuations(self._grams))
+        counts = self._dishes.by_dish(continuations(self._grams))
         served = np.flatnonzero(counts)
-        return np.column_stack([served, counts[served], np.ones(len(served))]).astype(np.int32)
+        rows = np.column_stack([served, counts[served], np.ones_like(served)])
+        return np.concatenate([rows, self._dishes.lump_tables()], dtype=np.int32)
 
     def iterate(self, state: PitmanYorState, step: Step) -> tuple[PitmanYorState, Measures]:
         random = step.random()
         histogram = self._reseated(state, random)
-        settings, likelihood = self._layout.resampled(state.settings, histogram, random)
+        settings, likelihood = self._dishes.layout.resampled(state.settings, histogram, random)
         sums = None
         if 2 * step.iteration > step.iterations:
-            sums = SampleSums.of_one(histogram, settings, self._grams)
+            sums = self._sample(histogram, settings)
             if state.sums is not None:
                 sums += state.sums
         likelihood += log_arrangements(histogram)
-        likelihood -= self._layout.base_draws(histogram) * math.log(self._grams.outcomes)
+        likelihood -= self._dishes.layout.base_draws(histogram) * math.log(self._grams.outcomes)
         discount, strength = settings[-1].tolist()
         measures = {"log_likelihood": likelihood, "discount": discount, "strength": strength}
         return PitmanYorState(histogram, settings, sums), measures
 
     def _reseated(self, state: PitmanYorState, random: np.random.Generator) -> NDArray[np.int32]:
-        franchise = self._layout.franchise(state.settings, state.histogram)
-        for dishes in self._customers():
+        franchise = self._dishes.layout.franchise(state.settings, state.histogram)
+        for dishes in self._dishes.customers(_CUSTOMERS_PER_CALL):
             franchise.reseat(dishes, 1 / self._grams.outcomes, random)
         return franchise.histogram()

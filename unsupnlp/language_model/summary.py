@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from unsupnlp.formats.columns import Column
 from unsupnlp.language_model.grams import END, START
 from unsupnlp.language_model.model import LanguageModel
 
@@ -19,7 +20,8 @@ def summary(model: LanguageModel) -> list[dict[str, Any]]:
         contexts = keys // len(model.keys[0])
         joint_costs = joint_costs[contexts] + costs
         cheapest = np.argsort(joint_costs, kind="stable")[:_SHOWN]
-        likeliest = list(model.spelled(level, cheapest))
+        places = [model.names[symbols] for symbols in model.symbols_in(level, cheapest)]
+        likeliest = Column.joined(places, " ").strings()
         rows.append({"order": level + 1, "count": len(keys), "likeliest": likeliest})
         if level == 0:
             joint_costs[START] = joint_costs[END]  # a sentence starts as often as one ends

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unsupnlp.corpus.histogram import places_in
+from unsupnlp._ext.language_model.trie import GramIndex
 from unsupnlp.formats.columns import Lists
-from unsupnlp.language_model.grams import FIRST_WORD, START, Grams, keys_of, with_boundaries
+from unsupnlp.language_model.grams import FIRST_WORD, START, Grams, Interpolated, Vector, with_boundaries
 from unsupnlp.language_model.ladder import backing_off, encoded
 from unsupnlp.language_model.model import LanguageModel
-from unsupnlp.pitman_yor import Vector
 
 _DISCOUNT = 0.75
 
@@ -32,11 +31,11 @@ class WeightedSpellings:
         self._owners = (np.cumsum(~is_predicted) - 1)[is_predicted]
         places = [text]
         for keys in self._grams.keys[1:]:
-            places.append(places_in(keys, keys_of(text, places[-1], len(self._grams.keys[0]))))
+            places.append(GramIndex(keys, len(self._grams.keys[0])).find(text, places[-1]))
         self._places = [level[is_predicted] for level in places]
         """By level, the gram that ends at each letter or end of a word, or -1."""
 
-    def _interpolated(self, weights: Vector) -> tuple[list[Vector], list[Vector]]:
+    def _interpolated(self, weights: Vector) -> Interpolated:
         by_place = weights[self._owners]
         counts = [
             np.bincount(places + 1, by_place, len(keys) + 1)[1:].astype(np.float64)

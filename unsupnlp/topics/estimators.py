@@ -6,14 +6,14 @@ compare the ways to do so.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
 
+from unsupnlp._ext.topics.chains import CHAINS, Chains
 from unsupnlp.topics.model import TopicModel
 
 Tokens = NDArray[np.int32]
 
 COMPLETION_SWEEPS = 200
-LEFT_TO_RIGHT_SAMPLES = 20
+LEFT_TO_RIGHT_SAMPLES = 3 * CHAINS
 # Before each of those samples, the topics of this many earlier tokens are drawn again.
 _REDRAWN_TOKENS = 50
 _PRIOR_SAMPLES = 1000
@@ -37,10 +37,11 @@ def left_to_right(
 ) -> float:
     """The sum, over all the tokens, of ln P(token | those before it).
 
-    The samples come one after another from one chain, as Buntine (2009) has it. The separate
-    particles of Wallach et al. would stay biased, however many they were.
+    The samples come one after another, as Buntine (2009) has it, from each of a few chains. The
+    particles of Wallach et al., with one sample each, would stay biased however many they were.
     """
-    probabilities = model.mixtures().left_to_right(tokens, samples, _REDRAWN_TOKENS, random)
+    chains = Chains(model.table, model.alpha, model.background)
+    probabilities = chains.left_to_right(tokens, -(-samples // CHAINS), _REDRAWN_TOKENS, random)
     return float(np.log(probabilities).sum())
 
 
@@ -52,7 +53,7 @@ def empirical(
     Few of those fit a long document, so this comes out too low.
     """
     proportions = random.dirichlet(model.alpha, samples)
-    return float(logsumexp(_log_likelihoods(model, tokens, proportions)) - np.log(samples))
+    return float(np.logaddexp.reduce(_log_likelihoods(model, tokens, proportions)) - np.log(samples))
 
 
 def _log_likelihoods(

@@ -166,6 +166,18 @@ cdef class Numbering:
                 numbers[index] = (slot.number or self.add(data, start, end)) - 1
         return result
 
+    def known(self, column):
+        """As `number`, with -1 for a new value. It changes nothing, so any thread may call it."""
+        cdef Text data = column.data
+        cdef Spans spans = column.spans
+        result = np.empty(spans.shape[0], np.int32)
+        cdef int32_t[::1] numbers = result
+        cdef Py_ssize_t index
+        with nogil:
+            for index in range(spans.shape[0]):
+                numbers[index] = self.find(data, spans[index, 0], spans[index, 1]).number - 1
+        return result
+
     cdef inline Slot *find(self, Text data, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
         """The slot that has this value, or the empty one in which it belongs."""
         cdef uint64_t head = eight_bytes(data, start, end)

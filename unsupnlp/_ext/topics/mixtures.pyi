@@ -17,9 +17,6 @@ class Mixtures:
         labels: NDArray[np.uint16],
         generator: np.random.Generator,
     ) -> None: ...
-    def left_to_right(
-        self, tokens: NDArray[np.int32], samples: int, redrawn: int, generator: np.random.Generator
-    ) -> NDArray[np.float64]: ...
     def posterior_mean(
         self, tokens: NDArray[np.int32], sweeps: int, generator: np.random.Generator
     ) -> NDArray[np.float64]: ...

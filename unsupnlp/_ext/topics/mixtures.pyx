@@ -26,7 +26,7 @@ cdef float LEAST_TOTAL = 1e-35
 
 @cython.final
 cdef class Mixtures:
-    """It holds one document's counts while it works, so each thread needs its posterior."""
+    """It holds one document's counts while it works, so each thread needs its own."""
 
     cdef const float[:, ::1] table
     cdef const float[::1] background
@@ -57,19 +57,6 @@ cdef class Mixtures:
         self.bits = bits_of(generator)
         with nogil:
             sweep_documents(self, tokens, offsets, labels)
-
-    def left_to_right(self, const int32_t[::1] tokens, int samples, int redrawn, generator):
-        """The probability of each token given those before it, as the mean of so many `samples`.
-
-        Before each, the topics of `redrawn` earlier tokens are drawn again, in rotation.
-        """
-        result = np.zeros(tokens.shape[0])
-        cdef double[::1] found = result
-        cdef uint16_t[::1] labels = np.full(tokens.shape[0], NO_TOPIC, np.uint16)
-        self.bits = bits_of(generator)
-        with nogil:
-            go_left_to_right(self, tokens, labels, samples, redrawn, found)
-        return result
 
     def posterior_mean(self, const int32_t[::1] tokens, int sweeps, generator):
         """One document's proportions, averaged over the last three quarters of the sweeps."""
@@ -145,8 +132,8 @@ cdef class Mixtures:
             put_column(&self.weights[0], topic, self.counts[topic] + self.alpha[topic])
         return 0
 
-    cdef inline double redraw(self, int word, uint16_t *label) except -1 nogil:
-        """Draw a token's topic. Return its word's probability, given the other tokens' topics."""
+    cdef inline int redraw(self, int word, uint16_t *label) except -1 nogil:
+        """Draw a token's topic, given those of the other tokens."""
         cdef const float *row = &self.table[word, 0]
         cdef vec sums = splat(0)
         cdef double by_background = 0 if self.background is None else self.background[word]
@@ -161,8 +148,7 @@ cdef class Mixtures:
             label[0] = NO_TOPIC
         else:
             label[0] = draw_by_lanes(&self.sums[0], self.width, self.topics, uniform(self.bits))
-        self.count(label[0], 1)
-        return by_topics + by_background
+        return self.count(label[0], 1)
 
 
 cdef int __fastcall sweep_documents(
@@ -176,29 +162,6 @@ cdef int __fastcall sweep_documents(
         for place in range(offsets[document], offsets[document + 1]):
             prefetch_row(&self.table[tokens[min(place + 4, tokens.shape[0] - 1)], 0], self.width)
             self.redraw(tokens[place], &labels[place])
-    return 0
-
-
-cdef int __fastcall go_left_to_right(
-    Mixtures self,
-    const int32_t[::1] tokens,
-    uint16_t[::1] labels,
-    int samples,
-    int redrawn,
-    double[::1] found,
-) except -1 nogil:
-    cdef Py_ssize_t place, _sample, _, earlier = 0
-    self.clear()
-    for place in range(tokens.shape[0]):
-        for _sample in range(samples):
-            self.count(labels[place], -1)
-            labels[place] = NO_TOPIC
-            for _ in range(min(place, redrawn)):
-                earlier = earlier + 1 if earlier + 1 < place else 0
-                self.redraw(tokens[earlier], &labels[earlier])
-            found[place] += self.redraw(tokens[place], &labels[place]) / samples
-        if place % 256 == 255:
-            answer_signals()
     return 0
 
 
