@@ -2,6 +2,7 @@ import functools
 import itertools
 import json
 import math
+import pickle
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -9,12 +10,14 @@ import pytest
 from slow_restaurant import all_seatings
 from support import SAMPLE, SAVED, json_lines, run, write
 
-from unsupnlp.formats.columns import Lists
+from unsupnlp._ext.language_model.arpa import lines
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.language_model import sampler
+from unsupnlp.language_model.dishes import Dishes
 from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN, Grams
 from unsupnlp.language_model.ladder import encoded, train
 from unsupnlp.language_model.options import Options
-from unsupnlp.pitman_yor import Level
+from unsupnlp.pitman_yor import Level, log_arrangements
 
 SENTENCES = list(map(str.split, SAMPLE.read_text().splitlines()))
 TRAINING, HELD_OUT = SENTENCES[:200], [*SENTENCES[200:], [], ["<s>", "unheard", "of"]]
@@ -84,16 +87,16 @@ def test_every_context_sums_to_one(options):
 
 
 def describe(gram):
-    """Of a bigram model with four outcomes."""
+    """Of a model with four outcomes."""
     return gram[:-1], 0.5, 1.0, *((1, [gram[1:]]) if gram[1:] else (1 / 4, []))
 
 
-@pytest.mark.parametrize("init", [None, "random"])
-def test_the_model_has_the_posterior_means_of_the_seating(init, monkeypatch):
+@pytest.mark.parametrize(("init", "order"), [(None, 2), ("random", 2), (None, 3)])
+def test_the_model_has_the_posterior_means_of_the_seating(init, order, monkeypatch):
     monkeypatch.setattr(Level, "resampled", lambda *_: (0.5, 1.0))
     monkeypatch.setattr(sampler, "_CUSTOMERS_PER_CALL", 3)
     sentence = ["a", "a", "a", "a", "b"]
-    weights = all_seatings(grams_of(sentence, 2), describe)
+    weights = all_seatings(grams_of(sentence, order), describe)
     kept, tables, customers = Counter(), Counter(), Counter()
     for seating, weight in weights.items():
         for gram, sizes in seating:
@@ -106,13 +109,13 @@ def test_the_model_has_the_posterior_means_of_the_seating(init, monkeypatch):
         lower = probability(gram[1:]) if gram[1:] else 1 / 4
         return (kept[gram] + (1 + 0.5 * tables[gram[:-1]]) * lower) / (1 + customers[gram[:-1]])
 
-    model = train([sentence], Options(2, init=init, iterations=1500))
-    expected = sum(math.log10(probability(gram)) for gram in grams_of(["a", "a", "b", "a"], 2))
+    model = train([sentence], Options(order, init=init, iterations=1500))
+    expected = sum(math.log10(probability(gram)) for gram in grams_of(["a", "a", "b", "a"], order))
     assert model.score([["a", "a", "b", "a"]])[0][0] == pytest.approx(expected, abs=0.012)
 
 
 def test_each_token_is_one_customer():
-    grams = Grams.count(encoded([Lists.of(TRAINING)], "words"), 3)
+    grams, _ = Grams.count(encoded([Lists.of(TRAINING)], "words"), 3)
     assert [int(own.sum()) for own in grams.counts] == [0, 200, sum(map(len, TRAINING))]
 
 
@@ -180,3 +183,56 @@ def test_the_summary_has_a_plain_row_for_each_order():
     assert json.loads(json.dumps(rows)) == rows
     assert [(row["order"], row["count"]) for row in rows] == [(1, 5), (2, 4)]
     assert rows[1]["likeliest"][0] == "<s> a"
+
+
+@pytest.mark.parametrize("unit", ["words", "characters"])
+def test_the_training_text_is_scored_as_any_other_is(unit, monkeypatch, tmp_path):
+    monkeypatch.setattr("unsupnlp.corpus.corpus.PART_TOKENS", 20)
+    monkeypatch.setattr("unsupnlp.formats.lines._BLOCK_BYTES", 200)
+    blank_runs = np.random.default_rng(0).integers(3, size=30)
+    sentences = ["", "a <unk> -LRB-", *map(" ".join, TRAINING[:27]), "end\n"]
+    spaced = (line + "\n" * (1 + run) for line, run in zip(sentences, blank_runs, strict=True))
+    text = write(tmp_path, "text", "".join(spaced))
+    options = "--unit", unit, "--order", 4, "--model", "kneser-ney"
+    trained = run("lm", text, *options, "--save", tmp_path / "m")
+    loaded = run("lm", text, "--load", tmp_path / "m")
+    assert trained.stdout == loaded.stdout
+    assert trained.stderr.splitlines()[-1] == loaded.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("unit", ["words", "characters"])
+def test_one_sentence_has_the_score_that_it_has_among_many(unit):
+    odd = ["(", "né", "New York"]
+    model = train([*TRAINING, odd], Options(unit=unit, model="kneser-ney"))
+    sentences = [*HELD_OUT[-8:], odd, ["-LRB-", "ne\u0301", "New_York", "<unk>"]]
+    expected = model.score(sentences)[0]
+    copy = pickle.loads(pickle.dumps(model))
+    assert list(map(copy.score_sentence, sentences)) == pytest.approx(expected, rel=1e-12)
+    with pytest.raises(TypeError, match="not a string"):
+        model.score_sentence("The river")
+
+
+def test_arpa_numbers_have_eight_significant_digits():
+    edges = [0, 1e-45, 0.1, 0.99999994, 1, 10, 99, 99.99999, 100, 1000]
+    costs = np.float32([*edges, *10 ** np.random.default_rng(0).uniform(-12, 3, 2000)])
+    names, symbols = Column.of(["é" * 20, "a"]), np.tile([[0], [1]], len(costs))
+    rows = [row.split("\t") for row in lines(names, symbols, costs, costs).decode().splitlines()]
+    assert [float(row[0]) for row in rows] == [float(f"{-c:.8g}") for c in costs.tolist()]
+    assert all(row[1:] == ["é" * 20 + " a", row[0]] for row in rows)
+
+
+def test_lumping_the_singles_leaves_a_seating_its_probability():
+    sentence = list("aaabcab")
+    grams, _ = Grams.count(encoded([Lists.of([sentence])], "words"), 3)
+    dishes, stage = Dishes.of(grams), sampler.PitmanYorStage(grams)
+    assert dishes.singles.any()
+    settings, seen = np.tile([0.5, 1.0], (3, 1)), {}
+    for seed in range(300):
+        histogram = stage._random_seating(settings, np.random.default_rng(seed))
+        levels = dishes.layout.statistics(histogram, 3)
+        found = sum(level.log_probability(0.5, 1.0) for level in levels)
+        found += log_arrangements(histogram) - dishes.layout.base_draws(histogram) * math.log(4)
+        seen[str(sorted(histogram.tolist()))] = math.exp(found)
+    exact = all_seatings(grams_of(sentence, 3), describe).values()
+    assert len(seen) > 5
+    assert all(any(math.isclose(own, other) for other in exact) for own in seen.values())

@@ -61,7 +61,8 @@ class Column:
     @classmethod
     def repeated(cls, value: str, count: int) -> "Column":
         data = value.encode()
-        return cls(data, np.broadcast_to(np.array([0, len(data)], np.int32), (count, 2)))
+        spans = np.broadcast_to(np.array([0, len(data)], np.int32), (count, 2))
+        return cls(data + bytes(8), spans)  # so that kernels may read eight bytes at once
 
     @classmethod
     def of_numbers(cls, numbers: NDArray[Any]) -> "Column":

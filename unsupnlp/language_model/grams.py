@@ -59,6 +59,15 @@ def with_boundaries(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) ->
 
 
 @dataclass(frozen=True)
+class CountedText:
+    """A training text in parts, from which it can be scored with no search."""
+
+    symbols: Shelf[Places]
+    longest: Shelf[Places]
+    """The longest gram that ends at each place. These numbers run on from level to level."""
+
+
+@dataclass(frozen=True)
 class Grams:
     """The n-grams of a training text, with their counts. Level n has the grams of length n + 1."""
 
@@ -70,7 +79,7 @@ class Grams:
     """How often each gram was the longest that its place in the text allowed."""
 
     @classmethod
-    def count(cls, corpus: Corpus, order: int) -> "Grams":
+    def count(cls, corpus: Corpus, order: int) -> tuple["Grams", "CountedText"]:
         """Count the grams up to `order`, leaving out levels that no sentence is long enough for.
 
         A word that is spelled `<unk>` or `<UNK>` counts as the unknown word.
@@ -80,8 +89,7 @@ class Grams:
         is_word = np.array([word not in UNKNOWN_SPELLINGS for word in corpus.words])
         numbers = np.where(is_word, FIRST_WORD - 1 + is_word.cumsum(), UNKNOWN).astype(np.int32)
         texts = Shelf(
-            with_boundaries(numbers.take(tokens), offsets)
-            for _, tokens, offsets in corpus.parts()
+            with_boundaries(numbers.take(tokens), offsets) for _, tokens, offsets in corpus.parts()
         )
         keys = [np.arange(symbols)]
         suffixes = [np.zeros(0, np.int32)]
@@ -90,19 +98,20 @@ class Grams:
             counts[0] += np.bincount(text, minlength=symbols)
         counts[0][START] = 0
         levels = min(order, int(np.diff(corpus.offsets).max()) + 2)
-        below: Iterable[Places] = texts
+        longest = texts
         while len(keys) < levels:
             counter = GramCounter(symbols)
-            counted = _counted(counter, texts, below, MAX_GRAMS - sum(map(len, keys)))
-            grams = Shelf(own for own in counted if len(keys) + 1 < levels)
+            first = sum(map(len, keys))
+            below = (np.maximum(own - (first - len(keys[-1])), -1) for own in longest)
+            grams = Shelf(_counted(counter, texts, below, MAX_GRAMS - first))
             found, totals, shorter = counter.grams()
             ranking = np.argsort(found)
             np.subtract.at(counts[-1], shorter, totals)
             keys.append(found.take(ranking))
             suffixes.append(shorter.take(ranking))
             counts.append(totals.take(ranking))
-            below = _renumbered(grams, ranking)
-        return cls(words, keys, suffixes, counts)
+            longest = Shelf(map(np.maximum, longest, _renumbered(grams, ranking, first)))
+        return cls(words, keys, suffixes, counts), CountedText(texts, longest)
 
     @property
     def outcomes(self) -> int:
@@ -150,8 +159,8 @@ def _counted(
             )
 
 
-def _renumbered(parts: Iterable[Places], ranking: NDArray[np.intp]) -> Iterator[Places]:
-    """With each gram's place in `ranking` for its number. -1 stays."""
+def _renumbered(parts: Iterable[Places], ranking: NDArray[np.intp], first: int) -> Iterator[Places]:
+    """With the grams numbered from `first` in the order of `ranking`. -1 stays."""
     ranks = np.full(len(ranking) + 1, -1, np.int32)
-    ranks[ranking] = np.arange(len(ranking), dtype=np.int32)
-    yield from map(ranks.take, parts)
+    ranks[ranking] = np.arange(first, first + len(ranking), dtype=np.int32)
+    return map(ranks.take, parts)

@@ -10,7 +10,7 @@ from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.sources import in_batches
 from unsupnlp.language_model.arpa import START_COST
-from unsupnlp.language_model.grams import START, Grams, Vector, symbols_of
+from unsupnlp.language_model.grams import START, CountedText, Grams, Vector, symbols_of
 from unsupnlp.language_model.kneser_ney import KneserNeyStage, KneserNeyState
 from unsupnlp.language_model.model import Costs, LanguageModel
 from unsupnlp.language_model.options import Options
@@ -61,10 +61,17 @@ def train(
 
     After each iteration, `score` gets the model so far, and what it returns goes in the trace.
     """
-    options, run = options or Options(), run or Run()
+    options = options or Options()
     corpus = data if isinstance(data, Corpus) else encoded(in_batches(data), options.unit)
+    return model_and_text(corpus, options, run or Run(), score)[0]
+
+
+def model_and_text(
+    corpus: Corpus, options: Options, run: Run, score: Callable[[LanguageModel], Measures] | None
+) -> tuple[LanguageModel, CountedText]:
+    """As `train`, with the corpus as the model's grams."""
     corpus.check_for_training()
-    grams = Grams.count(corpus, options.order)
+    grams, text = Grams.count(corpus, options.order)
     planned = plan(options)
     stages = {name: _stage(name, grams) for name, *_ in planned}
     ladder = [Rung(stages[name], count, exact) for name, count, exact in planned]
@@ -75,7 +82,7 @@ def train(
         return backing_off(grams, *stage.interpolated(state), saved)
 
     evaluate = None if score is None else lambda state, _: score(model(state))
-    return model(climb(ladder, run, identity_of(options, text=corpus.digest()), evaluate))
+    return model(climb(ladder, run, identity_of(options, text=corpus.digest()), evaluate)), text
 
 
 def _stage(name: str, grams: Grams) -> "KneserNeyStage | PitmanYorStage":

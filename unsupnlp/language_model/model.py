@@ -1,5 +1,6 @@
 """A back-off language model: gives a probability to any text."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -14,10 +15,12 @@ from unsupnlp.corpus import normal_form
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.sources import Data, Path, path_of
 from unsupnlp.language_model.grams import (
+    END,
     FIRST_WORD,
     SPECIAL_SYMBOLS,
     START,
     UNKNOWN,
+    CountedText,
     Numbers,
     Places,
     symbols_of,
@@ -80,8 +83,8 @@ class LanguageModel(Model):
     options: Mapping[str, Any]
 
     @cached_property
-    def _known(self) -> frozenset[str]:
-        return frozenset(self.words)
+    def _by_word(self) -> dict[str, int]:
+        return dict(zip(self.words, itertools.count(FIRST_WORD)))
 
     @cached_property
     def _numbering(self) -> Numbering:
@@ -161,6 +164,16 @@ class LanguageModel(Model):
         with pipeline.scores(self, pipeline.reader_for(self, data, job), totals, job) as batches:
             return np.concatenate([np.zeros(0), *batches]), totals
 
+    def score_sentence(self, words: Sequence[str]) -> float:
+        """The log10 probability of one list of words, as `score` gives it, in far less time."""
+        if isinstance(words, str):
+            raise TypeError("a sentence is a list of words, not a string; `score` takes texts")
+        if self.options["unit"] != "words":
+            return float(self.score_words(Lists.of([words]))[0][0])
+        number = self._by_word.get
+        symbols = [number(w) or number(normal_form(w.replace(" ", "_")), UNKNOWN) for w in words]
+        return -float(self.token_costs(np.array([START, *symbols, END], np.int32)).sum())
+
     def apply(
         self,
         data: Data,
@@ -194,16 +207,14 @@ class LanguageModel(Model):
         """As `score`, for words that are in columns."""
         symbols = symbols_of(sentences, self.options["unit"])
         text = with_boundaries(self._numbers(symbols.values), symbols.offsets)
-        costs = self.token_costs(text)
-        unknown = text == UNKNOWN
-        totals = Totals(
-            len(text) - len(sentences),
-            float(costs.sum()),
-            int(unknown.sum()),
-            float(costs[unknown].sum()),
-            len(sentences),
-        )
-        return -np.add.reduceat(costs, np.flatnonzero(text == START)), totals
+        return _sentence_scores(text, self.token_costs(text))
+
+    def score_counted(self, text: CountedText) -> Iterator[tuple[NDArray[np.float64], Totals]]:
+        """As `score`, for each part of the very text that this model was trained on."""
+        by_gram = np.concatenate(self.costs)
+        by_gram[START] = 0
+        for symbols, grams in zip(text.symbols, text.longest, strict=True):
+            yield _sentence_scores(symbols, by_gram.take(grams).astype(np.float64))
 
     def _numbers(self, symbols: Column) -> Places:
         numbers = self._numbering.known(symbols)
@@ -213,7 +224,7 @@ class LanguageModel(Model):
 
     def knows(self, word: str) -> bool:
         """Whether the training text had this word, as the model spells it."""
-        return word in self._known
+        return word in self._by_word
 
     def token_costs(self, text: Places) -> NDArray[np.float64]:
         """The cost of each symbol given those before it, in a text that has its boundaries."""
@@ -264,3 +275,12 @@ class LanguageModel(Model):
         from unsupnlp.language_model import saved
 
         return saved.load(path)
+
+
+def _sentence_scores(
+    text: Places, costs: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], Totals]:
+    starts, unknown = np.flatnonzero(text == START), costs[text == UNKNOWN]
+    tokens = len(text) - len(starts)
+    totals = Totals(tokens, float(costs.sum()), len(unknown), float(unknown.sum()), len(starts))
+    return -np.add.reduceat(costs, starts), totals

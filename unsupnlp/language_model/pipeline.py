@@ -2,7 +2,8 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from unsupnlp.formats.output import text_output
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data
 from unsupnlp.language_model.arpa import arpa_parts, check_for_arpa
-from unsupnlp.language_model.grams import symbols_of
+from unsupnlp.language_model.grams import CountedText, symbols_of
 from unsupnlp.language_model.model import LanguageModel, Totals
 from unsupnlp.language_model.options import Options
 from unsupnlp.model import Job, LengthLimit
@@ -42,21 +43,57 @@ def train(
 
     job.check({"data": data, "gold": gold}, {"arpa": arpa})
     ladder.plan(options)
-    reader = _reader(data, options.unit, job)
+    reader = _reader(data, options.unit, job.replaced(output=None))  # it is read only once
     score = (
         None
         if gold is None
         else _perplexity_of(_reader(gold, options.unit, job.replaced(applied=reader), "<gold>"))
     )
-    batches = LengthLimit(MAX_TOKENS).learnable(reader.batches(), reader.name)
+    blanks = _Blanks()
+    batches = LengthLimit(MAX_TOKENS).learnable(blanks.noting(reader.batches()), reader.name)
     corpus = ladder.encoded((batch.words for batch in batches), options.unit)
     if arpa is not None:
         check_for_arpa(corpus.words)
-    model = ladder.train(corpus, options, job.run, score=score)
+    model, text = ladder.model_and_text(corpus, options, job.run, score)
     model = dataclasses.replace(model, options={**model.options, "tokenize": job.tokenize})
     model = job.keep(model, reader if options.unit == "words" or job.tokenize else None)
-    _write(model, reader, arpa, job)
+    _export(model, arpa)
+    if job.output is not None:
+        whole = Totals()
+        _write(blanks.scores(model, text, whole), whole, options.unit, job.output)
     return model
+
+
+class _Blanks:
+    """The blank lines of a training text, which training leaves out, and which get a score."""
+
+    def __init__(self) -> None:
+        self._sentences_before = array("q")
+
+    def noting(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        sentences = 0
+        for batch in batches:
+            lengths = _scored(batch).lengths
+            blanks = np.flatnonzero(lengths == 0)
+            self._sentences_before.extend((sentences + blanks - np.arange(len(blanks))).tolist())
+            sentences += len(lengths) - len(blanks)
+            yield batch
+
+    def scores(
+        self, model: LanguageModel, text: CountedText, whole: Totals
+    ) -> Iterator[NDArray[np.float64]]:
+        """Each part's scores, with the blank lines' among them. Totals are added to `whole`."""
+        places = np.asarray(self._sentences_before)
+        for found, totals in model.score_counted(text):
+            whole.add(totals)
+            if count := int(np.searchsorted(places, len(found), "right")):
+                blanks = Lists(Column.of([]), np.zeros(count + 1, np.int64))
+                of_blanks, totals = model.score_words(blanks)
+                whole.add(totals)
+                yield np.insert(found, places[:count], of_blanks)
+            else:
+                yield found
+            places = places[count:] - len(found)
 
 
 def _reader(data: Data, unit: str, job: Job, name: str = "<data>") -> SentenceReader:
@@ -86,7 +123,12 @@ def _perplexity_of(reader: SentenceReader) -> Callable[[LanguageModel], Measures
 
 def apply(model: LanguageModel, data: Data, arpa: str | None, job: Job) -> None:
     job.check({"data": data}, {"arpa": arpa})
-    _write(model, reader_for(model, data, job), arpa, job)
+    reader = reader_for(model, data, job)
+    _export(model, arpa)
+    if job.output is not None:
+        whole = Totals()
+        with scores(model, reader, whole, job) as batches:
+            _write(batches, whole, model.options["unit"], job.output)
 
 
 @contextmanager
@@ -110,19 +152,20 @@ def scores(
         yield map(added, WordCheck(model.knows).watching(results, symbols, reader.name))
 
 
-def _write(model: LanguageModel, reader: SentenceReader, arpa: str | None, job: Job) -> None:
+def _export(model: LanguageModel, arpa: str | None) -> None:
     if arpa is not None:
         with text_output(arpa) as output:
             for part in arpa_parts(model):
                 output.write_bytes(part)
-    if job.output is None:
-        return
-    whole = Totals()
-    with scores(model, reader, whole, job) as batches, text_output(job.output) as output:
+
+
+def _write(batches: Iterable[NDArray[np.float64]], whole: Totals, unit: str, path: str) -> None:
+    """`whole` has the totals once the batches have ended."""
+    with text_output(path) as output:
         for batch in batches:
             output.write_bytes(b"%.6f\n" * len(batch) % tuple(batch.tolist()))
     if whole.tokens:
-        unit, words = model.options["unit"], whole.tokens - whole.sentences
+        words = whole.tokens - whole.sentences
         known = f"{whole.known_perplexity:.2f} without unknown {unit}"
         unknown = f"unknown {unit} {100 * whole.unknown_rate:.2f}% ({whole.unknown} of {words})"
         log.info("perplexity %.2f, or %s; %s", whole.perplexity, known, unknown)

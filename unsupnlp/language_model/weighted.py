@@ -6,7 +6,14 @@ import numpy as np
 
 from unsupnlp._ext.language_model.trie import GramIndex
 from unsupnlp.formats.columns import Lists
-from unsupnlp.language_model.grams import FIRST_WORD, START, Grams, Interpolated, Vector, with_boundaries
+from unsupnlp.language_model.grams import (
+    FIRST_WORD,
+    START,
+    Grams,
+    Interpolated,
+    Vector,
+    with_boundaries,
+)
 from unsupnlp.language_model.ladder import backing_off, encoded
 from unsupnlp.language_model.model import LanguageModel
 
@@ -24,7 +31,7 @@ class WeightedSpellings:
     def __init__(self, words: Sequence[str], order: int) -> None:
         """There must be a word, and none may be blank."""
         corpus = encoded([each_alone(words)], "characters")
-        self._grams = Grams.count(corpus, order)
+        self._grams, _ = Grams.count(corpus, order)
         text = with_boundaries(FIRST_WORD + corpus.tokens, corpus.offsets)
         is_predicted = text != START
         self._words = len(words)

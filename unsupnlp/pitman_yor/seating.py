@@ -29,7 +29,7 @@ _DISCOUNT_RANGE = 1e-3, 1 - 1e-3
 def value_counts(values: NDArray[Any], weights: NDArray[Any] | None = None) -> ValueCounts:
     """Count the values above one. Zero and one add nothing to any probability here."""
     counts = np.bincount(values.astype(np.intp), weights)
-    found = np.flatnonzero(counts[2:]) + 2
+    found = np.flatnonzero(counts[2:] > 0) + 2
     return found, counts[found]
 
 

@@ -13,11 +13,13 @@ from unsupnlp.topics.model import TopicModel
 Tokens = NDArray[np.int32]
 
 COMPLETION_SWEEPS = 200
-LEFT_TO_RIGHT_SAMPLES = 3 * CHAINS
-# Before each of those samples, the topics of this many earlier tokens are drawn again.
-_REDRAWN_TOKENS = 50
+LEFT_TO_RIGHT_SAMPLES = 2 * CHAINS
+# Before each of those samples, the topics of this many earlier tokens are drawn again. On the
+# Brown Corpus with 20 topics, the two leave a perplexity 0.5% above that of 16 times the work.
+_REDRAWN_TOKENS = 25
 _PRIOR_SAMPLES = 1000
-_WORDS_AT_A_TIME = 2000
+_LEAST_PROPORTION = 1e-25  # less adds nothing, and gives denormal numbers, which are slow
+_WORDS_AT_A_TIME = 128  # so that a block stays in the cache, and its sum in single precision
 
 
 def completion(
@@ -53,7 +55,9 @@ def empirical(
     Few of those fit a long document, so this comes out too low.
     """
     proportions = random.dirichlet(model.alpha, samples)
-    return float(np.logaddexp.reduce(_log_likelihoods(model, tokens, proportions)) - np.log(samples))
+    return float(
+        np.logaddexp.reduce(_log_likelihoods(model, tokens, proportions)) - np.log(samples)
+    )
 
 
 def _log_likelihoods(
@@ -62,11 +66,11 @@ def _log_likelihoods(
     """The log-likelihood of the tokens under each row of `proportions`."""
     words, counts = np.unique(tokens, return_counts=True)
     total = np.zeros(len(proportions))
+    rounded = np.where(proportions < _LEAST_PROPORTION, 0, proportions).astype(np.float32)
     for start in range(0, len(words), _WORDS_AT_A_TIME):
         block = slice(start, start + _WORDS_AT_A_TIME)
-        by_topic = model.table[words[block], : len(model.alpha)].T.astype(np.float64)
-        probabilities = proportions @ by_topic
+        probabilities = model.table[words[block], : len(model.alpha)] @ rounded.T
         if model.background is not None:
-            probabilities += model.background[words[block]]
-        total += np.log(probabilities) @ counts[block]
+            probabilities += model.background[words[block], None]
+        total += counts[block].astype(np.float32) @ np.log(probabilities, out=probabilities)
     return total

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from unsupnlp.corpus import Part
 from unsupnlp.formats.columns import Lists
 from unsupnlp.topics.estimators import completion, empirical, left_to_right
 from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.summary import TOP_WORDS, likeliest_words
-from unsupnlp.topics.vocabulary import Bags
 from unsupnlp.training import Step
 
 ESTIMATORS = {
@@ -88,13 +86,15 @@ class Evaluation:
         return float(np.mean(by_topic or [0]))
 
     def _count_cooccurrences(self, part: Part) -> None:
-        bags = Bags.of(part)
-        shape = len(part.offsets) - 1, len(self.model.words)
-        ones = np.ones(len(bags.words))
-        has_word = sparse.csr_array((ones, bags.words, bags.offsets), shape).tocsc()
+        lengths = np.diff(part.offsets)
+        order = np.argsort(part.tokens)
+        tokens, documents = part.tokens[order], np.arange(len(lengths)).repeat(lengths)[order]
         for counts, words in zip(self._cooccurrences, self._top_words, strict=True):
-            columns = has_word[:, words]
-            counts[: len(words), : len(words)] += (columns.T @ columns).toarray()
+            has_word = np.zeros((TOP_WORDS, len(lengths)))
+            bounds = np.searchsorted(tokens, np.array([words, words + 1], tokens.dtype))
+            for row, start, stop in zip(has_word, *bounds, strict=False):
+                row[documents[start:stop]] = 1
+            counts += has_word @ has_word.T
 
 
 def _npmi(both: float, one: float, other: float) -> float:
@@ -111,6 +111,8 @@ def accuracies(proportions: NDArray[np.float64], labels: Sequence[str]) -> dict[
     `accuracy` is that of ridge regression on the proportions' square roots, with each document
     left out in turn. `majority_accuracy` is that of always giving the commonest label.
     """
+    from scipy import sparse  # slow to import, and the other scores do without it
+
     _, numbers = np.unique(np.array(labels, object), return_inverse=True)
     targets = sparse.eye_array(numbers.max() + 1, format="csr")[numbers]
     features = np.column_stack([np.sqrt(proportions), np.ones(len(numbers))])

@@ -82,16 +82,22 @@ def equal(Text data, Spans spans, Text other_data, Spans other_spans):
     require(spans.shape[0] == other_spans.shape[0])
     result = np.empty(spans.shape[0], np.uint8)
     cdef uint8_t[::1] same = result
-    cdef Py_ssize_t index, start, other, length
+    cdef Py_ssize_t index, start, other, length, other_length
     with nogil:
         for index in range(spans.shape[0]):
             start, other = spans[index, 0], other_spans[index, 0]
             length = spans[index, 1] - start
-            same[index] = length == other_spans[index, 1] - other and not memcmp(
-                bytes_at(data, start, start + length),
-                bytes_at(other_data, other, other + length),
-                length,
+            other_length = other_spans[index, 1] - other
+            same[index] = (length == other_length) & (
+                eight_bytes(data, start, start + length)
+                == eight_bytes(other_data, other, other + other_length)
             )
+            if (length > 8) & same[index]:
+                same[index] = not memcmp(
+                    bytes_at(data, start, start + length),
+                    bytes_at(other_data, other, other + length),
+                    length,
+                )
     return result.view(bool)
 
 

@@ -44,9 +44,9 @@ cdef inline uint8_t *put_log(uint8_t *out, double cost) noexcept nogil:
         memset(out + 3, c"0", -whole)
         memcpy(out + 3 - whole, digits, DIGITS)
         out += 3 + decimals
-    while out[-1] == b"0":
+    while (out - 1)[0] == b"0":
         out -= 1
-    return out - (out[-1] == b".")
+    return out - ((out - 1)[0] == b".")
 
 
 def lines(names, symbols, const float[::1] costs, const float[::1] backoffs):

@@ -18,6 +18,13 @@ from unsupnlp._ext.shared.common cimport bits_of, require
 
 import numpy as np
 
+
+cdef extern from *:
+    void __builtin_prefetch(const void *address) nogil
+
+cdef enum:
+    AHEAD = 4  # in customers; by then, what was asked of memory has come
+
 _TALLY = np.dtype([("customers", float), ("tables", float)])
 _DISH = np.dtype(
     [("tally", _TALLY), *((name, np.int32) for name in ("restaurant", "level", "parent", "bin"))]
@@ -102,5 +109,17 @@ cdef class Franchise:
         cdef Py_ssize_t index
         with nogil:
             for index in range(dishes.shape[0]):
+                if index + 2 * AHEAD < dishes.shape[0]:
+                    prefetch_parents(self, dishes[index + AHEAD], dishes[index + 2 * AHEAD])
                 remove(self, dishes[index], bits)
                 add(self, dishes[index], base, bits)
+
+
+cdef inline int prefetch_parents(Franchise self, int32_t soon, int32_t later) except -1 nogil:
+    """Ask for the parent of the `later` dish, and for what that of the other points to."""
+    cdef Dish *parent = &self.dishes[max(self.dishes[soon].parent, 0)]
+    __builtin_prefetch(&self.dishes[max(self.dishes[later].parent, 0)])
+    __builtin_prefetch(&self.dishes[max(parent.parent, 0)])
+    __builtin_prefetch(&self.totals[parent.restaurant])
+    __builtin_prefetch(&self.bins[parent.first_bin])
+    return 0

@@ -45,12 +45,12 @@ def is_plainly_tokenised(lines: Lists) -> Mask:
     tokens = lines.values
     is_lone = tokens.equals(_LONE_PAUSES[0])
     seconds = 1 + np.flatnonzero(is_lone[:-1] & is_lone[1:])
-    seconds = seconds[~np.isin(seconds, lines.offsets)]
+    seconds = seconds[lines.offsets[np.searchsorted(lines.offsets, seconds)] != seconds]
     is_lone[seconds] = is_lone[seconds - 1] = False
     for mark in _LONE_PAUSES[1:]:
-        if mark.encode() in tokens.data:
+        if mark.encode()[0] in tokens.data:
             is_lone |= tokens.equals(mark)
-    return lines.counts(is_lone) > 0
+    return np.diff(np.searchsorted(np.flatnonzero(is_lone), lines.offsets)) > 0
 
 
 def is_plainly_raw(
