@@ -31,8 +31,9 @@ class Dishes:
     @classmethod
     def of(cls, grams: Grams) -> "Dishes":
         occurrences, entering = _occurrences(grams)
-        levels, tokens, singles = [], [], []
-        numbers = None  # of the level below, each gram's dish
+        levels: list[tuple[Numbers, Numbers | None]] = []
+        tokens, singles = [], []
+        numbers: Numbers | None = None  # of the level below, each gram's dish
         for level, contexts in enumerate(grams.contexts):
             repeated = np.flatnonzero(occurrences[level] > 1)
             by_context = np.bincount(contexts[occurrences[level] == 1], minlength=contexts[-1] + 1)

@@ -106,4 +106,5 @@ def backing_off(
 
 def _costs(probabilities: Vector) -> Costs:
     logs = probabilities.clip(_LEAST_PROBABILITY, 1)
-    return np.abs(np.log10(logs, out=logs), dtype=np.float32)
+    costs: Costs = np.abs(np.log10(logs, out=logs), dtype=np.float32)
+    return costs
