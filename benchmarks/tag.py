@@ -98,8 +98,9 @@ def samplers(arguments: Namespace, scratch: Path) -> None:
 
 def sizes(arguments: Namespace, scratch: Path) -> None:
     corpora = [arguments.data / "ud" / f"{language}.conllu" for language in LANGUAGES]
-    fine = accuracy(corpora[0], scratch, "--tags", 45, column="XPOS")
-    print(f"\n45 tags on en, against XPOS: {shown(fine)}")
+    for start in ("merge", "lexicon"):
+        fine = accuracy(corpora[0], scratch, "--tags", 45, "--init", start, column="XPOS")
+        print(f"\n45 tags on en from {start}, against XPOS: {shown(fine)}")
 
     def cell(corpus: Path, tags: str) -> str:
         model, output = scratch / "model.npz", scratch / "tags.conllu"
