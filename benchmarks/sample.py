@@ -6,12 +6,12 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from harness import Cost, brown_text, in_turn, main, measure, print_table, required, unsupnlp
+from harness import Cost, in_turn, main, measure, print_table, required, unsupnlp
 
 ROOT = Path(__file__).parent.parent
 MODELS = ROOT / "examples" / "models"
 TOPICS = 20
-BURN_IN, SWEEPS = 40, 40
+BURN_IN, SWEEPS = 10, 40
 
 JAGS_MODEL = """model {
   a ~ dgamma(0.1, 1)
@@ -59,24 +59,19 @@ def speed(arguments: Namespace, scratch: Path) -> None:
 
     text = arguments.data / "brown" / "documents.txt"
 
-    def ours(keep: str | None) -> float:
-        def cost(sweeps: int) -> float:
-            began = time.process_time()
-            options = {"keep": keep, "burn_in": BURN_IN, "iterations": sweeps, "tokenize": False}
-            Posterior.train(MODELS / "lda.hier", {"w": text}, set={"K": TOPICS}, **options)
-            return time.process_time() - began
+    def cost(sweeps: int) -> float:
+        began = time.process_time()
+        options = {"burn_in": BURN_IN, "iterations": sweeps, "tokenize": False}
+        Posterior.train(MODELS / "lda.hier", {"w": text}, set={"K": TOPICS}, **options)
+        return time.process_time() - began
 
-        return (cost(1 + SWEEPS) - cost(1)) / SWEEPS
+    def our_own() -> float:
+        short = cost(1)
+        return (cost(1 + SWEEPS) - short) / SWEEPS
 
-    *own, theirs = in_turn(lambda: ours(None), lambda: ours("theta"), lambda: tomotopy_sweep(text))
-    rows = zip(("a, b, phi and theta", "theta"), own, strict=True)
-    print_table(
-        ["Kept", "Sweep", "tomotopy's", "Ratio"],
-        (
-            [kept, f"{x * 1000:.1f} ms", f"{theirs * 1000:.1f} ms", f"{x / theirs:.2f}"]
-            for kept, x in rows
-        ),
-    )
+    ours, theirs = in_turn(our_own, lambda: tomotopy_sweep(text))
+    row = f"{ours * 1000:.1f} ms", f"{theirs * 1000:.1f} ms", f"{ours / theirs:.2f}"
+    print_table(["Sweep", "tomotopy's", "Ratio"], [row])
 
 
 def memory(arguments: Namespace, scratch: Path) -> None:
@@ -88,7 +83,7 @@ def memory(arguments: Namespace, scratch: Path) -> None:
         cost = unsupnlp("sample", *lda(text, "--iterations", 2, "--keep", "theta"))
         return [f"{copies * len(whole.split()):,}", f"{cost.megabytes:.0f} MB"]
 
-    print_table(["Tokens", "Memory"], map(row, (1, 2, 4, 8)))
+    print_table(["Tokens", "Memory"], map(row, (1, 2, 4)))
 
 
 def jags_costs(program: Path, documents: list[list[str]], scratch: Path, sweeps: int) -> list[Cost]:
@@ -131,7 +126,7 @@ def jags(arguments: Namespace, scratch: Path) -> None:
         return [f"{sum(map(len, documents)):,}", *times, f"{long.megabytes:,.0f} MB"]
 
     header = ["Tokens", "Sweep", "JAGS's", "Ratio", "JAGS's memory"]
-    print_table(header, (row(*each) for each in ((1, 20), (4, 4))))
+    print_table(header, [row(1, 20)])  # JAGS is slow to start on more documents
 
 
 def start(arguments: Namespace, scratch: Path) -> None:
@@ -158,31 +153,5 @@ def start(arguments: Namespace, scratch: Path) -> None:
     del os.environ["XDG_CACHE_HOME"]
 
 
-def models(arguments: Namespace, scratch: Path) -> None:
-    brown, pairs = (
-        arguments.data / "brown" / "documents.txt",
-        arguments.data / "bitext" / "en-fr.txt",
-    )
-    sentences = brown_text(arguments, scratch)
-    commands = {
-        "LDA, uncollapsed": lda(brown, "--sampler", "uncollapsed"),
-        "Multinomials, 20 classes": [
-            MODELS / "multinomials.hier",
-            f"--data=w={brown}",
-            "--set=K=20",
-        ],
-        "HMM, 17 tags": [MODELS / "hmm.hier", f"--data=w={sentences}", "--set=K=17"],
-        "IBM Model 1, `en-fr.txt`": [MODELS / "model1.hier", f"--data=e,f={pairs}"],
-    }
-
-    def row(name: str) -> list[str]:
-        keep = "--keep", "a" if "IBM" in name else "b"
-        unsupnlp("sample", *commands[name], "--iterations", 1, *keep)
-        seconds = our_sweep(*commands[name], "--burn-in", 0, *keep, sweeps=20)
-        return [name, f"{seconds * 1000:.0f} ms"]
-
-    print_table(["Model", "Sweep"], map(row, commands))
-
-
 if __name__ == "__main__":
-    main(__doc__, [speed, memory, jags, start, models], jags="the program of JAGS 4")
+    main(__doc__, [speed, memory, jags, start], jags="the program of JAGS 4")

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,11 @@ from unsupnlp._ext.grammar.viterbi import best_derivation
 from unsupnlp.corpus import normal_form, numbering
 from unsupnlp.formats.sentence import Bracket, Sentence
 from unsupnlp.formats.sources import Data, Path
+from unsupnlp.grammar.decoding import edge_scores
 from unsupnlp.grammar.grammar import Grammar, Projection
 from unsupnlp.grammar.layout import Numbers, Values
 from unsupnlp.grammar.lexicon import Lexicon, subcategory_weights
-from unsupnlp.grammar.options import Decoding, Options
+from unsupnlp.grammar.options import MAX_RULE, VITERBI, Decoding, Options
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
 from unsupnlp.grammar.spelling import Token
 from unsupnlp.model import Job, Keywords, Model
@@ -35,10 +36,13 @@ if TYPE_CHECKING:
 # least weight of a tag beside its word's best.
 _TRIES = (1e-5, 1e-4), (1e-8, 0.0), (1e-12, 0.0)
 _MIN_FINE_POSTERIOR = 1e-6  # in the last pass, which chooses the parse
-_MAX_EDGES = 8_000_000
+MAX_EDGES = 8_000_000
 _MAX_CHART_CELLS = 30_000_000
 _FAILED_WORD = -100.0  # in place of a log-probability, so that no real parse ranks lower
 _OTHER_THAN_GOLD = 1e-12  # the weight of any other tag beside one that is given
+
+Key = tuple[str, bool, str | None]
+"""A token: its word, whether it starts its sentence, and any given tag."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,10 @@ class Parse:
 
 @dataclass(frozen=True)
 class Words:
-    """A batch's distinct tokens, weighed under the tags, each projection and each grammar."""
+    """A batch's distinct tokens, weighed under the tags and each grammar."""
 
     log_scales: NDArray[np.float64]
     by_tag: Values
-    by_projection: list[Values]
     by_grammar: list[Values]
 
 
@@ -68,6 +71,9 @@ class Parser(Model):
     """A trained constituency parser: one or more grammars that share rules and a lexicon."""
 
     kind = "grammar"
+    usual_decoder: ClassVar[str] = MAX_RULE
+    batch_tokens: ClassVar[int] = 600
+    """How many a thread is given at a time."""
 
     rules: Rules
     lexicon: Lexicon
@@ -83,8 +89,9 @@ class Parser(Model):
         model: str | None = None,
         cycles: int | None = None,
         merge: float = Options.merge,
-        grammars: int = Options.grammars,
+        grammars: int | None = None,
         dev: Data | None = None,
+        unlabelled: Data | None = None,
         keep_function_tags: bool = False,
         tags: int | None = None,
         init: str | None = None,
@@ -118,8 +125,10 @@ class Parser(Model):
                             "tsg", a tree-substitution grammar, which has no cycles by default.
         cycles              Of split and merge: by default up to 4 for trees, and 1 for text.
         merge               The share of each cycle's splits to undo.
-        grammars            How many to train. Parsing uses their product.
+        grammars            How many to train: by default 2 if guided, or 1. Parsing uses their
+                            product.
         dev                 Held-out trees, to stop iterating and to choose the cycle.
+        unlabelled          Text from which the classifier learns more words.
         keep_function_tags  Whether a label such as NP-SBJ stays whole.
 
         These are for text. With `output`, it is then parsed as by `apply`.
@@ -139,7 +148,7 @@ class Parser(Model):
         self,
         data: Data,
         *,
-        decode: str = Decoding.decode,
+        decode: str | None = None,
         max_length: int = Decoding.max_length,
         gold_tags: bool = False,
         threads: int | None = None,
@@ -152,8 +161,9 @@ class Parser(Model):
     ) -> list[Parse]:
         """For each sentence, list of words or text, its `tags`, `brackets` and `log_probability`.
 
-        `decode` is "max-rule" or "viterbi". A sentence of over `max_length` words is parsed in
-        pieces. With `gold_tags`, sentences keep their own XPOS, or else UPOS.
+        `decode` is "max-brackets" (the default for a guided grammar), "max-rule" (for the others)
+        or "viterbi". A sentence of over `max_length` words is parsed in pieces.
+        With `gold_tags`, sentences keep their own XPOS, or else UPOS.
         """
         keywords = Keywords(locals())
         from unsupnlp.grammar import pipeline
@@ -166,7 +176,7 @@ class Parser(Model):
         self,
         data: Data,
         *,
-        decode: str = Decoding.decode,
+        decode: str | None = None,
         max_length: int = Decoding.max_length,
         gold_tags: bool = False,
         threads: int | None = None,
@@ -190,7 +200,7 @@ class Parser(Model):
         data: Data,
         output: Path,
         *,
-        decode: str = Decoding.decode,
+        decode: str | None = None,
         max_length: int = Decoding.max_length,
         gold_tags: bool = False,
         scores: Path | None = None,
@@ -266,11 +276,17 @@ class Parser(Model):
             if isinstance(sentence, str):
                 raise TypeError("a sentence is a list of words, not a string")
             given = tags[index] if tags is not None else [None] * len(sentence)
-            is_initial = (position == 0 for position in range(len(sentence)))
+            is_initial = [True, *[False] * len(sentence)][: len(sentence)]
             keys = zip(sentence, is_initial, given, strict=True)
             encoded.append(np.fromiter(map(numbers.__getitem__, keys), np.int32))
         words = self._weighed(list(numbers))
-        parses = [self._in_pieces(tokens, words, decoding) for tokens in encoded]
+        longest = self.longest(decoding)
+        by_sentence = [_even_pieces(tokens, longest) for tokens in encoded]
+        pieces = iter(self._pieces(list(itertools.chain(*by_sentence)), words, decoding))
+        parses = [
+            _joined([next(pieces) for _ in own], float(words.log_scales[tokens].sum()))
+            for tokens, own in zip(encoded, by_sentence, strict=True)
+        ]
         for parse, given in zip(parses, tags or (), strict=False):
             parse.tags[:] = given
         return parses
@@ -305,8 +321,7 @@ class Parser(Model):
 
         return describe(self)
 
-    def _weighed(self, keys: list[tuple[str, bool, str | None]]) -> Words:
-        """Look up tokens: each is a word, whether it starts its sentence, and any given tag."""
+    def _weighed(self, keys: list[Key]) -> Words:
         tokens: list[Token] = [
             (normal_form(word), first and word[:1].isupper()) for word, first, _ in keys
         ]
@@ -322,32 +337,24 @@ class Parser(Model):
         fine = [
             subcategory_weights(each.layout, each.ratios, by_tag, rows) for each in self.grammars
         ]
-        coarse = [projection.lexical(fine[0]) for projection in self._projections]
-        return Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), coarse, fine)
+        return Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), fine)
 
-    def _in_pieces(self, tokens: Numbers, words: Words, decoding: Decoding) -> Parse:
-        """Parse a sentence, in even pieces if it is too long."""
-        longest = self.longest(decoding)
-        count = (len(tokens) + longest - 1) // longest
-        parts = np.array_split(tokens, count) if count else []
-        pieces = [self._whole(part, words, decoding) for part in parts]
-        tags: list[str] = []
-        brackets = []
-        for piece in pieces:
-            brackets += [(label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets]
-            tags += piece.tags
-        total = sum(piece.log_probability for piece in pieces) + words.log_scales[tokens].sum()
-        return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))
+    def _pieces(self, pieces: Sequence[Numbers], words: Words, decoding: Decoding) -> list[Parse]:
+        """Parse sentences or their pieces, none of which is empty or too long."""
+        return [self._whole(piece, words, decoding) for piece in pieces]
 
     def _whole(self, tokens: Numbers, words: Words, decoding: Decoding) -> Parse:
         for threshold, min_tag_weight in _TRIES if decoding.prune else [(0.0, 0.0)]:
             by_tag = words.by_tag[tokens]
             by_tag[by_tag < min_tag_weight] = 0
-            forest = likely_forest(Chart(self._plain, by_tag, threshold), threshold, _MAX_EDGES)
+            forest = likely_forest(Chart(self._plain, by_tag, threshold), threshold, MAX_EDGES)
             if forest is None:
                 continue
-            for level, lexical in zip(self._projections, words.by_projection, strict=True):
-                _, posteriors = level.scores(forest, lexical, tokens).edge_posteriors(threshold)
+            fine, places = words.by_grammar[0][tokens], np.arange(len(tokens), dtype=np.int32)
+            for level in self._projections:
+                _, posteriors = level.scores(forest, level.lexical(fine), places).edge_posteriors(
+                    threshold
+                )
                 if threshold:
                     forest = forest.pruned(posteriors, threshold) or forest
             log_probability, choices = self._decoded(forest, tokens, words, decoding)
@@ -360,17 +367,20 @@ class Parser(Model):
         self, forest: Forest, tokens: Numbers, words: Words, decoding: Decoding
     ) -> tuple[float, Numbers]:
         """The log-probability, and the edge that the best parse chooses for each item."""
-        if decoding.decode == "viterbi":
+        if decoding.decode == VITERBI:
             return self._best_derivation(forest, tokens, words)
         least = _MIN_FINE_POSTERIOR if decoding.prune else 0
-        floor = np.float32(least / 100 + 1e-30)
-        scores = np.zeros(len(forest.edges), np.float32)
-        total = 0.0
-        for number in range(len(self.grammars)):
-            likelihood, posteriors = self._posteriors(number, forest, tokens, words, least)
-            scores += np.log(np.maximum(posteriors, floor))
-            total += likelihood
-        return total / len(self.grammars), forest.best_edges(scores)
+        numbers = range(len(self.grammars))
+        results = (self._posteriors(number, forest, tokens, words, least) for number in numbers)
+        likelihoods, posteriors = zip(*results, strict=True)
+        choices = self._best_edges(forest, posteriors, decoding, least)
+        return sum(likelihoods) / len(self.grammars), choices
+
+    def _best_edges(
+        self, forest: Forest, posteriors: Sequence[Values], decoding: Decoding, least: float
+    ) -> Numbers:
+        decode = decoding.decode or self.usual_decoder
+        return forest.best_edges(edge_scores(forest, self.rules, posteriors, decode, least))
 
     def _best_derivation(
         self, forest: Forest, tokens: Numbers, words: Words
@@ -386,3 +396,19 @@ class Parser(Model):
         scores = self.grammars[grammar].scores(forest, words.by_grammar[grammar], tokens)
         (likelihood,), posteriors = scores.edge_posteriors(least)
         return likelihood, posteriors
+
+
+def _even_pieces(tokens: Numbers, longest: int) -> list[Numbers]:
+    count = (len(tokens) + longest - 1) // longest
+    return np.array_split(tokens, count) if count > 1 else [tokens] * count
+
+
+def _joined(pieces: Sequence[Parse], log_scale: float) -> Parse:
+    tags: list[str] = []
+    brackets: list[Bracket] = []
+    for piece in pieces:
+        shifted = ((label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets)
+        brackets += shifted if tags else piece.brackets
+        tags += piece.tags
+    total = sum(piece.log_probability for piece in pieces) + log_scale
+    return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))

@@ -1,13 +1,14 @@
 """A tagger that has learned from labels or from a dictionary."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
+from unsupnlp.encoder import Encoder
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.sentence import BLANK
 from unsupnlp.formats.sources import Path
@@ -53,6 +54,15 @@ class LabelledTagger(Tagger):
     @property
     def columns(self) -> list[str]:
         return usual_columns(self.tags) if self.column is None else [self.column, "XPOS"]
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return None if self.model.embedding is None else self.model.embedding.encoder
+
+    def with_encoder(self, encoder: Path | None) -> Self:
+        if encoder is None or (embedding := self.model.embedding) is None:
+            return super().with_encoder(encoder)
+        return replace(self, model=replace(self.model, embedding=embedding.moved_to(encoder)))
 
     def best_tags(
         self, sentences: Lists, known: Column | None = None
