@@ -6,18 +6,20 @@ compare the ways to do so.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
 
+from unsupnlp._ext.topics.chains import CHAINS, Chains
 from unsupnlp.topics.model import TopicModel
 
 Tokens = NDArray[np.int32]
 
 COMPLETION_SWEEPS = 200
-LEFT_TO_RIGHT_SAMPLES = 20
-# Before each of those samples, the topics of this many earlier tokens are drawn again.
-_REDRAWN_TOKENS = 50
+LEFT_TO_RIGHT_SAMPLES = 2 * CHAINS
+# Before each of those samples, the topics of this many earlier tokens are drawn again. On the
+# Brown Corpus with 20 topics, the two leave a perplexity 0.5% above that of 16 times the work.
+_REDRAWN_TOKENS = 25
 _PRIOR_SAMPLES = 1000
-_WORDS_AT_A_TIME = 2000
+_LEAST_PROPORTION = 1e-25  # less adds nothing, and gives denormal numbers, which are slow
+_WORDS_AT_A_TIME = 128  # so that a block stays in the cache, and its sum in single precision
 
 
 def completion(
@@ -37,10 +39,11 @@ def left_to_right(
 ) -> float:
     """The sum, over all the tokens, of ln P(token | those before it).
 
-    The samples come one after another from one chain, as Buntine (2009) has it. The separate
-    particles of Wallach et al. would stay biased, however many they were.
+    The samples come one after another, as Buntine (2009) has it, from each of a few chains. The
+    particles of Wallach et al., with one sample each, would stay biased however many they were.
     """
-    probabilities = model.mixtures().left_to_right(tokens, samples, _REDRAWN_TOKENS, random)
+    chains = Chains(model.table, model.alpha, model.background)
+    probabilities = chains.left_to_right(tokens, -(-samples // CHAINS), _REDRAWN_TOKENS, random)
     return float(np.log(probabilities).sum())
 
 
@@ -52,7 +55,9 @@ def empirical(
     Few of those fit a long document, so this comes out too low.
     """
     proportions = random.dirichlet(model.alpha, samples)
-    return float(logsumexp(_log_likelihoods(model, tokens, proportions)) - np.log(samples))
+    return float(
+        np.logaddexp.reduce(_log_likelihoods(model, tokens, proportions)) - np.log(samples)
+    )
 
 
 def _log_likelihoods(
@@ -61,11 +66,11 @@ def _log_likelihoods(
     """The log-likelihood of the tokens under each row of `proportions`."""
     words, counts = np.unique(tokens, return_counts=True)
     total = np.zeros(len(proportions))
+    rounded = np.where(proportions < _LEAST_PROPORTION, 0, proportions).astype(np.float32)
     for start in range(0, len(words), _WORDS_AT_A_TIME):
         block = slice(start, start + _WORDS_AT_A_TIME)
-        by_topic = model.table[words[block], : len(model.alpha)].T.astype(np.float64)
-        probabilities = proportions @ by_topic
+        probabilities = model.table[words[block], : len(model.alpha)] @ rounded.T
         if model.background is not None:
-            probabilities += model.background[words[block]]
-        total += np.log(probabilities) @ counts[block]
+            probabilities += model.background[words[block], None]
+        total += counts[block].astype(np.float32) @ np.log(probabilities, out=probabilities)
     return total
