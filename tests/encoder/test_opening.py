@@ -103,6 +103,24 @@ def test_no_network(hub, monkeypatch):
     assert "model1" not in message
 
 
+@pytest.mark.parametrize("name", ["some/model", f"some/model@{COMMIT}"])
+def test_a_hub_that_does_not_answer_is_asked_once_and_the_cache_does_without_it(
+    name, hub, monkeypatch
+):
+    def hang_up(handler):
+        hub.requests.append(handler.path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Hub, "do_HEAD", hang_up)
+        with pytest.raises(InputError, match="check the name and the network"):
+            Encoder.open(name)
+    assert sum("/resolve/" in path for path in hub.requests) == 1
+    encoder = Encoder.open(name)
+    monkeypatch.setattr(Hub, "do_HEAD", hang_up)
+    module._runner.cache_clear()
+    assert Encoder.open(name) == encoder
+
+
 @pytest.mark.parametrize("name", ["./missing", "/no/such/folder", "a/b/c", "", "two words"])
 def test_a_path_is_never_sent_to_the_hub(name, hub):
     with pytest.raises(InputError, match="there is no such folder"):

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -94,12 +95,22 @@ def _file_digest(path: Path, *state: int) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
+def _check_within_reach(name: str, revision: str | None, file: str) -> None:
+    """With no network, a download would try again for half a minute. This asks only once."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    if not isinstance(try_to_load_from_cache(name, file, revision=revision), str):
+        with suppress(errors.HfHubHTTPError):  # the Hub has answered, and may only be busy
+            get_hf_file_metadata(hf_hub_url(name, file, revision=revision))
+
+
 def _download(name: str, revision: str | None, file: str) -> Path:
     """A file of a commit that is in the cache takes no network."""
     from huggingface_hub import errors, hf_hub_download
     from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
     try:
+        _check_within_reach(name, revision, file)
         if log.isEnabledFor(logging.INFO):
             return Path(hf_hub_download(name, file, revision=revision))
         with disable_progress_bars():
