@@ -144,6 +144,16 @@ def test_a_model_names_its_encoder(folder, tmp_path, way):
     assert encoder.revision in unsupnlp.load(f"{way}.npz")._repr_html_()
 
 
+@pytest.mark.parametrize("tags", [7, 30])
+def test_a_summary_lists_only_words_that_a_tag_had(tags):
+    tagger = Tagger.train(TEXT, tags=tags, encoder="reader")
+    given = set(zip(np.concatenate(tagger.tag(TEXT)), np.concatenate(TEXT), strict=True))
+    given = {(tag, word.lower()) for tag, word in given}
+    listed = {(row["tag"], word.lower()) for row in tagger.summary() for word in row["words"]}
+    assert len(listed) > 30
+    assert listed - given == set()
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_an_encoder_may_move_but_not_change(folder, tmp_path, way):
     moved = shutil.copytree("reader", tmp_path / "moved")
