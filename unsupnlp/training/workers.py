@@ -1,5 +1,6 @@
 """Threads over `nogil` kernels, with results in a fixed order."""
 
+import atexit
 import os
 import threading
 from collections import deque
@@ -64,14 +65,20 @@ class Workers:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        """An interrupt waits for no thread. Each ends with the task that it is on."""
+        """Each thread ends with the task that it is on. An interrupt does not wait for that.
+
+        The interpreter's exit must, or it would kill a thread inside a kernel, and crash.
+        """
         with self._changed:
             self._closed.done = True
             self._changed.notify_all()
         if self.dask is not None:
             self.dask.close()
-        for helper in () if isinstance(error, KeyboardInterrupt) else self._helpers:
-            helper.join()
+        for helper in self._helpers:
+            if isinstance(error, KeyboardInterrupt):
+                atexit.register(helper.join)
+            else:
+                helper.join()
 
     @property
     def traffic(self) -> dict[str, int]:
