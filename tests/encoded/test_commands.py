@@ -122,8 +122,9 @@ def test_a_saved_model_repeats_training_s_labels_in_any_batch(folder, way):
 
 
 def test_encoding_leaves_no_thread_running():
+    before = set(threading.enumerate())
     applied("induced", "text.txt")
-    assert "tqdm_monitor" not in [thread.name for thread in threading.enumerate()]
+    assert set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -192,6 +193,7 @@ def test_a_damaged_model_is_refused(tmp_path, way):
     not_numbers = np.full_like(file.arrays["encoder axes"], 0xFFFF)
     for header, arrays in [
         (file.header | {"encoder": None}, file.arrays),
+        (file.header | {"encoder": file.header["encoder"] | {"digest": 7}}, file.arrays),
         (file.header, file.arrays | {"encoder axes": not_numbers}),
         (file.header, file.arrays | {"encoder axes": file.arrays["encoder axes"][1:]}),
     ]:

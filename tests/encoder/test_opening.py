@@ -16,7 +16,7 @@ from safetensors.numpy import load_file, save_file
 from support import BITEXT, run
 from tiny_encoder import write_encoder
 
-from unsupnlp import InputError, OptionError
+from unsupnlp import Aligner, InputError, OptionError, Tagger
 from unsupnlp.encoder import Encoder
 from unsupnlp.encoder import encoder as module
 
@@ -80,6 +80,28 @@ def test_a_name_is_pinned_and_then_needs_no_network(hub):
     with pytest.raises(InputError, match="trained with another encoder, some/model"):
         encoder.moved_to("other/model")
     assert not hub.requests
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"), [(Aligner, [("a b", "b a")]), (Tagger, [["a", "b"], ["b"]])]
+)
+def test_a_copy_of_the_hub_s_files_serves_a_machine_with_no_cache(kind, data, hub, tmp_path):
+    kind.train(data, encoder="some/model").save(tmp_path / "first")
+    shutil.rmtree(tmp_path / "cache")
+    module._runner.cache_clear()
+    hub.requests.clear()
+    kind.load(tmp_path / "first").save(tmp_path / "second")
+    model = kind.load(tmp_path / "second")
+    assert model.with_encoder(hub.folder).encoder == Encoder.open(hub.folder)
+    with pytest.raises(InputError, match="not the files that the model was trained with"):
+        model.with_encoder(write_encoder(tmp_path / "other", seed=1))
+    assert not hub.requests
+
+
+def test_one_model_s_encoder_can_be_given_to_another(hub):
+    for encoder in map(Encoder.open, ["some/model", hub.folder]):
+        tagger = Tagger.train([["a", "b"]], encoder=encoder)
+        assert tagger.encoder == tagger.with_encoder(encoder).encoder == encoder
 
 
 @pytest.mark.parametrize(

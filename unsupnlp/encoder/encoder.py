@@ -37,6 +37,8 @@ class Encoder:
     layer: int
     """How many layers are run."""
     width: int
+    digest: str | None = dataclasses.field(default=None, compare=False, repr=False)
+    """Of its files, as a saved model has it, so that a copy of them is known with no network."""
 
     @classmethod
     def open(
@@ -65,11 +67,13 @@ class Encoder:
         """The encoder whose `record` is in a model's header, if any. Nothing is loaded."""
         if file.header.get(field) is None:
             return None
-        record = file.field(field, dict)
+        record = dict(file.field(field, dict))
+        digest = record.pop("digest", None)
         types = {name: type(value) for name, value in record.items()}
-        expected = {each.name: each.type for each in dataclasses.fields(cls)}
+        expected = {each.name: each.type for each in dataclasses.fields(cls) if each.compare}
         file.require(types == expected, f"its {field} is not described")
-        encoder = cls(**record)
+        file.require(digest is None or files.is_digest(digest), f"its {field} has no digest")
+        encoder = cls(**record, digest=digest)
         file.require(min(encoder.layer, encoder.width) > 0, f"its {field} has no size")
         file.require(files.is_pinned(encoder.revision), f"its {field} has no revision")
         return encoder
@@ -77,7 +81,14 @@ class Encoder:
     @property
     def record(self) -> dict[str, Any]:
         """For the header of a model file."""
-        return dataclasses.asdict(self)
+        return dataclasses.asdict(self) | {"digest": self._digest()}
+
+    def _digest(self) -> str:
+        return self.digest or files.digest_of(self.name, self.revision)
+
+    def __fspath__(self) -> str:
+        """What opens it again, so that one model's `encoder` can be given to another."""
+        return self.name if files.is_digest(self.revision) else f"{self.name}@{self.revision}"
 
     def __str__(self) -> str:
         return f"{self.name} at {self.revision}, layer {self.layer}"
@@ -87,7 +98,10 @@ class Encoder:
         if name is None:
             return self
         _require_extra()
-        found = files.find_again(os.fspath(name), self.name, self.revision)
+        if os.path.isdir(name):
+            found = files.find(os.fspath(name), self._digest())
+        else:
+            found = files.find_again(os.fspath(name), self.name, self.revision)
         return dataclasses.replace(self, name=found.name, revision=found.revision)
 
     def load(self) -> "Runner":

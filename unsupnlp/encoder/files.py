@@ -40,10 +40,14 @@ def is_pinned(revision: str) -> bool:
     return _PINNED.fullmatch(revision) is not None
 
 
+def is_digest(value: object) -> bool:
+    return isinstance(value, str) and is_pinned(value) and value.startswith(_DIGEST)
+
+
 def find(name: str, revision: str | None = None) -> Files:
     """A commit is looked for on the Hub or in its cache, and a digest in a folder."""
     is_folder = os.path.exists(name) or not _HUB_NAME.fullmatch(name)
-    if is_folder if revision is None else revision.startswith(_DIGEST):
+    if is_folder if revision is None else is_digest(revision):
         return _in_folder(name, revision)
     name, _, named = name.partition("@")
     # The cache keeps a commit's files in a folder that is named after it.
@@ -51,14 +55,17 @@ def find(name: str, revision: str | None = None) -> Files:
 
 
 def find_again(name: str, old_name: str, old_revision: str) -> Files:
-    """The files at `name`, which must be those that a model was trained with."""
-    if name == old_name or old_revision.startswith(_DIGEST):
+    """The files at `name`, which is no folder, and must be what a model was trained with."""
+    if name == old_name or is_digest(old_revision):
         return find(name, old_revision)
     if name == f"{old_name}@{old_revision}":
         return find(old_name, old_revision)
-    if os.path.isdir(name):
-        return _in_folder(name, _digest(find(old_name, old_revision)))
     raise InputError(f"{name}: the model was trained with another encoder, {old_name}")
+
+
+def digest_of(name: str, revision: str) -> str:
+    """The revision that a folder has if it holds these files."""
+    return revision if is_digest(revision) else _digest(find(name, revision))
 
 
 def _in_folder(name: str, revision: str | None) -> Files:
