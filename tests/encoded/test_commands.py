@@ -165,6 +165,18 @@ def test_an_encoder_may_move_but_not_change(folder, tmp_path, way):
     assert not (tmp_path / "o").exists()
 
 
+def test_project_finds_a_source_model_s_encoder_that_has_moved(tmp_path):
+    pairs = [(words, words) for words in TEXT[:20]]
+    expected = unsupnlp.project(pairs, source="parser.npz", encoder="reader")
+    old = shutil.copytree("reader", tmp_path / "old")
+    unsupnlp.load("parser.npz").with_encoder(old).save(tmp_path / "parser.npz")
+    new = old.rename(tmp_path / "new")
+    with pytest.raises(InputError, match=r"^\S+old: there is no such folder"):
+        unsupnlp.project(pairs, source=tmp_path / "parser.npz")
+    found = unsupnlp.project(pairs, source=tmp_path / "parser.npz", encoder=new)
+    assert [each.columns for each in found] == [each.columns for each in expected]
+
+
 @pytest.mark.parametrize(
     ("name", "learned"),
     [

@@ -77,7 +77,8 @@ def project(
     links            Links for each pair, in place of our own. They count the bitext's tokens
                      between spaces, or with `tokenize=True`, the words that they are split into.
     encoder          A pretrained encoder for our own aligner, as `Aligner.train` takes it. Beside
-                     an `aligner`, it says where that one's encoder now is.
+                     an `aligner`, it says where that one's encoder now is. A folder with the files
+                     of the `source` model's encoder serves that model too.
     output           A file to write CoNLL-U to. The sentences are then not returned.
     word_characters  These count as letters in the target, and with `spans` in the source too.
 
@@ -104,6 +105,8 @@ def project(
     name, reader = path_of(source) or "<source>", job.pairs(data, target)
     given = None if links is None else LinkReader(links, encoding)
     origin, opened = _origin(source, name, encoding), _opened(encoder)
+    if not isinstance(origin, SentenceReader):
+        origin = _with_loaded_encoder(origin, opened)
     batches = projected(reader, origin, given, name, job, opened)
     if output is None:
         return [sentence for batch in batches for sentence in batch]
@@ -142,6 +145,15 @@ def _with_spans(
 
 def _opened(encoder: Path | None) -> Encoder | None:
     return None if encoder is None else Encoder.open(encoder)
+
+
+def _with_loaded_encoder(model: Labeller, opened: Encoder | None) -> Labeller:
+    """If the links' encoder is a copy of the model's own, then that is where its own now is."""
+    if model.encoder is not None and opened is not None and opened.revision == model.encoder.digest:
+        return model.with_encoder(opened)
+    if model.encoder is not None:
+        model.encoder.load()
+    return model
 
 
 def _origin(source: Model | Data, name: str, encoding: str) -> Labeller | SentenceReader:

@@ -7,13 +7,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import batches_of
 from unsupnlp.formats.columns import Lists, Mask, Offsets
 from unsupnlp.formats.dictionary import UPOS
 from unsupnlp.formats.heads import universal_relation
 from unsupnlp.formats.sentence import Sentence
-from unsupnlp.formats.sources import Data
+from unsupnlp.formats.sources import Data, Path
 from unsupnlp.formats.splitting import Splitter
 from unsupnlp.projection.passages import SideSplitter, widths_of
 from unsupnlp.tagging.labelled import labels as labelling
@@ -32,6 +33,11 @@ def has_tag(tags: NDArray[np.int64], *names: str) -> Mask:
 class Labeller(Protocol):
     @property
     def splitter(self) -> Splitter: ...
+
+    @property
+    def encoder(self) -> Encoder | None: ...
+
+    def with_encoder(self, encoder: Path | None) -> "Labeller": ...
 
     def annotate(self, data: Data, *, threads: int | None = None) -> list[Sentence]: ...
 
