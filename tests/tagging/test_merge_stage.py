@@ -13,6 +13,7 @@ from unsupnlp import Tagger
 from unsupnlp.corpus import Corpus
 from unsupnlp.tagging import held_out, merge_stage, paradigms
 from unsupnlp.tagging.bigrams import Bigrams
+from unsupnlp.tagging.text import Text
 
 
 def random_words(draw, count, longest):
@@ -130,6 +131,13 @@ def test_the_tags_go_to_what_the_input_has_and_not_to_what_other_text_has():
 
     assert tags_used(own, unlabelled=verses) == 3
     assert tags_used(own + verses) < 3
+
+
+def test_a_fine_tag_set_has_no_spare_classes_and_a_coarse_one_has_all():
+    corpus = Corpus.encode([["a", "b"]] * 10_000)
+    sizes = {tags: merge_stage.finer_size(Text(corpus, tags)) for tags in range(1, 60)}
+    assert [sizes[tags] - tags for tags in (17, 30, 45, 59)] == [14, 14, 0, 0]
+    assert sorted(sizes.values()) == list(sizes.values())
 
 
 @pytest.mark.parametrize(("first", "count"), [(1, 2), (3, 3), (9, 25), (10, 25), (21, 25)])

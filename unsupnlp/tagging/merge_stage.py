@@ -9,6 +9,9 @@ follow it and the shapes of its words. Merging classes of m and n tokens costs
 which is Ward's criterion with less regard for size. The cheapest pair is merged each time.
 An iteration splits the open classes by paradigm, and merges again.
 
+What is alike is often what a fine tag set keeps apart, such as a verb's tenses. So with many tags
+there are no spare classes, and the sides of a split are compared as any other classes are.
+
 Where the text is the input and more, the sizes are the input's, and so is half of each view.
 Otherwise the tags would go to what is common in the other text, such as its names and quotes.
 """
@@ -30,6 +33,7 @@ from unsupnlp.training import Measures, Step
 # These were tuned on the treebanks of docs/tag.md, and on parts of them.
 _SPARE_TOKENS = 6000, 16_000
 _SPARE_CLASSES = 0, 14  # a small text cannot fill more classes than it has tags
+_COARSE_TAGS, _FINE_TAGS = 30, 45
 _FREQUENCY_POWER = 0.7  # of a word's weight in the views of its class
 _SIZE_POWER = 0.72
 _VIEW_WEIGHTS = {
@@ -49,7 +53,13 @@ _MORE, _FEWER = 1, 2  # the sides of the split by paradigm, by how many words th
 
 def finer_size(text: Text) -> int:
     """How many classes the stages below learn."""
-    return text.tags + int(np.interp(text.corpus.size, _SPARE_TOKENS, _SPARE_CLASSES))
+    spare = np.interp(text.corpus.size, _SPARE_TOKENS, _SPARE_CLASSES)
+    return text.tags + int(_coarseness(text) * spare)
+
+
+def _coarseness(text: Text) -> float:
+    """From 1 for a coarse tag set, down to 0 for a fine one."""
+    return float(np.interp(text.tags, (_COARSE_TAGS, _FINE_TAGS), (1, 0)))
 
 
 class MergeStage(ClassStage):
@@ -103,7 +113,8 @@ class MergeStage(ClassStage):
             own_views = _views(self._input, members, context_classes, traits)
             share = own.size / text.corpus.size
             views = [mine + share * whole for mine, whole in zip(own_views, views, strict=True)]
-        groups = agglomerate(sizes, views, [*_VIEW_WEIGHTS.values()], text.tags)
+        weights = _VIEW_WEIGHTS | {"side": _coarseness(text) * _VIEW_WEIGHTS["side"]}
+        groups = agglomerate(sizes, views, [*weights.values()], text.tags)
         return np.unique(groups, return_inverse=True)[1].astype(np.uint16)[parts]
 
 
