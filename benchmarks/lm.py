@@ -22,7 +22,7 @@ from harness import (
 from unsupnlp import LanguageModel
 from unsupnlp.formats.sources import in_batches
 from unsupnlp.language_model.arpa import arpa_parts
-from unsupnlp.language_model.grams import Grams
+from unsupnlp.language_model.counting import count_grams
 from unsupnlp.language_model.kneser_ney import continuations
 from unsupnlp.language_model.ladder import backing_off, encoded
 
@@ -33,7 +33,7 @@ LMPLZ_MEMORY = ("50M", "200M", "1G")
 
 def plain_kneser_ney(text: Path, order: int, arpa: Path) -> None:
     """Interpolated, with one discount for each order."""
-    grams, _ = Grams.count(
+    grams, _ = count_grams(
         encoded(in_batches(map(str.split, text.read_text().splitlines())), "words"), order
     )
     counts = [own.astype(float) for own in continuations(grams)]

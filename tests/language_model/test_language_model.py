@@ -13,8 +13,9 @@ from support import SAMPLE, SAVED, json_lines, run, write
 from unsupnlp._ext.language_model.arpa import lines
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.language_model import sampler
+from unsupnlp.language_model.counting import count_grams
 from unsupnlp.language_model.dishes import Dishes
-from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN, Grams
+from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN
 from unsupnlp.language_model.ladder import encoded, train
 from unsupnlp.language_model.options import Options
 from unsupnlp.pitman_yor import Level, log_arrangements
@@ -115,7 +116,7 @@ def test_the_model_has_the_posterior_means_of_the_seating(init, order, monkeypat
 
 
 def test_each_token_is_one_customer():
-    grams, _ = Grams.count(encoded([Lists.of(TRAINING)], "words"), 3)
+    grams, _ = count_grams(encoded([Lists.of(TRAINING)], "words"), 3)
     assert [int(own.sum()) for own in grams.counts] == [0, 200, sum(map(len, TRAINING))]
 
 
@@ -223,7 +224,7 @@ def test_arpa_numbers_have_eight_significant_digits():
 
 def test_lumping_the_singles_leaves_a_seating_its_probability():
     sentence = list("aaabcab")
-    grams, _ = Grams.count(encoded([Lists.of([sentence])], "words"), 3)
+    grams, _ = count_grams(encoded([Lists.of([sentence])], "words"), 3)
     dishes, stage = Dishes.of(grams), sampler.PitmanYorStage(grams)
     assert dishes.singles.any()
     settings, seen = np.tile([0.5, 1.0], (3, 1)), {}

@@ -4,19 +4,16 @@ Symbols are UNKNOWN, START, END and then the words. At level 0 a gram's number i
 its key is `context * symbols + last symbol`, where its context is a gram of the level below.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp._ext.language_model.trie import GramCounter, interpolate
-from unsupnlp.corpus import Corpus, normal_form
-from unsupnlp.errors import InputError, option
+from unsupnlp._ext.language_model.trie import interpolate
+from unsupnlp.corpus import normal_form
 from unsupnlp.formats.columns import Column, Lists
-from unsupnlp.language_model.options import MAX_GRAMS
-from unsupnlp.spool import Shelf
 
 Numbers = NDArray[np.int64]
 Places = NDArray[np.int32]
@@ -59,15 +56,6 @@ def with_boundaries(symbols: NDArray[np.integer], offsets: NDArray[np.int64]) ->
 
 
 @dataclass(frozen=True)
-class CountedText:
-    """A training text in parts, from which it can be scored with no search."""
-
-    symbols: Shelf[Places]
-    longest: Shelf[Places]
-    """The longest gram that ends at each place. These numbers run on from level to level."""
-
-
-@dataclass(frozen=True)
 class Grams:
     """The n-grams of a training text, with their counts. Level n has the grams of length n + 1."""
 
@@ -77,41 +65,6 @@ class Grams:
     """By level, each gram without its first symbol. Level 0 has none."""
     counts: list[Numbers]
     """How often each gram was the longest that its place in the text allowed."""
-
-    @classmethod
-    def count(cls, corpus: Corpus, order: int) -> tuple["Grams", "CountedText"]:
-        """Count the grams up to `order`, leaving out levels that no sentence is long enough for.
-
-        A word that is spelled `<unk>` or `<UNK>` counts as the unknown word.
-        """
-        words = [word for word in corpus.words if word not in UNKNOWN_SPELLINGS]
-        symbols = FIRST_WORD + len(words)
-        is_word = np.array([word not in UNKNOWN_SPELLINGS for word in corpus.words])
-        numbers = np.where(is_word, FIRST_WORD - 1 + is_word.cumsum(), UNKNOWN).astype(np.int32)
-        texts = Shelf(
-            with_boundaries(numbers.take(tokens), offsets) for _, tokens, offsets in corpus.parts()
-        )
-        keys = [np.arange(symbols)]
-        suffixes = [np.zeros(0, np.int32)]
-        counts = [np.zeros(symbols, np.int64)]
-        for text in texts:
-            counts[0] += np.bincount(text, minlength=symbols)
-        counts[0][START] = 0
-        levels = min(order, int(np.diff(corpus.offsets).max()) + 2)
-        longest = texts
-        while len(keys) < levels:
-            counter = GramCounter(symbols)
-            first = sum(map(len, keys))
-            below = (np.maximum(own - (first - len(keys[-1])), -1) for own in longest)
-            grams = Shelf(_counted(counter, texts, below, MAX_GRAMS - first))
-            found, totals, shorter = counter.grams()
-            ranking = np.argsort(found)
-            np.subtract.at(counts[-1], shorter, totals)
-            keys.append(found.take(ranking))
-            suffixes.append(shorter.take(ranking))
-            counts.append(totals.take(ranking))
-            longest = Shelf(map(np.maximum, longest, _renumbered(grams, ranking, first)))
-        return cls(words, keys, suffixes, counts), CountedText(texts, longest)
 
     @property
     def outcomes(self) -> int:
@@ -145,22 +98,3 @@ class Grams:
             weights.append(interpolate(contexts, *smoothing, own, count))
             probabilities.append(own)
         return probabilities, weights[1:]
-
-
-def _counted(
-    counter: GramCounter, texts: Iterable[Places], below: Iterable[Places], most: int
-) -> Iterator[Places]:
-    """Each part's grams, as the counter numbers them."""
-    for part in zip(texts, below, strict=True):
-        yield counter.add(*part)
-        if len(counter) > most:
-            raise InputError(
-                f"the text passes the limit of {MAX_GRAMS:,} n-grams; lower {option('order')}"
-            )
-
-
-def _renumbered(parts: Iterable[Places], ranking: NDArray[np.intp], first: int) -> Iterator[Places]:
-    """With the grams numbered from `first` in the order of `ranking`. -1 stays."""
-    ranks = np.full(len(ranking) + 1, -1, np.int32)
-    ranks[ranking] = np.arange(first, first + len(ranking), dtype=np.int32)
-    return map(ranks.take, parts)

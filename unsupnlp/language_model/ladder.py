@@ -10,7 +10,8 @@ from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.columns import Lists
 from unsupnlp.formats.sources import in_batches
 from unsupnlp.language_model.arpa import START_COST
-from unsupnlp.language_model.grams import START, CountedText, Grams, Vector, symbols_of
+from unsupnlp.language_model.counting import CountedText, count_grams
+from unsupnlp.language_model.grams import START, Grams, Vector, symbols_of
 from unsupnlp.language_model.kneser_ney import KneserNeyStage, KneserNeyState
 from unsupnlp.language_model.model import Costs, LanguageModel
 from unsupnlp.language_model.options import Options
@@ -71,7 +72,7 @@ def model_and_text(
 ) -> tuple[LanguageModel, CountedText]:
     """As `train`, with the corpus as the model's grams."""
     corpus.check_for_training()
-    grams, text = Grams.count(corpus, options.order)
+    grams, text = count_grams(corpus, options.order)
     planned = plan(options)
     stages = {name: _stage(name, grams) for name, *_ in planned}
     ladder = [Rung(stages[name], count, exact) for name, count, exact in planned]

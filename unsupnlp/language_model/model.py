@@ -14,13 +14,13 @@ from unsupnlp._ext.language_model.trie import GramIndex, back_off
 from unsupnlp.corpus import normal_form
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.sources import Data, Path, path_of
+from unsupnlp.language_model.counting import CountedText
 from unsupnlp.language_model.grams import (
     END,
     FIRST_WORD,
     SPECIAL_SYMBOLS,
     START,
     UNKNOWN,
-    CountedText,
     Numbers,
     Places,
     symbols_of,
@@ -211,10 +211,8 @@ class LanguageModel(Model):
 
     def score_counted(self, text: CountedText) -> Iterator[tuple[NDArray[np.float64], Totals]]:
         """As `score`, for each part of the very text that this model was trained on."""
-        by_gram = np.concatenate(self.costs)
-        by_gram[START] = 0
-        for symbols, grams in zip(text.symbols, text.longest, strict=True):
-            yield _sentence_scores(symbols, by_gram.take(grams).astype(np.float64))
+        for symbols, costs in text.parts(self.costs):
+            yield _sentence_scores(symbols, np.where(symbols == START, 0, costs).astype(np.float64))
 
     def _numbers(self, symbols: Column) -> Places:
         numbers = self._numbering.known(symbols)

@@ -18,7 +18,8 @@ from unsupnlp.formats.output import text_output
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data
 from unsupnlp.language_model.arpa import arpa_parts, check_for_arpa
-from unsupnlp.language_model.grams import CountedText, symbols_of
+from unsupnlp.language_model.counting import CountedText
+from unsupnlp.language_model.grams import symbols_of
 from unsupnlp.language_model.model import LanguageModel, Totals
 from unsupnlp.language_model.options import Options
 from unsupnlp.model import Job, LengthLimit

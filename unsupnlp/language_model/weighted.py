@@ -6,10 +6,10 @@ import numpy as np
 
 from unsupnlp._ext.language_model.trie import GramIndex
 from unsupnlp.formats.columns import Lists
+from unsupnlp.language_model.counting import count_grams
 from unsupnlp.language_model.grams import (
     FIRST_WORD,
     START,
-    Grams,
     Interpolated,
     Vector,
     with_boundaries,
@@ -31,7 +31,7 @@ class WeightedSpellings:
     def __init__(self, words: Sequence[str], order: int) -> None:
         """There must be a word, and none may be blank."""
         corpus = encoded([each_alone(words)], "characters")
-        self._grams, _ = Grams.count(corpus, order)
+        self._grams, _ = count_grams(corpus, order)
         text = with_boundaries(FIRST_WORD + corpus.tokens, corpus.offsets)
         is_predicted = text != START
         self._words = len(words)

@@ -1,4 +1,4 @@
-"""Counts, finds and smooths the n-grams of one level of a trie. `grams.py` describes the keys.
+"""Counts, finds and smooths the n-grams of a trie, a level at a time. `grams.py` describes the keys.
 
 A `text` has START before each sentence. `below` has the gram of the level below that ends at each
 of its places, or -1.
@@ -17,14 +17,36 @@ cdef extern from *:
 
 cdef enum:
     START = 1
-    BLOCK = 128  # so many keys are fetched from memory side by side
-    PREFETCHED = 16
+    BLOCK = 128
+    AHEAD = 24  # so many slots are fetched from memory side by side
+    SMALL_BITS = 21
 
 ctypedef const int32_t[::1] Places
 
 cdef uint64_t MIXER = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio
 
+_SLOT = np.dtype("i8, i4, i4")
 
+
+cdef inline Py_ssize_t home_of(int64_t key, int shift) noexcept nogil:
+    """A key's first slot, in a table that has 2^(64 - shift)."""
+    cdef uint64_t mixed = <uint64_t> key * MIXER
+    return (mixed ^ (mixed >> 32)) * MIXER >> shift
+
+
+cdef inline Py_ssize_t block_of_keys(
+    Places text, Places below, int64_t symbols, Py_ssize_t first, int64_t *keys
+) noexcept nogil:
+    """Write the keys from place `first` on, with -1 where no gram ends. Return how many."""
+    cdef Py_ssize_t place, size = min(<Py_ssize_t> BLOCK, text.shape[0] - first)
+    for place in range(first, first + size):
+        keys[place - first] = -1
+        if place and text[place] != START and below[place - 1] >= 0:
+            keys[place - first] = below[place - 1] * symbols + text[place]
+    return size
+
+
+@cython.final
 cdef class GramIndex:
     """Finds the places of distinct keys, by open addressing. Any thread may use it."""
 
@@ -33,127 +55,144 @@ cdef class GramIndex:
     cdef int64_t symbols
     cdef int shift
 
-    def __init__(self, keys, symbols):
-        self.symbols = symbols
-        self.index(keys, len(keys), 2 * len(keys))
-
-    cdef int index(self, keys, Py_ssize_t count, least_slots) except -1:
-        """Start afresh, with the first `count` of these keys."""
-        cdef int bits = int(least_slots + 1).bit_length()
+    def __init__(self, const int64_t[::1] keys, int64_t symbols):
+        require(keys.shape[0] > 0)
+        cdef int bits = int(2 * keys.shape[0]).bit_length()
         cdef Py_ssize_t place, ahead
-        self.keys, self.shift = keys, 64 - bits
+        self.keys, self.symbols, self.shift = keys, symbols, 64 - bits
         self.slots = np.zeros(<Py_ssize_t> 1 << bits, np.int32)
         with nogil:
-            for place in range(count):
-                ahead = min(place + PREFETCHED, count - 1)
-                __builtin_prefetch(&self.slots[home_of(self, self.keys[ahead])])
-                slot_of(self, self.keys[place])[0] = place + 1
-        return 0
+            for place in range(keys.shape[0]):
+                ahead = min(place + AHEAD, keys.shape[0] - 1)
+                __builtin_prefetch(&self.slots[home_of(keys[ahead], self.shift)])
+                self.slot_of(keys[place])[0] = place + 1
+
+    cdef inline int32_t *slot_of(self, int64_t key) noexcept nogil:
+        """The slot that has this key, or the empty one in which it belongs."""
+        cdef Py_ssize_t place = home_of(key, self.shift)
+        while self.slots[place] and self.keys[self.slots[place] - 1] != key:
+            place = (place + 1) & (self.slots.shape[0] - 1)
+        return &self.slots[place]
 
     def find(self, Places text, Places below):
         """The gram that ends at each place, or -1."""
         require(text.shape[0] == below.shape[0])
         result = np.empty(text.shape[0], np.int32)
         cdef int32_t[::1] grams = result
-        cdef int64_t[BLOCK] wanted
-        cdef Py_ssize_t first, index
+        cdef int64_t[BLOCK] keys
+        cdef Py_ssize_t first, index, size
         with nogil:
             for first in range(0, text.shape[0], 128):
-                for index in range(fetch_keys(self, text, below, first, wanted)):
+                size = block_of_keys(text, below, self.symbols, first, keys)
+                for index in range(size):
+                    grams[first + index] = self.slots[home_of(keys[index], self.shift)]
+                for index in range(size):
+                    __builtin_prefetch(&self.keys[max(grams[first + index] - 1, 0)])
+                for index in range(size):
                     grams[first + index] = (
-                        slot_of(self, wanted[index])[0] - 1 if wanted[index] >= 0 else -1
+                        self.slot_of(keys[index])[0] - 1 if keys[index] >= 0 else -1
                     )
         return result
 
 
-cdef inline Py_ssize_t home_of(GramIndex self, int64_t key) noexcept nogil:
-    cdef uint64_t mixed = <uint64_t> key * MIXER
-    return (mixed ^ (mixed >> 32)) * MIXER >> self.shift
-
-
-cdef inline int32_t *slot_of(GramIndex self, int64_t key) noexcept nogil:
-    """The slot that has this key, or the empty one in which it belongs."""
-    cdef Py_ssize_t place = home_of(self, key)
-    while self.slots[place] and self.keys[self.slots[place] - 1] != key:
-        place = (place + 1) & (self.slots.shape[0] - 1)
-    return &self.slots[place]
-
-
-cdef inline Py_ssize_t fetch_keys(
-    GramIndex self, Places text, Places below, Py_ssize_t first, int64_t *wanted
-) noexcept nogil:
-    """Write a block's keys, or -1 where no gram ends, ask for their slots, and count them."""
-    cdef Py_ssize_t index, place, size = min(<Py_ssize_t> BLOCK, text.shape[0] - first)
-    cdef int32_t[BLOCK] entries
-    for index in range(size):
-        place = first + index
-        wanted[index] = -1
-        if place and text[place] != START and below[place - 1] >= 0:
-            wanted[index] = below[place - 1] * self.symbols + text[place]
-    for index in range(size):
-        entries[index] = self.slots[home_of(self, wanted[index])]
-    for index in range(size if self.keys.shape[0] else 0):
-        __builtin_prefetch(&self.keys[max(entries[index] - 1, 0)])
-    return size
+cdef struct Slot:
+    int64_t key
+    int32_t number
+    int32_t count  # 0 in an empty slot
 
 
 @cython.final
-cdef class GramCounter(GramIndex):
-    """Numbers grams as they first come, and counts them. It is for one thread at a time."""
+cdef class GramCounter:
+    """Counts the grams of all levels but the first. It is for one thread at a time.
 
-    cdef int64_t[::1] own_keys, counts
+    They are numbered as they first come, after the symbols, and keys hold these numbers. Unlike
+    those of a `GramIndex`, the slots hold the keys, which halves the waits for memory.
+    """
+
+    cdef Slot[::1] slots  # at most three quarters full
+    cdef int64_t[::1] keys
     cdef int32_t[::1] suffixes
+    cdef int64_t symbols
     cdef Py_ssize_t count
+    cdef int shift
 
-    def __init__(self, symbols):
-        self.own_keys, self.counts = np.zeros((2, 1), np.int64)
-        self.suffixes = np.zeros(1, np.int32)
-        self.symbols = symbols
-        self.index(self.own_keys, 0, 2)
+    def __init__(self, int64_t symbols):
+        self.symbols, self.shift = symbols, 64 - 10
+        self.slots = np.zeros(1 << 10, _SLOT)
+        self.keys, self.suffixes = np.empty(1 << 10, np.int64), np.empty(1 << 10, np.int32)
 
     def __len__(self):
         return self.count
 
     def grams(self):
-        """By number, each gram's key, its count, and its suffix in the level below."""
-        columns = np.asarray(self.own_keys), np.asarray(self.counts), np.asarray(self.suffixes)
+        """Each gram's key, its count, and the number of its suffix."""
+        result = np.empty(self.count + 1, np.int32)
+        cdef int32_t[::1] counts = result
+        cdef Slot slot
+        cdef Py_ssize_t place
+        with nogil:
+            for place in range(self.slots.shape[0]):
+                slot = self.slots[place]
+                counts[slot.number - self.symbols if slot.count else self.count] = slot.count
+        columns = np.asarray(self.keys), result, np.asarray(self.suffixes)
         return tuple([column[:self.count] for column in columns])
-
-    cdef int make_room(self, Py_ssize_t size) except -1:
-        grown = []
-        for column in self.grams():
-            grown.append(np.empty(size, column.dtype))
-            grown[len(grown) - 1][:self.count] = column
-        self.own_keys, self.counts, self.suffixes = grown
-        return self.index(self.own_keys, self.count, size * 3 // 2)
 
     def add(self, Places text, Places below):
         """Count the gram that ends at each place, and return its number, or -1."""
         require(text.shape[0] == below.shape[0])
-        if self.count + text.shape[0] > self.own_keys.shape[0]:
-            self.make_room(self.count * 3 // 2 + text.shape[0])
         result = np.empty(text.shape[0], np.int32)
         cdef int32_t[::1] grams = result
-        cdef int64_t[BLOCK] wanted
-        cdef Py_ssize_t first, index, place
+        cdef int64_t[BLOCK] keys
+        cdef Py_ssize_t first, index, size, ahead
         with nogil:
             for first in range(0, text.shape[0], 128):
-                for index in range(fetch_keys(self, text, below, first, wanted)):
-                    place = first + index
-                    grams[place] = -1
-                    if wanted[index] >= 0:
-                        grams[place] = self.count_once(wanted[index], below[place])
+                if 4 * (self.count + BLOCK) > 3 * self.slots.shape[0]:
+                    with gil:
+                        self.grow()
+                size = block_of_keys(text, below, self.symbols, first, keys)
+                for ahead in range(size + AHEAD):
+                    if ahead < size:
+                        __builtin_prefetch(&self.slots[home_of(keys[ahead], self.shift)])
+                    index = ahead - AHEAD
+                    if index >= 0:
+                        grams[first + index] = self.count_once(keys[index], below[first + index])
         return result
 
+    cdef inline Slot *slot_of(self, int64_t key) noexcept nogil:
+        cdef Py_ssize_t place = home_of(key, self.shift)
+        while self.slots[place].count and self.slots[place].key != key:
+            place = (place + 1) & (self.slots.shape[0] - 1)
+        return &self.slots[place]
+
     cdef inline int32_t count_once(self, int64_t key, int32_t suffix) noexcept nogil:
-        cdef int32_t *slot = slot_of(self, key)
-        if not slot[0]:
-            self.own_keys[self.count], self.suffixes[self.count] = key, suffix
-            self.counts[self.count] = 0
+        if key < 0:
+            return -1
+        cdef Slot *slot = self.slot_of(key)
+        if not slot.count:
+            slot.key, slot.number = key, self.symbols + self.count
+            self.keys[self.count], self.suffixes[self.count] = key, suffix
             self.count += 1
-            slot[0] = self.count
-        self.counts[slot[0] - 1] += 1
-        return slot[0] - 1
+        slot.count += 1
+        return slot.number
+
+    cdef int grow(self) except -1:
+        """A small table grows faster, since to move its keys costs more than the room."""
+        cdef Slot[::1] old = self.slots
+        cdef int bits = 64 - self.shift
+        cdef Py_ssize_t place
+        bits = bits + 1 if bits >= SMALL_BITS else min(bits + 4, <int> SMALL_BITS)
+        if bits > 31:
+            raise MemoryError
+        self.slots, self.shift = np.zeros(<Py_ssize_t> 1 << bits, _SLOT), 64 - bits
+        keys, suffixes = np.empty(len(self.slots), np.int64), np.empty(len(self.slots), np.int32)
+        keys[:self.count] = self.keys[:self.count]
+        suffixes[:self.count] = self.suffixes[:self.count]
+        self.keys, self.suffixes = keys, suffixes
+        with nogil:
+            for place in range(old.shape[0]):
+                if old[place].count:
+                    self.slot_of(old[place].key)[0] = old[place]
+        return 0
 
 
 def back_off(
