@@ -106,21 +106,17 @@ def kneser_ney(arguments: Namespace, scratch: Path) -> None:
         return [name, f"{len(words):,}", order, *times]
 
     header = ["Text", "Words", "Order", "`kneser-ney`", "`lmplz`", "Ratio"]
-    print_table(header, (row(name, order) for name in texts for order in (3, 5)))
+    print_table(header, [row("Brown", 3), row("Brown", 5), row("Hansards", 3)])
 
 
 def pitman_yor(arguments: Namespace, scratch: Path) -> None:
     """CPU time with default options."""
     text = split_lines(brown_text(arguments, scratch), scratch)[0]
     programs = [UNSUPNLP] + ([[arguments.other]] if arguments.other else [])
-
-    def row(order: int) -> list[object]:
-        times = [measure(*program, "lm", text, "--order", order).cpu for program in programs]
-        ratio = [f"{times[1] / times[0]:.1f}"] if arguments.other else []
-        return [order, *(f"{seconds:.1f} s" for seconds in times), *ratio]
-
-    header = ["Order", "`pitman-yor`", *(["The other's", "Ratio"] if arguments.other else [])]
-    print_table(header, map(row, (3, 5)))
+    times = [measure(*program, "lm", text).cpu for program in programs]
+    ratio = [f"{times[1] / times[0]:.1f}"] if arguments.other else []
+    header = ["`pitman-yor`", *(["The other's", "Ratio"] if arguments.other else [])]
+    print_table(header, [[*(f"{seconds:.1f} s" for seconds in times), *ratio]])
 
 
 def sentence(arguments: Namespace, scratch: Path) -> None:

@@ -16,7 +16,6 @@ from unsupnlp.formats.lines import EncodingError
 from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data, Path, path_of
-from unsupnlp.model import Job, Keywords
 from unsupnlp.scoring.gold import GoldTags
 from unsupnlp.scoring.heads import HeadCounts
 from unsupnlp.scoring.links import LinkCounts
@@ -139,10 +138,11 @@ def score_topics(
     `model` is a topic model or its file. `labels` has one for each document, or is a file with one
     on each line; it adds the `accuracy` with which a document's topics predict its label.
     """
-    keywords = Keywords(locals())
+    arguments = dict(locals())
+    from unsupnlp.model import Job, Keywords
     from unsupnlp.topics.pipeline import scores_of
 
-    return scores_of(model, data, labels, keywords.pick(Job))
+    return scores_of(model, data, labels, Keywords(arguments).pick(Job))
 
 
 @contextmanager

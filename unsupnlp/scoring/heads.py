@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp.corpus import numbering
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Mask
@@ -65,10 +66,13 @@ class HeadCounts:
 
 
 def _same_relations(gold: Column, predicted: Column) -> Mask:
-    same = gold.equals(predicted)
-    right, guess = (column[~same].mapped(universal_relation) for column in (gold, predicted))
-    same[~same] = right.equals(guess)
-    return same
+    numbers = numbering()
+
+    def numbered(column: Column) -> NDArray[np.int32]:
+        names, places = column.distinct()
+        return np.array([numbers[universal_relation(n)] for n in names], np.int32).take(places)
+
+    return np.asarray(numbered(gold) == numbered(predicted))
 
 
 def with_words(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -86,8 +90,9 @@ def batches_in_step(
     right, guess, done = next(rights, None), next(guesses, None), 0
     while right and guess:
         count = min(len(right), len(guess))
-        _check_words(right[:count], guess[:count], names)
-        yield right[:count], guess[:count]
+        pair = right[:count], guess[:count]
+        _check_words(*pair, names)
+        yield pair
         right, guess = right[count:] or next(rights, None), guess[count:] or next(guesses, None)
         done += count
     if extra := right or guess:
@@ -102,6 +107,8 @@ def _check_words(gold: Batch, predicted: Batch, names: tuple[str, str]) -> None:
     """Only sentences whose bytes differ are compared word by word."""
     differs = np.ones(len(gold), bool)
     if np.array_equal(gold.offsets, predicted.offsets):
-        differs = gold.words.counts(~gold.columns["FORM"].equals(predicted.columns["FORM"])) > 0
-    if differs.any():
-        list(paired(gold[differs], predicted[differs], names))
+        same = gold.columns["FORM"].equals(predicted.columns["FORM"])
+        if same.all():
+            return
+        differs = gold.words.counts(~same) > 0
+    list(paired(gold[differs], predicted[differs], names))
