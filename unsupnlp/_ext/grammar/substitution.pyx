@@ -131,7 +131,10 @@ cdef inline int new_cell(Transform self, Item *item, int fragment) except -1 nog
         with gil:
             if item.stop >= 1 << 30:
                 raise MemoryError
-            self.cells = np.concatenate([self.cells, np.empty(item.stop, _CELL)])
+            # Not by concatenation, which would make the unused half resident.
+            grown = np.empty(2 * item.stop, _CELL)
+            grown[: item.stop] = self.cells
+            self.cells = grown
     self.cells[item.stop] = Cell(0, 0, fragment, NONE, 0, 0)
     item.stop += 1
     return item.stop - 1
