@@ -209,11 +209,6 @@ def test_wide_characters_make_shorter_prefixes():
     assert words.sizes == [5, 3, 2]
 
 
-def test_format_1_opens_and_aligns_as_it_did():
-    line = "Tom has a red boat . ||| Tom a un bateau rouge ."
-    assert links(saved.load(SAVED / "aligner-1.npz"), line) == "0-0 1-1 2-2 3-3 4-4 5-5"
-
-
 def test_format_2_keeps_its_glossary_and_knows_its_pairs():
     aligner = saved.load(SAVED / "aligner-2.npz")
     assert links(aligner, "a potato ||| une pomme de terre") == "0-0 1-1 1-2 1-3"

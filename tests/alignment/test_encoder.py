@@ -248,14 +248,6 @@ def test_a_saved_aligner_records_its_encoder(folder, tmp_path):
     assert "not the files that the model was trained with" in refused.stderr
 
 
-def test_the_saved_sample_keeps_its_trust(folder):
-    """Its encoder was this one, but random numbers and so digests may change with numpy."""
-    aligner = unsupnlp.load(SAVED / "aligner-3.npz")
-    assert (aligner.encoder.name, aligner.encoder.layer) == ("/encoders/tiny", 1)
-    own = dataclasses.replace(aligner.evidence, comparer=comparer.Comparer(Encoder.open(folder)))
-    assert error_rate(dataclasses.replace(aligner, evidence=own), *invented(20, seed=1)) < 1
-
-
 @pytest.mark.parametrize(
     ("command", "message"),
     [

@@ -93,7 +93,7 @@ def test_each_flag_is_a_keyword(command):
             assert keyword.annotation is not inspect.Parameter.empty
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.npz")), ids=lambda path: path.name)
 def test_any_saved_model_opens_and_describes_itself(path):
     model = unsupnlp.load(path)
     assert isinstance(model, class_of(model.kind))

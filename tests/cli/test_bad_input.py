@@ -104,7 +104,7 @@ APPLIERS = {"tagger": "tag", "clustering": "cluster", "aligner": "align", "gramm
 APPLIERS |= {"dependency": "depparse", "topic": "topics", "language": "lm"}
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in SAVED.iterdir()))
+@pytest.mark.parametrize("name", sorted(path.name for path in SAVED.glob("*.npz")))
 @EXAMPLES
 @given(data=st.data())
 def test_a_model_that_is_well_packed_but_wrong(name, tmp_path_factory, data):

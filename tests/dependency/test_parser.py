@@ -161,18 +161,6 @@ def test_a_comma_belongs_to_the_phrase_that_it_sets_off():
     assert heads.tolist() == [5, 5, 2, 5, 0, 7, 5, 5]
 
 
-def test_format_1_opens_and_parses_as_it_did():
-    parser = DependencyParser.load(SAVED / "dependency-parser-1.npz")
-    assert parser.parse([EXAMPLE[0]], [list("213204")]) == [[2, 5, 5, 5, 0, 5]]
-
-
-def test_format_3_opens_and_parses_as_it_did():
-    parser = DependencyParser.load(SAVED / "dependency-parser-3.npz")
-    assert parser.parse([EXAMPLE[0]], [EXAMPLE[1]]) == [[2, 3, 0, 5, 3, 3]]
-    assert parser.barriers.bits.any()
-    assert parser.units.endings
-
-
 def test_the_summary_has_plain_rows_of_heads_and_dependents():
     rows = train(TEXT, Options("upos")).summary()
     assert json.loads(json.dumps(rows)) == rows

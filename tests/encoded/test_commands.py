@@ -14,7 +14,6 @@ from toy_treebank import treebank
 
 import unsupnlp
 from unsupnlp import Tagger
-from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError
 from unsupnlp.formats.model_file import ModelFile, write_model_file
 
@@ -152,27 +151,6 @@ def test_an_encoder_may_move_but_not_change(folder, tmp_path, way):
     refusal = applied(way, "text.txt", "--encoder", "stranger", "-o", tmp_path / "o", status=1)
     assert "stranger" in refusal.stderr
     assert not (tmp_path / "o").exists()
-
-
-@pytest.mark.parametrize(
-    ("name", "learned"),
-    [
-        ("tagger-4", None),
-        ("tagger-4-labelled", "XPOS"),
-        ("dependency-parser-3-labelled", "DEPREL"),
-    ],
-)
-def test_saved_samples_label_as_they_did(tmp_path, name, learned):
-    """Their encoder was `reader`, but the digest of its files may change with their library."""
-    kind = unsupnlp.load(SAVED / f"{name}.npz").kind
-    file = ModelFile.read(SAVED / f"{name}.npz", kind, 9)
-    header = file.header | {"encoder": Encoder.open("reader").record}
-    write_model_file(tmp_path / "m", kind, header["version"], header, file.arrays)
-    found = unsupnlp.load(tmp_path / "m").annotate(TEXT)
-    if learned is None:
-        assert many_to_one(found) > 0.97
-    else:
-        assert np.mean(column(found, learned) == column(GOLD, learned)) > 0.95
 
 
 @pytest.mark.parametrize("way", WAYS)

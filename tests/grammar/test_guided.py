@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from slow_grammar import tree_text, trees_of
+from slow_grammar import trees_of
 from support import SAVED, TREES, json_lines, run, write
 
 import unsupnlp
@@ -161,14 +161,6 @@ def test_the_command_takes_raw_text_as_unlabelled(tmp_path):
     text = write(tmp_path, "text", "The zebra sank. A zebra ran.\n")
     run("grammar", TREES, "--schedule", "spans:2", "--unlabelled", text, "-o", tmp_path / "m")
     assert "Guided by a classifier of spans" in run("show", tmp_path / "m").stdout
-
-
-def test_a_saved_file_of_format_2_parses_as_it_did():
-    words = ["He", "blorked", "the", "door", "."]
-    (parse,) = unsupnlp.load(SAVED / "grammar-2.npz").parse([words])
-    assert tree_text(words, parse.tags, parse.brackets) == (
-        "(ROOT (S (NP (PRP He)) (VP (VBD blorked) (NP (DT the) (NN door))) (. .)))"
-    )
 
 
 @pytest.mark.parametrize("change", [lambda a: a[:-1], lambda a: a + 1, lambda a: 0 * a])

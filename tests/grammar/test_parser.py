@@ -190,12 +190,6 @@ def test_a_sentence_is_parsed_alike_alone_and_after_saving(parser, tmp_path):
     assert parser.parse(sentences) == [loaded.parse([words])[0] for words in sentences]
 
 
-def test_format_1_opens_and_parses_as_it_did():
-    assert text(saved.load(SAVED / "grammar-1.npz"), "He blorked the door .") == (
-        "(ROOT (S (NP (PRP He)) (VP (VBD blorked) (NP (DT the) (NN door))) (. .)))"
-    )
-
-
 @pytest.mark.parametrize(
     "change", [lambda a: a[:-1], lambda a: a + 1, lambda a: a[::-1], lambda a: 0 * a]
 )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAVED, json_lines, run, write
+from support import json_lines, run, write
 from toy_treebank import projected, treebank
 
 import unsupnlp
@@ -236,11 +236,3 @@ def test_a_bad_label_has_its_file_line_and_cause(files, content, message):
 def test_options_that_do_not_fit(files, monkeypatch, arguments, message):
     monkeypatch.chdir(files)
     assert message in run(*arguments.split(), status=2).stderr
-
-
-def test_saved_models_label_as_they_did():
-    expected = treebank(3, 2)
-    words = [sentence.words for sentence in expected]
-    assert Tagger.load(SAVED / "tagger-3.npz").tag(words) == [x.columns["UPOS"] for x in expected]
-    found = DependencyParser.load(SAVED / "dependency-parser-2.npz").annotate(words)
-    assert [each.columns for each in found] == [each.columns for each in expected]

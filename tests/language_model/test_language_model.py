@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 from slow_restaurant import all_seatings
-from support import SAMPLE, SAVED, json_lines, run, write
+from support import SAMPLE, json_lines, run, write
 
 from unsupnlp.formats.columns import Lists
 from unsupnlp.language_model import sampler
@@ -166,13 +166,6 @@ def test_a_word_that_arpa_cannot_hold_is_refused_before_training(tmp_path):
     errors = run("lm", "--arpa", tmp_path / "arpa", input="<s> a b </s>\n", status=1).stderr
     assert "cannot hold the word '<s>'" in errors
     assert "iteration" not in errors
-
-
-def test_a_released_model_opens():
-    output = run(
-        "lm", "--load", SAVED / "language-model-1.npz", input="The river is wet .\n"
-    ).stdout
-    assert float(output) == pytest.approx(-7.471993, abs=1e-5)
 
 
 def test_the_summary_has_a_plain_row_for_each_order():

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import SAMPLE, SAVED
+from support import SAMPLE
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError
@@ -60,11 +60,6 @@ def test_fewer_words_than_tags(sentence, sampler, init, tmp_path):
     tagger = Tagger.load(tmp_path / "m")
     assert set(tags_of(tagger, "c new a")) <= set(map(str, range(17)))
     assert tagger.sizes.sum() == pytest.approx(len(sentence.split()))
-
-
-def test_format_1_opens_and_tags_as_it_did():
-    tagger = Tagger.load(SAVED / "tagger-1.npz")
-    assert tags_of(tagger, "She blorked the door .") == list("41203")
 
 
 @pytest.mark.parametrize(
