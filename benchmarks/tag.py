@@ -114,11 +114,6 @@ def sizes(arguments: Namespace, scratch: Path) -> None:
     print_table(["`--tags`", *LANGUAGES], rows)
 
 
-def _words_and_upos(path: Path) -> list[tuple[str, str]]:
-    sentences = SentenceReader(str(path))
-    return [pair for s in sentences for pair in zip(s.words, s.columns["UPOS"], strict=True)]
-
-
 def hmmlearn_iteration(path: Path, tags: int) -> float:
     """CPU seconds for one EM iteration."""
     from hmmlearn.hmm import CategoricalHMM

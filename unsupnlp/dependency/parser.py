@@ -18,6 +18,7 @@ from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, Model
+from unsupnlp.tagging.options import refuse_encoder
 
 if TYPE_CHECKING:
     from unsupnlp.encoder import Encoder
@@ -39,8 +40,7 @@ class DependencyParser(Model):
 
     def with_encoder(self, encoder: Path | None) -> "DependencyParser":
         """The same parser, with its encoder taken from this folder or name. It must be the same."""
-        if encoder is not None:
-            raise OptionError(f"this model has no encoder; leave out {option('encoder')}")
+        refuse_encoder(encoder)
         return self
 
     @classmethod

@@ -1,12 +1,10 @@
 """Word classes from context alone: from options to a ladder, and from that to a `Clustering`."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import OptionError
@@ -14,8 +12,8 @@ from unsupnlp.tagging.bigrams import Bigrams
 from unsupnlp.tagging.cluster_options import DEFAULT_CLASSES, METHODS, ClusterOptions
 from unsupnlp.tagging.cluster_stages import BrownStage, ExchangeStage, hierarchy
 from unsupnlp.tagging.clustering import Clustering
+from unsupnlp.tagging.states import Score
 from unsupnlp.training import (
-    Measures,
     Plan,
     Run,
     Rung,
@@ -53,7 +51,7 @@ def train(
     options: ClusterOptions | None = None,
     run: Run | None = None,
     *,
-    score: Callable[[NDArray[np.uint16]], Measures] | None = None,
+    score: Score | None = None,
 ) -> Clustering:
     """Give each word of `corpus` a class.
 

@@ -1,6 +1,6 @@
 """Gold tags for the trace of a tagger or a clustering, read in step with the training text."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data
 from unsupnlp.scoring.gold import GoldTags
 from unsupnlp.scoring.tags import Confusion
+from unsupnlp.tagging.states import Score
 from unsupnlp.training import Measures
 
 
@@ -51,7 +52,7 @@ class TrainingGold:
         """How many of the training text's words it covers."""
         return sum(map(len, self._tags))
 
-    def scorer(self, name: str) -> Callable[[NDArray[np.uint16]], Measures] | None:
+    def scorer(self, name: str) -> Score | None:
         """Once the text has been read: a function that scores a class for each of its tokens."""
         if self._gold is None:
             return None

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.errors import InputError, option
@@ -28,6 +27,7 @@ from unsupnlp.tagging.options import (
 from unsupnlp.tagging.plan import plan
 from unsupnlp.tagging.spelling import fold_case
 from unsupnlp.tagging.states import (
+    Score,
     TaggerState,
 )
 from unsupnlp.tagging.text import Text, TextStage
@@ -48,7 +48,6 @@ from unsupnlp.training import (
 
 log = logging.getLogger(__name__)
 
-Score = Callable[[NDArray[np.uint16]], Measures]
 
 _STAGES: dict[str, Callable[[Text, Options], TextStage[Any, Any]]] = {
     stage.name: stage

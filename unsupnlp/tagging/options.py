@@ -64,3 +64,9 @@ class Options:
         if self.tags is None or isinstance(self.tags, str):
             return ()
         return tuple(self.tags) if isinstance(self.tags, tuple | list) else (self.tags,)
+
+
+def refuse_encoder(encoder: object) -> None:
+    """For a saved tagger or parser that was trained with no encoder."""
+    if encoder is not None:
+        raise OptionError(f"this model has no encoder; leave out {option('encoder')}")

@@ -4,6 +4,7 @@ The word stages end in `WordClasses`: one class for each word. The token stages 
 transitions and emissions, and the samplers among them also in one label for each token.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.spool import Flat
-from unsupnlp.training import State
+from unsupnlp.training import Measures, State
 
 Labels = NDArray[np.uint16]
+
+Score = Callable[[Labels], Measures]
+"""What the trace says of the tags of all the training tokens."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.dictionary import UPOS
@@ -17,7 +16,7 @@ from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.formats.writer import write_batches
 from unsupnlp.model import Job, Keywords, Model
-from unsupnlp.tagging.options import Options
+from unsupnlp.tagging.options import Options, refuse_encoder
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -226,8 +225,7 @@ class Tagger(Model):
 
     def with_encoder(self, encoder: Path | None) -> Self:
         """The same tagger, with its encoder taken from this folder or name. It must be the same."""
-        if encoder is not None:
-            raise OptionError(f"this model has no encoder; leave out {option('encoder')}")
+        refuse_encoder(encoder)
         return self
 
     def knows(self, word: str) -> bool:

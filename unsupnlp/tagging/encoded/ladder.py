@@ -1,12 +1,11 @@
 """The ladder above a tagger that has learned from text alone, and the tagger that it ends in."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.encoder import Encoder
@@ -31,11 +30,10 @@ from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.options import ENCODER_PART, Options
 from unsupnlp.tagging.sample import spread_sample
 from unsupnlp.tagging.spelling import fold_case
+from unsupnlp.tagging.states import Score
 from unsupnlp.tagging.text import Text
 from unsupnlp.tagging.token_start import as_base, spelling_beliefs
 from unsupnlp.training import Measures, Run, Rung, Step, climb, identity_of
-
-Score = Callable[[NDArray[np.uint16]], Measures]
 
 _MOST_WORDS = 100_000
 _WORDS_WITHOUT_MORE_TEXT = 20_000  # a shorter INPUT is filled up from the unlabelled text
