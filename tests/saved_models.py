@@ -5,8 +5,8 @@ both for a row, with PROGRAM as the `unsupnlp` of the row's commit:
 
     python tests/saved_models.py PROGRAM NAME...
 
-The files of a release are never written again. If what such a model gives must change, say so in the
-changelog. Then add the option that keeps the output to `apply`, or list `changed_columns`.
+The files of a release are never written again. If what such a model gives must change, say so in
+the changelog. Then add the option that keeps the output to `apply`, or list `changed_columns`.
 """
 
 import shlex

@@ -121,7 +121,7 @@ def test_a_model_that_is_well_packed_but_wrong(name, tmp_path_factory, data):
     write_model_file(folder / "model", kind, version, header, arrays, compress=False)
     lines = (BITEXT if kind == "aligner" else SAMPLE).read_text().splitlines(keepends=True)
     text = write(folder, "text", "".join(lines[:2]).replace("river", "unheard"))
-    if data.draw(st.booleans()):
+    if kind != "posterior" and data.draw(st.booleans()):  # that one is only shown
         survives(APPLIERS[kind.split()[0]], text, "--load", folder / "model")
     else:
         survives("show", folder / "model", text, "--html", folder / "page")
