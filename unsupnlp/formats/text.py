@@ -32,10 +32,6 @@ def tokens_of(block: Block) -> Lists:
     return Lists(Column(block.data, spans), offsets)
 
 
-def read_text(block: Block) -> Batch:
-    return Batch.of_words(tokens_of(block), block.first_line)
-
-
 def read_tagged(block: Block, name: str) -> Batch:
     batch = Batch.of_words(tokens_of(block), block.first_line, "tagged")
     tokens = batch.columns["FORM"]

@@ -1,7 +1,6 @@
 """From a user's text to a tagger, and from a tagger to tagged sentences."""
 
 import itertools
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,8 +18,6 @@ from unsupnlp.model.mismatch import WordCheck
 from unsupnlp.tagging.encoded.applying import labelling
 from unsupnlp.tagging.options import ENCODER_PART, Options
 from unsupnlp.tagging.tagger import Tagger
-
-log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 1 << 16
 

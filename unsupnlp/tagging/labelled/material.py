@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,8 +30,6 @@ from unsupnlp.tagging.labelled.resplitting import Resplit, Splits
 from unsupnlp.tagging.labelled.suggestions import Labeller, Pool, Suggest
 from unsupnlp.tagging.sample import spread_sample
 from unsupnlp.tagging.tagger import usual_columns
-
-log = logging.getLogger(__name__)
 
 # So much of the text is labelled by the model itself, and learned from again.
 _SAMPLE_TOKENS = 100_000
