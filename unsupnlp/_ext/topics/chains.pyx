@@ -24,8 +24,13 @@ cdef extern from * nogil:
 
     INLINE void count_at_most(const float *rows, int count, vec limit, int32_t *found) {
         int_vec passed = {0};
-        for (int k = 0; k < count; k++) passed -= load(rows + k * LANES) <= limit;
-        *(int_vec *)found = passed;
+        int_vec others = {0}; /* two tallies, so that neither waits for the other */
+        for (; count > 1; count -= 2, rows += 2 * LANES) {
+            passed -= load(rows) <= limit;
+            others -= load(rows + LANES) <= limit;
+        }
+        if (count) passed -= load(rows) <= limit;
+        *(int_vec *)found = passed + others;
     }
     """
     vec turned_uniforms(unsigned bits)
@@ -41,7 +46,8 @@ cdef class Chains:
 
     cdef const float[:, ::1] table
     cdef const float[::1] background
-    cdef float[:, ::1] alpha, sums
+    cdef const float[::1] alpha
+    cdef float[:, ::1] weights, sums  # a weight is a count plus alpha
     # A row for each topic. One more is for the tokens that have none, less all the tokens.
     cdef int32_t[:, ::1] counts
     cdef int32_t[:, ::1] labels
@@ -55,10 +61,10 @@ cdef class Chains:
         self.topics, self.alpha_sum = len(alpha), alpha.sum()
         require(0 < self.topics <= table.shape[1] and table.shape[1] % LANES == 0)
         require(background is None or background.shape[0] == table.shape[0])
-        self.alpha = aligned_table(self.topics + 1, LANES)
+        self.alpha = np.append(alpha, [0.0]).astype(np.float32)
+        self.weights = aligned_table(self.topics + 1, LANES)
         self.sums = aligned_table(self.topics + 1, LANES)
         self.counts = aligned_table(self.topics + 1, LANES).view(np.int32)
-        np.asarray(self.alpha)[:] = np.append(alpha, [0.0])[:, None]
 
     def left_to_right(self, const int32_t[::1] tokens, int samples, int redrawn, generator):
         """The probability of each token given those before it, from each chain's `samples`.
@@ -70,14 +76,22 @@ cdef class Chains:
         self.tokens, self.bits = tokens, bits_of(generator)
         self.labels = np.full((tokens.shape[0], LANES), self.topics, np.int32)
         self.counts[:, :] = 0
+        np.asarray(self.weights)[:] = np.asarray(self.alpha)[:, None]
         with nogil:
             go_left_to_right(self, samples, redrawn, found)
         return result / (samples * LANES)
 
     cdef inline int count(self, Py_ssize_t place, int change) except -1 nogil:
-        cdef int lane
+        cdef const int32_t *labels = &self.labels[place, 0]
+        cdef const float *alpha = &self.alpha[0]
+        cdef int32_t *counts = &self.counts[0, 0]
+        cdef float *weights = &self.weights[0, 0]
+        cdef Py_ssize_t lane, topic, cell
         for lane in range(8):
-            self.counts[self.labels[place, lane], lane] += change
+            topic = labels[lane]
+            cell = 8 * topic + lane
+            counts[cell] += change
+            weights[cell] = counts[cell] + alpha[topic]
         return 0
 
     cdef inline vec total(self) noexcept nogil:
@@ -87,15 +101,13 @@ cdef class Chains:
     cdef inline vec weigh(self, Py_ssize_t place) noexcept nogil:
         """Write the running sums of a token's weights. Return their end, with the background's."""
         cdef const float *row = &self.table[self.tokens[place], 0]
-        cdef const float *alpha = &self.alpha[0, 0]
-        cdef const int32_t *counts = &self.counts[0, 0]
+        cdef const float *weights = &self.weights[0, 0]
         cdef float *sums = &self.sums[0, 0]
         cdef vec first, both, so_far = splat(0)
         cdef Py_ssize_t k
         for k in range(0, self.topics, 2):  # a pair waits for only one sum; rows end in zeros
-            first = (load_ints(counts + 8 * k) + load(alpha + 8 * k)) * splat(row[k])
-            both = (load_ints(counts + 8 * k + 8) + load(alpha + 8 * k + 8)) * splat(row[k + 1])
-            both = both + first
+            first = load(weights + 8 * k) * splat(row[k])
+            both = load(weights + 8 * k + 8) * splat(row[k + 1]) + first
             store(sums + 8 * k, so_far + first)
             so_far = so_far + both
             store(sums + 8 * k + 8, so_far)
