@@ -15,7 +15,7 @@ Tokens = NDArray[np.int32]
 COMPLETION_SWEEPS = 200
 LEFT_TO_RIGHT_SAMPLES = 2 * CHAINS
 # Before each of those samples, the topics of this many earlier tokens are drawn again. On the
-# Brown Corpus with 20 topics, the two leave a perplexity 0.5% above that of 16 times the work.
+# Brown Corpus with 20 topics, the two give a perplexity 0.5% above what 16 times the work gives.
 _REDRAWN_TOKENS = 25
 _PRIOR_SAMPLES = 1000
 _LEAST_PROPORTION = 1e-25  # less adds nothing, and gives denormal numbers, which are slow

@@ -17,7 +17,7 @@ cdef extern from *:
 
 cdef enum:
     START = 1
-    BLOCK = 128
+    BLOCK = 128  # loops step by the literal, which alone lets Cython make a C loop of `range`
     AHEAD = 24  # so many slots are fetched from memory side by side
     SMALL_BITS = 21
 
