@@ -1,4 +1,4 @@
-"""Counts, finds and smooths the n-grams of a trie, a level at a time. `grams.py` describes the keys.
+"""Counts, finds and smooths n-grams, a level at a time. `grams.py` describes their keys.
 
 A `text` has START before each sentence. `below` has the gram of the level below that ends at each
 of its places, or -1.
