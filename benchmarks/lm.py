@@ -22,7 +22,7 @@ from harness import (
 from unsupnlp import LanguageModel
 from unsupnlp.formats.sources import in_batches
 from unsupnlp.language_model.arpa import arpa_parts
-from unsupnlp.language_model.grams import Grams
+from unsupnlp.language_model.counting import count_grams
 from unsupnlp.language_model.kneser_ney import continuations
 from unsupnlp.language_model.ladder import backing_off, encoded
 
@@ -33,7 +33,7 @@ LMPLZ_MEMORY = ("50M", "200M", "1G")
 
 def plain_kneser_ney(text: Path, order: int, arpa: Path) -> None:
     """Interpolated, with one discount for each order."""
-    grams, _ = Grams.count(
+    grams, _ = count_grams(
         encoded(in_batches(map(str.split, text.read_text().splitlines())), "words"), order
     )
     counts = [own.astype(float) for own in continuations(grams)]
@@ -106,21 +106,17 @@ def kneser_ney(arguments: Namespace, scratch: Path) -> None:
         return [name, f"{len(words):,}", order, *times]
 
     header = ["Text", "Words", "Order", "`kneser-ney`", "`lmplz`", "Ratio"]
-    print_table(header, (row(name, order) for name in texts for order in (3, 5)))
+    print_table(header, [row("Brown", 3), row("Brown", 5), row("Hansards", 3)])
 
 
 def pitman_yor(arguments: Namespace, scratch: Path) -> None:
     """CPU time with default options."""
     text = split_lines(brown_text(arguments, scratch), scratch)[0]
     programs = [UNSUPNLP] + ([[arguments.other]] if arguments.other else [])
-
-    def row(order: int) -> list[object]:
-        times = [measure(*program, "lm", text, "--order", order).cpu for program in programs]
-        ratio = [f"{times[1] / times[0]:.1f}"] if arguments.other else []
-        return [order, *(f"{seconds:.1f} s" for seconds in times), *ratio]
-
-    header = ["Order", "`pitman-yor`", *(["The other's", "Ratio"] if arguments.other else [])]
-    print_table(header, map(row, (3, 5)))
+    times = [measure(*program, "lm", text).cpu for program in programs]
+    ratio = [f"{times[1] / times[0]:.1f}"] if arguments.other else []
+    header = ["`pitman-yor`", *(["The other's", "Ratio"] if arguments.other else [])]
+    print_table(header, [[*(f"{seconds:.1f} s" for seconds in times), *ratio]])
 
 
 def sentence(arguments: Namespace, scratch: Path) -> None:
