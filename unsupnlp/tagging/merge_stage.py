@@ -24,6 +24,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from unsupnlp.tagging.agglomeration import join_cheapest
 from unsupnlp.tagging.paradigms import Table, members_of, paradigm_sides
 from unsupnlp.tagging.states import Labels, WordClasses
 from unsupnlp.tagging.text import Text
@@ -147,7 +148,6 @@ def agglomerate(
     Each view has a row of counts for each class.
     """
     sizes, views = sizes.copy(), [view.copy() for view in views]
-    groups, left = np.arange(len(sizes)), np.ones(len(sizes), bool)
 
     def point(row: int) -> Table:
         shares = (view[row] / view[row].sum() for view in views)
@@ -156,17 +156,12 @@ def agglomerate(
 
     def costs_of(row: int) -> Table:
         distances = np.square(points - points[row]).sum(axis=1)
-        costs = distances * (sizes * sizes[row] / (sizes + sizes[row])) ** _SIZE_POWER
-        return np.where(left & (groups != row), costs, np.inf)
+        return np.asarray(distances * (sizes * sizes[row] / (sizes + sizes[row])) ** _SIZE_POWER)
 
-    points = np.array([point(row) for row in range(len(sizes))])
-    costs = np.array([costs_of(row) for row in range(len(sizes))])
-    for _ in range(len(sizes) - count):
-        kept, gone = sorted(divmod(int(costs.argmin()), len(sizes)))
+    def join(kept: int, gone: int) -> None:
         for table in (sizes, *views):
             table[kept] += table[gone]
-        groups[groups == gone], left[gone] = kept, False
         points[kept] = point(kept)
-        costs[gone] = costs[:, gone] = np.inf
-        costs[kept] = costs[:, kept] = costs_of(kept)
-    return groups
+
+    points = np.array([point(row) for row in range(len(sizes))])
+    return join_cheapest(len(sizes), count, costs_of, join)

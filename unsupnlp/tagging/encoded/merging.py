@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.formats.columns import Offsets
+from unsupnlp.tagging.agglomeration import join_cheapest
 from unsupnlp.tagging.encoded.affine import Rows, unit
 from unsupnlp.tagging.encoded.counting import neighbours, one_hot, sums_by
 
@@ -44,20 +45,15 @@ def agglomerated(means: NDArray[Any], sizes: NDArray[Any], count: int) -> NDArra
     A pair costs the cosine distance of its means, times a power of its sizes' harmonic mean.
     """
     sums, sizes = means * sizes[:, None].astype(np.float64), sizes.astype(np.float64)
-    directions, groups = unit(sums), np.arange(len(sums))
+    directions = unit(sums)
 
     def costs_of(row: int) -> NDArray[np.float64]:
         weights = (sizes * sizes[row] / (sizes + sizes[row])) ** _SIZE_POWER
-        is_other = (groups == np.arange(len(groups))) & (groups != row)
-        return np.where(is_other, (1 - directions @ directions[row]) * weights, np.inf)
+        return np.asarray((1 - directions @ directions[row]) * weights)
 
-    costs = np.array(list(map(costs_of, range(len(sums)))))
-    for _ in range(len(sums) - count):
-        kept, gone = divmod(int(costs.argmin()), len(costs))
+    def join(kept: int, gone: int) -> None:
         sums[kept] += sums[gone]
         sizes[kept] += sizes[gone]
         directions[kept] = unit(sums[kept, None])[0]
-        groups[groups == gone] = kept
-        costs[gone] = costs[:, gone] = np.inf
-        costs[kept] = costs[:, kept] = costs_of(kept)
-    return np.unique(groups, return_inverse=True)[1]
+
+    return np.unique(join_cheapest(len(sums), count, costs_of, join), return_inverse=True)[1]
