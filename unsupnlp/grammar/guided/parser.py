@@ -42,7 +42,7 @@ class GuidedParser(Parser):
     """A parser with a network for each of its grammars."""
 
     usual_decoder = MAX_BRACKETS
-    batch_tokens = 2400
+    batch_tokens = 1200
 
     classifier: SpanClassifier
 
