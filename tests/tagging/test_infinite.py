@@ -87,5 +87,15 @@ def test_it_finds_the_number_of_states(states):
     assert len(tagger.tags) == states
 
 
+@pytest.mark.parametrize(("tags", "last"), [("auto", "beam"), (15, "em")])
+def test_the_start_of_the_beam_alone_is_fitted_to_undamped_counts(tags, last, monkeypatch):
+    def trained(power):
+        monkeypatch.setattr(text_module, "_DAMPING_POWERS", (power, power))
+        options = Options(tags, schedule=f"classes:2,lexicon:2,{last}:1")
+        return train(drawn_from_an_hmm(5), options, Run(threads=1)).emissions
+
+    assert np.array_equal(trained(1.0), trained(0.5)) == (tags == "auto")
+
+
 def test_held_out_likelihood_chooses_enough_states():
     assert len(train(drawn_from_an_hmm(5), Options((2, 3, 5)), Run(threads=1)).tags) == 5

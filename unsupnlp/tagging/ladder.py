@@ -89,7 +89,10 @@ def train(
     identity = identity_of(options, text=(corpus.digest(), input_sentences or len(corpus)))
     if stages[0][0] in WORD_STAGES:
         corpus = fold_case(corpus)
-    text = Text(corpus, _checked_tag_count(corpus, options), input_sentences)
+    # `beam` deletes a tag if the text is then likelier. After a start that was fitted to damped
+    # counts, the EM of any such trial would make it so, and the good start would be lost.
+    damps = options.tags != AUTO
+    text = Text(corpus, _checked_tag_count(corpus, options), input_sentences, damps)
     del corpus
     ladder = _ladder(text, options, stages)
     ends = _climbed(ladder, run, identity, score)

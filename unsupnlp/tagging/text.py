@@ -110,7 +110,8 @@ class Shard:
 class _Forms:
     """The forms of a text that do not depend on the number of tags."""
 
-    def __init__(self, corpus: Corpus, input_size: int) -> None:
+    def __init__(self, corpus: Corpus, input_size: int, damps: bool) -> None:
+        self._damps = damps
         self.corpus = corpus
         # In a small text, no other text is large enough to drown the input.
         largeness = np.interp(corpus.size, _DAMPING_TOKENS, (0, 1))
@@ -125,8 +126,9 @@ class _Forms:
 
     @cached_property
     def damped_bigrams(self) -> Bigrams:
-        power = np.interp(self.corpus.size, _DAMPING_TOKENS, _DAMPING_POWERS)
-        return self.bigrams.damped(float(power) * self._for_other_text(_DAMPING_FACTORS))
+        power = float(np.interp(self.corpus.size, _DAMPING_TOKENS, _DAMPING_POWERS))
+        power *= self._for_other_text(_DAMPING_FACTORS)
+        return self.bigrams.damped(power if self._damps else 1.0)
 
     @cached_property
     def spelling(self) -> Spelling:
@@ -147,13 +149,15 @@ class Text:
     """A corpus that is to get `tags` tags. Tables have rows of `width`, padded with zeros.
 
     The tags are meant for its first `input_sentences`, and the others are only more evidence.
-    With 0, they are meant for all.
+    With 0, they are meant for all. Without `damps`, repeated pairs of words count in full.
     """
 
-    def __init__(self, corpus: Corpus, tags: int, input_sentences: int = 0) -> None:
+    def __init__(
+        self, corpus: Corpus, tags: int, input_sentences: int = 0, damps: bool = True
+    ) -> None:
         self.corpus, self.tags = corpus, tags
         self._input_sentences = input_sentences or len(corpus)
-        self._forms = _Forms(corpus, int(corpus.offsets[self._input_sentences]))
+        self._forms = _Forms(corpus, int(corpus.offsets[self._input_sentences]), damps)
 
     def input(self) -> "Text | None":
         """The input by itself, with the words of the whole. None if it is the whole."""
