@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import BITEXT, SAMPLE, TREES, run, write
 
-from unsupnlp.alignment import bitext, counting, decoding
+from unsupnlp.alignment import bitext, decoding
 from unsupnlp.corpus import corpus
 from unsupnlp.corpus.histogram import Histogram, places_in
 from unsupnlp.spool import Shelf, Spool, shelf, spool
@@ -130,7 +130,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         "formats.lines._BLOCK_BYTES",
         "formats.lines._PIECE_BYTES",
         "formats.splitting.surveying._MOST_WAITING_STOPS",
-        "alignment.pairs._SAMPLE_SIZE",
+        "alignment.reading._SAMPLE_SIZE",
         "tagging.text._SHARD_TOKENS",
         "grammar.treebank._SHARD_NODES",
         "topics.priors.PART_TOKENS",
@@ -141,11 +141,10 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
     for module in ("tagging", "dependency", "topics", "language_model"):
         monkeypatch.setattr(f"unsupnlp.{module}.pipeline._BATCH_TOKENS", 500)
     monkeypatch.setattr(decoding, "_BATCH_CELLS", (1 << 13, 1 << 13))
-    monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr("unsupnlp.alignment.seen.SAMPLE_PAIRS", 50)
     monkeypatch.setattr("unsupnlp.grammar.guided.stage._MOST_BATCH_TOKENS", 40)
-    monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)
+    monkeypatch.setattr("unsupnlp.training.sharding.FAN_IN", 2)
 
     def peak(copies):
         path = write(tmp_path, sample.name, sample.read_text() * copies)

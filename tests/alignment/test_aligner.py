@@ -8,15 +8,13 @@ from scipy.stats import binomtest
 from support import BITEXT, SAVED
 
 from unsupnlp import symmetrize
-from unsupnlp.alignment import counting, direction, saved
+from unsupnlp.alignment import direction, saved
 from unsupnlp.alignment.aligner import Aligner
-from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.alignment.decoding import posterior_grids
 from unsupnlp.alignment.ladder import plan, train
 from unsupnlp.alignment.options import HEURISTICS, MODELS, STARTS, Decoding, Options
 from unsupnlp.alignment.sides import Side, batch_of
 from unsupnlp.alignment.summary import least_share
-from unsupnlp.alignment.translation import Translation, empty_table
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError, OptionError
 from unsupnlp.formats.bitext import BitextReader, sides_of, split_pair
@@ -148,7 +146,7 @@ def test_the_table_is_a_distribution_but_for_likeness(aligner, monkeypatch):
 def test_merging_shards_early_changes_nothing_that_matters(monkeypatch):
     options = Options(textbook=True)
     late = train(PAIRS * 30, options).align(PAIRS)
-    monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)
+    monkeypatch.setattr("unsupnlp.training.sharding.FAN_IN", 2)
     np.testing.assert_allclose(
         train(PAIRS * 30, options).align(PAIRS).scores, late.scores, atol=1e-3
     )
@@ -240,12 +238,3 @@ def test_a_changed_array_is_refused_or_harmless(change, tmp_path):
         except InputError:
             refused += 1
     assert refused > len(file.arrays) / 2
-
-
-def test_shards_with_few_links_and_many_words_do_not_pile_up():
-    vocabularies = Bitext([sides_of([(["a"], ["b"])])], Options(), "pairs").vocabularies
-    total = counting.Total(Translation(*vocabularies, textbook=False), {})
-    table = empty_table(1 << 20)
-    for _ in range(6):
-        total.add(counting.ShardCounts(table, np.zeros(0, np.int32), np.zeros(0), {}))
-    assert total.is_crowded

@@ -263,8 +263,8 @@ def test_clitics_are_the_parts_with_many_hosts():
 def test_what_training_split_is_split_alike_ever_after():
     pairs = [*TOKENISED, ("St. Anne is here .", "Anne est ici ."), ("on Main St.", "rue Main")]
     aligner = Aligner.train(pairs, iterations=1)
-    (words,) = split_reader(Job().pairs(pairs), aligner, Job()).words()
-    sides = list(map(Side.of, batch_of(words), aligner.vocabularies))
+    (batch,) = split_reader(Job().pairs(pairs), aligner, Job()).batches()
+    sides = list(map(Side.of, batch_of(batch.words), aligner.vocabularies))
     assert aligner.seen.copies_of(sides).all()
 
 
@@ -277,9 +277,9 @@ def test_a_missing_value_passes_through(raw_model):
 
 @pytest.mark.parametrize(("start", "rest"), [(TOKENISED, RAW), (RAW, TOKENISED)])
 def test_the_start_of_a_long_text_does_not_decide_how_it_is_split(start, rest, monkeypatch):
-    monkeypatch.setattr("unsupnlp.alignment.pairs._SAMPLE_SIZE", 1000)
+    monkeypatch.setattr("unsupnlp.alignment.reading._SAMPLE_SIZE", 1000)
     reader = split_reader(Job().pairs(start[:100] + rest * (1 + 2000 // len(rest))), None, Job())
-    next(reader.words())
+    next(reader.batches())
     assert [bool(x.rules.splitting.tokenize) for x in reader.splitters] == [rest is RAW] * 2
 
 

@@ -106,12 +106,13 @@ class Aligner(Model):
         """
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
+        from unsupnlp.alignment.writing import Outputs
 
         keywords.refuse_without_output("to")
         if gold is None:
             keywords.refuse_without_output("direction", "symmetrize", "threshold")
         options, decoding = keywords.pick(Options), keywords.pick(Decoding)
-        outputs, job = keywords.pick(pipeline.Outputs), keywords.pick(Job, trains=True)
+        outputs, job = keywords.pick(Outputs), keywords.pick(Job, trains=True)
         return pipeline.train(
             data, target, gold, glossary, encoder, options, decoding, outputs, job
         )
@@ -150,13 +151,14 @@ class Aligner(Model):
         """
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
+        from unsupnlp.alignment.writing import Outputs
 
         keywords.refuse_without_output("to")
         if gold is None:
             keywords.refuse_without_output("direction", "symmetrize", "threshold")
         options = keywords.pick(Options, textbook=self.textbook, max_length=self.max_length)
         decoding = keywords.pick(Decoding)
-        outputs, job = keywords.pick(pipeline.Outputs), keywords.pick(Job, trains=True)
+        outputs, job = keywords.pick(Outputs), keywords.pick(Job, trains=True)
         return pipeline.train(
             data, target, gold, glossary, encoder, options, decoding, outputs, job, self
         )
@@ -245,8 +247,9 @@ class Aligner(Model):
         """
         keywords = Keywords(locals())
         from unsupnlp.alignment import pipeline
+        from unsupnlp.alignment.writing import Outputs
 
-        decoding, outputs = keywords.pick(Decoding), keywords.pick(pipeline.Outputs)
+        decoding, outputs = keywords.pick(Decoding), keywords.pick(Outputs)
         aligner = self.with_encoder(encoder)
         pipeline.apply(aligner, data, target, glossary, decoding, outputs, keywords.pick(Job))
 

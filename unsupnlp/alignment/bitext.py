@@ -1,27 +1,37 @@
-"""The training pairs as numbers. They are kept in a spool, and read a shard at a time."""
+"""The training pairs as numbers, in shards that wait in a spool or on a cluster's workers."""
 
+import bisect
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from unsupnlp._ext.formats.strings import Numbering
+from unsupnlp.alignment.numbering import (
+    TALLY_ADDERS,
+    Numbered,
+    NumberedBlock,
+    Sizes,
+    Spellings,
+    Tally,
+    numbered,
+    shard_of,
+    tallied,
+)
 from unsupnlp.alignment.options import Options
-from unsupnlp.alignment.sides import Batch, Side, Spelled
+from unsupnlp.alignment.pairs import SplitPairs
+from unsupnlp.alignment.seen import Seen
+from unsupnlp.alignment.sides import Batch, Side
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.corpus import even_ranges
 from unsupnlp.errors import InputError
-from unsupnlp.formats.bitext import Pairs
-from unsupnlp.formats.columns import cut_by_weight, offsets_of
-from unsupnlp.spool import Spool
+from unsupnlp.formats.columns import Column
+from unsupnlp.formats.pair_blocks import Pairs
+from unsupnlp.spool import Shards, Shelf
+from unsupnlp.training import Place, Rows, Workers
 
-Numbers = NDArray[np.int32]
-
-# Shards end where pieces do, so a change to any of these changes the order of sums, and the model.
-_PIECE_CELLS = 1 << 15
-# Each shard costs a pass over the tables, so large ones are quicker; threads need several.
+# Each shard costs a pass over the tables, so large ones are quicker; threads need several, and
+# end together if they divide them evenly. A change to these changes the order of sums.
 _SHARDS = 8
 _SHARD_CELLS = 1 << 16, 1 << 22
 
@@ -29,165 +39,108 @@ _SHARD_CELLS = 1 << 16, 1 << 22
 class Bitext:
     """The pairs to learn from: those with 1 to `options.max_length` words on each side.
 
-    With the `known` vocabularies of earlier pairs, its own are those with its words added.
+    `split` finds the words of each of the `blocks`. The `workers` do all that grows with the text,
+    and must stay open while this is used. With the `known` vocabularies of earlier pairs, its own
+    are those with its words added.
     """
 
     def __init__(
         self,
-        batches: Iterable[Pairs],
+        blocks: Shards[Any],
+        split: Callable[[Any], SplitPairs],
         options: Options,
         name: str,
+        workers: Workers,
         known: Sequence[Vocabulary] = (),
     ) -> None:
-        self.options = options
-        self.shapes: set[tuple[int, int]] = set()
-        self._spool = Spool(np.int32)
-        self._digest = hashlib.sha256()
-        # Where each piece starts in the spool, and how many possible links come before it.
-        self._starts, self._cells = [0], [0]
-        # By side, how often each spelling is in the pairs that are kept.
-        self._counts = [np.zeros(0, np.int64), np.zeros(0, np.int64)]
-
-        numberings = Numbering(), Numbering()
-        for tokens, lengths in _pieces(batches, numberings):
-            self._add(tokens, lengths, list(map(len, numberings)))
-        self._spellings = spellings = [numbering.strings() for numbering in numberings]
-
+        self.options, self.workers = options, workers
+        numbered_blocks = workers.kept(numbered, blocks, split, options.max_length)
+        *tallies, sizes = workers.summed(tallied, TALLY_ADDERS, numbered_blocks)
+        self.sizes: Sizes = sizes
+        self.cells = sum(self.sizes.cells)
+        """The number of links that the training pairs could have."""
         if not self.cells:
             cause = f"no pair has from 1 to {options.max_length} words on each side"
             raise InputError(f"{name}: there is nothing to learn from: {cause}")
-        self._digest.update(repr(spellings).encode())
+        self.tokens = sum(int(tally.counts.sum()) for tally in tallies)
+        """Of both sides."""
         self.vocabularies: list[Vocabulary] = []
-        self._spelling_words: list[Numbers] = []
         self.log_background = 0.0
         """The log-probability of both sides' words, each by itself."""
-        for side, counts in enumerate(self._counts):
-            self._add_vocabulary(spellings[side], counts, known[side] if known else None)
-        self._shards = self._cut_into_shards()
+        spellings = [
+            self._add_vocabulary(tally, known[side] if known else None)
+            for side, tally in enumerate(tallies)
+        ]
+        self.shards = workers.kept(shard_of, self._cut(numbered_blocks), spellings)
+        seen, digest = workers.summed(
+            _known_by, (Seen.added, _hashed), self.shards, self.vocabularies
+        )
+        self.seen: Seen = seen
+        self._digest = _hashed(
+            [digest, *(repr(own.spellings).encode() for own in self.vocabularies)]
+        )
+
+    @classmethod
+    def of_words(
+        cls, batches: Iterable[Pairs], options: Options, name: str, workers: Workers
+    ) -> "Bitext":
+        return cls(Shelf(batches), SplitPairs.of, options, name, workers)
 
     @property
-    def cells(self) -> int:
-        """The number of links that the training pairs could have."""
-        return self._cells[-1]
-
-    @property
-    def tokens(self) -> int:
-        """Of both sides."""
-        return sum(int(counts.sum()) for counts in self._counts)
+    def shapes(self) -> set[tuple[int, int]]:
+        """The lengths of each pair's source and target."""
+        return {divmod(key, 1 << 32) for key in self.sizes.shapes.tolist()}
 
     def digest(self) -> str:
-        return self._digest.hexdigest()
+        return self._digest.hex()
 
     def __len__(self) -> int:
         """The number of shards."""
-        return len(self._shards)
-
-    def __iter__(self) -> Iterator[list[Side]]:
-        return map(self.__getitem__, range(len(self)))
+        return len(self.shards)
 
     def __getitem__(self, shard: int) -> list[Side]:
         """The two sides of a shard's pairs."""
-        tokens, lengths = self._read(self._shards[shard])
-        sides = []
-        for side, vocabulary in enumerate(self.vocabularies):
-            words = self._spelling_words[side].take(tokens[side])
-            used, words = _renumbered(words, len(vocabulary.words))
-            offsets = np.append(0, lengths[side]).cumsum(dtype=np.int64)
-            sides.append(Side(vocabulary.records.take(used), words, offsets))
-        return sides
+        return self.shards[shard].sides(self.vocabularies)
 
     def spelled(self, shard: int) -> Batch:
         """A shard's pairs as the text has them."""
-        source, target = map(Spelled, self._spellings, *self._read(self._shards[shard]))
-        return source, target
+        return self.shards[shard].spelled(self.vocabularies)
 
-    def _add(self, tokens: Sequence[Numbers], lengths: Numbers, spellings: Sequence[int]) -> None:
-        """Count and keep a piece's pairs, but for the empty and the long.
-
-        Each argument is by side, and `spellings` says how many there are so far. In the spool, a
-        piece is its number of pairs, each side's lengths, and each side's tokens.
-        """
-        kept = ((lengths > 0) & (lengths <= self.options.max_length)).all(axis=0)
-        tokens = [tokens[side][kept.repeat(lengths[side])] for side in (0, 1)]
-        lengths = lengths[:, kept]
-        for side, count in enumerate(spellings):
-            if count > len(self._counts[side]):
-                self._counts[side] = np.append(self._counts[side], np.zeros(count, np.int64))
-            np.add.at(self._counts[side], tokens[side], 1)
-        piece = np.concatenate([[lengths.shape[1]], *lengths, *tokens], dtype=np.int32)
-        self._spool.append(piece)
-        self._digest.update(piece.data)
-        self._starts.append(len(self._spool))
-        self._cells.append(self.cells + int(lengths.prod(axis=0).sum()))
-        self.shapes.update(zip(*lengths.tolist(), strict=True))
-
-    def _add_vocabulary(
-        self, spellings: list[str], counts: NDArray[np.int64], known: Vocabulary | None
-    ) -> None:
-        """Make the next side's vocabulary, from the spellings that are in a pair that was kept."""
-        kept = list(itertools.compress(spellings, counts))
-        words = np.zeros(len(counts), np.int32)
+    def _add_vocabulary(self, tally: Tally, known: Vocabulary | None) -> Spellings:
+        """Make the next side's vocabulary."""
+        own = tally.spellings.strings()
         if known is None:
-            vocabulary = Vocabulary.of(kept, counts[counts > 0], fold=not self.options.textbook)
-            words[counts > 0] = vocabulary.spelling_words
+            vocabulary = Vocabulary.of(own, tally.counts, fold=not self.options.textbook)
         else:
-            vocabulary = known.extended(kept, counts[counts > 0])
-            words[counts > 0] = list(map(vocabulary.number_of, kept))
-        self.log_background += float((counts * np.log(vocabulary.background[0][words])).sum())
+            vocabulary = known.extended(own, tally.counts)
+        spellings = Spellings(Column.of(vocabulary.spellings))
+        words = vocabulary.spelling_words[spellings.numbers_of(tally.spellings)]
+        self.log_background += float((tally.counts * np.log(vocabulary.background[0][words])).sum())
         self.vocabularies.append(vocabulary)
-        self._spelling_words.append(words)
+        return spellings
 
-    def _cut_into_shards(self) -> list[slice]:
-        """Runs of pieces with about equally many possible links, and none with no pair."""
+    def _cut(self, blocks: Shards[NumberedBlock]) -> Rows:
+        """For `shard_of`: ranges of equally many possible links, and none with no pair."""
         least, most = _SHARD_CELLS
-        size = min(max(self.cells // _SHARDS + 1, least), most)
-        runs = even_ranges(np.array(self._cells), size)
-        return [run for run in runs if self._cells[run.start] < self._cells[run.stop]]
-
-    def _read(self, pieces: slice) -> tuple[list[Numbers], Numbers]:
-        """By side, the tokens and the lengths of a run of pieces."""
-        starts = self._starts[pieces.start : pieces.stop + 1]
-        data = self._spool[starts[0] : starts[-1]]
-        lengths, sources, targets = [], [], []
-        for start, stop in itertools.pairwise(starts):
-            piece = data[start - starts[0] : stop - starts[0]]
-            pairs = piece[0]
-            lengths.append(piece[1 : 1 + 2 * pairs].reshape(2, pairs))
-            tokens = piece[1 + 2 * pairs :]
-            source_tokens = lengths[-1][0].sum()
-            sources.append(tokens[:source_tokens])
-            targets.append(tokens[source_tokens:])
-        return [np.concatenate(sources), np.concatenate(targets)], np.concatenate(lengths, axis=1)
+        count = min(-(-self.cells // least), _SHARDS * -(-self.cells // (_SHARDS * most)))
+        count = min(count, self.cells // max(source * target for source, target in self.shapes))
+        starts = [0, *itertools.accumulate(self.sizes.cells)]
+        rows = []
+        for start, stop in itertools.pairwise(n * self.cells // count for n in range(count + 1)):
+            own = range(bisect.bisect_right(starts, start) - 1, bisect.bisect_left(starts, stop))
+            within = start - starts[own.start], stop - starts[own.start]
+            rows.append([within, *(Place(blocks, index) for index in own)])
+        return Rows(rows)
 
 
-def _renumbered(tokens: Numbers, count: int) -> tuple[NDArray[np.intp], Numbers]:
-    """Which of `count` numbers the tokens use, and the tokens as indices of those."""
-    present = np.zeros(count, bool)
-    present[tokens] = True
-    return np.flatnonzero(present), (present.cumsum(dtype=np.int32) - 1).take(tokens)
+def _known_by(shard: Numbered, vocabularies: Sequence[Vocabulary]) -> tuple[Seen, bytes]:
+    """What a saved aligner knows these pairs by, and what a checkpoint does."""
+    arrays = shard.lengths, *shard.tokens
+    return Seen.of(shard.sides(vocabularies)), _hashed([array.tobytes() for array in arrays])
 
 
-def _pieces(
-    batches: Iterable[Pairs], numberings: Sequence[Numbering]
-) -> Iterator[tuple[list[Numbers], Numbers]]:
-    """By side, the tokens and the lengths of runs of pairs, which do not depend on the batches."""
-    tokens, lengths = [np.zeros(0, np.int32)] * 2, np.zeros((2, 0), np.int32)
-    for pairs in batches:
-        new = [
-            numbering.number(side.values) for numbering, side in zip(numberings, pairs, strict=True)
-        ]
-        tokens = [np.concatenate(parts) for parts in zip(tokens, new, strict=True)]
-        lengths = np.hstack([lengths, [side.lengths for side in pairs]], dtype=np.int32)
-        cells, done = (lengths + 1).prod(axis=0), 0
-        offsets = [offsets_of(own) for own in lengths]
-        for piece in cut_by_weight(cells, _PIECE_CELLS):
-            if cells[piece].sum() >= _PIECE_CELLS:  # or else it goes on in the next batch
-                spans = [slice(own[piece.start], own[piece.stop]) for own in offsets]
-                yield [tokens[side][spans[side]] for side in (0, 1)], lengths[:, piece]
-                done = piece.stop
-        tokens, lengths = (
-            [tokens[side][offsets[side][done] :] for side in (0, 1)],
-            lengths[:, done:],
-        )
-    if lengths.size:
-        yield tokens, lengths
+def _hashed(parts: list[bytes]) -> bytes:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.digest()

@@ -29,8 +29,8 @@ from unsupnlp.alignment.options import SIDES
 from unsupnlp.alignment.sides import Batch, Side
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.encoder import Encoder
-from unsupnlp.formats.bitext import Pairs
 from unsupnlp.formats.links import Indices
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.formats.sources import Path
 
 Trusts = NDArray[np.float32]

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import CountedShards, ShardCounter
+from unsupnlp.alignment.counting import Counter
 from unsupnlp.alignment.encoding import read
 from unsupnlp.alignment.evidence import Evidence
 from unsupnlp.alignment.glossary import NO_GLOSSARY, Glossary
 from unsupnlp.alignment.options import DEFAULT_MODEL, MODELS, Options
 from unsupnlp.alignment.parameters import AlignmentState
-from unsupnlp.alignment.seen import NOTHING_SEEN
 from unsupnlp.alignment.sides import Pair
 from unsupnlp.alignment.stage import AlignmentStage
 from unsupnlp.alignment.translation import back_off_for
 from unsupnlp.encoder import Encoder
 from unsupnlp.errors import OptionError, option
-from unsupnlp.formats.bitext import BitextReader, Pairs
+from unsupnlp.formats.bitext import BitextReader
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.model import LengthLimit
 from unsupnlp.training import (
     Evaluate,
@@ -91,30 +91,40 @@ def train_on(
     options: Options,
     run: Run,
     score: Callable[[Aligner], Measures] | None = None,
+    encoder: Encoder | Evidence | None = None,
+) -> Aligner:
+    """As `train`, from batches of pairs, which messages call `name`."""
+    with run.workers() as workers:
+        bitext = Bitext.of_words(batches, options, name, workers)
+        return learn(bitext, run, score, encoder=encoder)
+
+
+def learn(
+    bitext: Bitext,
+    run: Run,
+    score: Callable[[Aligner], Measures] | None = None,
     glossary: Glossary = NO_GLOSSARY,
     encoder: Encoder | Evidence | None = None,
 ) -> Aligner:
-    """As `train`, from batches of pairs, which messages call `name`.
+    """As `train`, on the bitext's own workers.
 
     In the place of an `encoder`, its evidence may be given, if it has read these pairs already.
     """
-    bitext = Bitext(batches, options, name)
+    options = bitext.options
     evidence = read(encoder, bitext, run) if isinstance(encoder, Encoder) else encoder
-    shards = CountedShards(bitext, evidence)
     stages = plan(options, bitext.cells)
     models = [model for model, _, _ in stages]
     back_off = back_off_for(bitext.vocabularies)
     translations = direction.translations(bitext.vocabularies, options.textbook, back_off)
-    counter = ShardCounter(translations, glossary)
+    counter = Counter(bitext, translations, glossary, evidence)
     ladder = [
-        Rung(AlignmentStage(model, shards, counter, is_last=model == models[-1]), count, exact)
+        Rung(AlignmentStage(model, counter, is_last=model == models[-1]), count, exact)
         for model, count, exact in stages
     ]
     recorded = saved_options(options, run.seed)
-    seen = NOTHING_SEEN.with_shards(bitext)
 
     def aligner(state: AlignmentState, rung: int) -> Aligner:
-        model, vocabularies = models[rung], bitext.vocabularies
+        model, vocabularies, seen = models[rung], bitext.vocabularies, bitext.seen
         return Aligner(
             vocabularies, model, state.directions, recorded, back_off, glossary, seen, evidence
         )
@@ -126,4 +136,4 @@ def train_on(
         glossary=glossary.entries,
         encoder=evidence and evidence.encoder,
     )
-    return aligner(climb(ladder, run, identity, evaluate), -1)
+    return aligner(climb(ladder, run, identity, evaluate, bitext.workers), -1)

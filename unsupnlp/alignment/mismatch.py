@@ -1,21 +1,21 @@
 """Noticing pairs whose sides are swapped, or in other languages than an aligner's."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import TypeVar
 
-from unsupnlp.alignment.alignment import Alignment
 from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.options import SIDES
-from unsupnlp.alignment.pairs import SplitPairs
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError
-from unsupnlp.formats.bitext import Pair, Pairs
+from unsupnlp.formats.bitext import Pair
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.model.mismatch import WordCheck, sampled
 
 log = logging.getLogger(__name__)
 
-Result = tuple[SplitPairs, Alignment]
+Item = TypeVar("Item")
 
 _SAMPLE_PAIRS = 50
 _SAMPLE_ENTRIES = 1000
@@ -26,27 +26,23 @@ _SWAPPED_RATIO = 3
 
 
 def watching(
-    results: Iterable[Result], vocabularies: Sequence[Vocabulary], name: str
-) -> Iterator[Result]:
-    """The same results, unless their first pairs have the source and the target swapped."""
-    judge = partial(_judge, vocabularies, name, expects_new_words=False)
-    return sampled(
-        results, lambda result, n: _first_pairs(result[0].words, n), judge, _SAMPLE_PAIRS
-    )
+    items: Iterable[Item],
+    first_words: Callable[[Item, int], Pairs],
+    vocabularies: Sequence[Vocabulary],
+    name: str,
+    expects_new_words: bool,
+) -> Iterator[Item]:
+    """The same items, unless their first pairs have the source and the target swapped.
 
+    `first_words` gives an item's first pairs, up to a number. Pairs to learn from may well have
+    new words, and others get a warning for that.
+    """
 
-def unless_swapped(
-    batches: Iterable[Pairs], vocabularies: Sequence[Vocabulary], name: str
-) -> Iterator[Pairs]:
-    """As `watching`, for pairs to learn from, whose words may well be new."""
-    judge = partial(_judge, vocabularies, name, expects_new_words=True)
-    return sampled(batches, _first_pairs, judge, _SAMPLE_PAIRS)
+    def first_pairs(item: Item, count: int) -> Iterable[Pair]:
+        return zip(*first_words(item, count), strict=True)
 
-
-def _first_pairs(pairs: Pairs, count: int) -> Iterable[Pair]:
-    source, target = pairs
-    first = slice(0, min(count, len(source)))
-    return zip(source[first], target[first], strict=True)
+    judge = partial(_judge, vocabularies, name, expects_new_words=expects_new_words)
+    return sampled(items, first_pairs, judge, _SAMPLE_PAIRS)
 
 
 def _judge(

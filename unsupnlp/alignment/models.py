@@ -22,8 +22,9 @@ from unsupnlp.alignment.sides import Side
 
 Counts = dict[str, Vector]
 """A model's expected counts over the whole text, by the name of what is counted."""
-PartialCounts = dict[str, tuple[NDArray[Any] | EllipsisType, NDArray[Any]]]
-"""One shard's share of `Counts`: the rows that it adds to (`...` for all), and what it adds."""
+SomeRows = tuple[NDArray[Any] | EllipsisType, NDArray[Any]]
+"""A shard's share of a table: the distinct rows it adds to (`...` for all), and what it adds."""
+PartialCounts = dict[str, SomeRows]
 
 NULL_SHARE = 0.07
 HMM_NULL_SHARE = 0.2

@@ -7,7 +7,7 @@ from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.decoding import align_batch
 from unsupnlp.alignment.drawing import mean_posteriors
 from unsupnlp.alignment.options import Decoding
-from unsupnlp.alignment.pairs import SplitReader
+from unsupnlp.alignment.reading import SplitReader
 from unsupnlp.alignment.sides import batch_of
 from unsupnlp.alignment.summary import commonest
 from unsupnlp.formats.bitext import sides_of

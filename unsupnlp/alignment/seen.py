@@ -1,7 +1,8 @@
 """What an aligner keeps of its training pairs, for its scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,18 +78,20 @@ class Seen:
         is_first[1:] = self.fingerprints[1:] != self.fingerprints[:-1]
         return self.fingerprints[is_first][:SAMPLE_PAIRS].copy()
 
-    def with_shards(self, shards: Iterable[Sequence[Side]]) -> "Seen":
-        """After training on these pairs too."""
-        parts, sampled, sample = [self.fingerprints], self.sampled, self.sample
-        for sides in shards:
-            parts.append(fingerprints_of(sides))
-            distinct, firsts = np.unique(np.append(sampled, parts[-1]), return_index=True)
-            sampled, chosen = distinct[:SAMPLE_PAIRS], firsts[:SAMPLE_PAIRS]
-            sample = tuple(
-                bags.followed_by(Bags(side.numbers.take(side.tokens), side.offsets)).take(chosen)
-                for bags, side in zip(sample, sides, strict=True)
-            )
-        return Seen(np.sort(np.concatenate(parts)), tuple(bags.sorted() for bags in sample))
+    @classmethod
+    def of(cls, sides: Sequence[Side]) -> "Seen":
+        fingerprints = fingerprints_of(sides)
+        bags = [Bags(side.numbers.take(side.tokens), side.offsets) for side in sides]
+        chosen = _lowest(fingerprints)
+        return cls(np.sort(fingerprints), tuple(own.take(chosen).sorted() for own in bags))
+
+    @classmethod
+    def added(cls, parts: list["Seen"]) -> "Seen":
+        """Of all their pairs together."""
+        chosen = _lowest(np.concatenate([part.sampled for part in parts]))
+        by_side = zip(*(part.sample for part in parts), strict=True)
+        sample = tuple(reduce(Bags.followed_by, own).take(chosen) for own in by_side)
+        return cls(np.sort(np.concatenate([part.fingerprints for part in parts])), sample)
 
     def renumbered(self, numbers: Sequence[NDArray[np.int32]]) -> "Seen":
         """`numbers` has, by side, each word's number in another vocabulary."""
@@ -101,6 +104,11 @@ class Seen:
         """How many times each of these pairs was trained on."""
         own, known = fingerprints_of(sides), self.fingerprints
         return np.searchsorted(known, own, "right") - np.searchsorted(known, own)
+
+
+def _lowest(fingerprints: Fingerprints) -> NDArray[np.intp]:
+    """Where the lowest distinct ones first are."""
+    return np.unique(fingerprints, return_index=True)[1][:SAMPLE_PAIRS]
 
 
 _NO_BAGS = Bags(np.zeros(0, np.int32), np.zeros(1, np.int64))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.formats.bitext import Pairs
 from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.pair_blocks import Pairs
 
 Pair = tuple[Sequence[str], Sequence[str]]
 

@@ -1,15 +1,14 @@
 """A stage of the aligner's ladder: EM for one model, in both directions at once."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment import direction
-from unsupnlp.alignment.counting import CountedShards, ShardCounter, Total, add_up
+from unsupnlp.alignment.counting import Counter, Total, log_likelihood
 from unsupnlp.alignment.fertility import WORD_CLASSES, FertilityModel, Model4
-from unsupnlp.alignment.models import Model, Setting
+from unsupnlp.alignment.models import Setting
 from unsupnlp.alignment.options import STARTS
 from unsupnlp.alignment.parameters import AlignmentState, Parameters
 from unsupnlp.alignment.starts import MOORE_SMOOTHING, first_parameters
@@ -24,12 +23,9 @@ _TOKENS_FOR_CLASSES = 2_000_000
 class AlignmentStage(Stage[AlignmentState, AlignmentState]):
     travels = False
 
-    def __init__(
-        self, name: str, shards: CountedShards, counter: ShardCounter, is_last: bool
-    ) -> None:
+    def __init__(self, name: str, counter: Counter, is_last: bool) -> None:
         self.name = name
-        self._shards = shards
-        self._bitext = bitext = shards.bitext
+        self._bitext = bitext = counter.bitext
         self._options = bitext.options
         self._counter = counter
         self._is_last = is_last
@@ -46,25 +42,22 @@ class AlignmentStage(Stage[AlignmentState, AlignmentState]):
         directions = tuple(map(self._model.start, directions, self._settings(step)))
         if isinstance(self._model, FertilityModel) and below is not None:
             model = type(self._model)(self._options.textbook, climbs=False)
-            counts = [total.model_counts for total in self._count(model, directions, step)]
+            totals = self._counter.totals(model, directions, step)
+            counts = map(Total.model_counts, totals, map(model.zeros, directions))
             directions = tuple(map(model.maximize, directions, counts))
         return AlignmentState(directions)
 
     def iterate(self, state: AlignmentState, step: Step) -> tuple[AlignmentState, Measures]:
-        totals = self._count(self._model, state.directions, step)
+        totals = self._counter.totals(self._model, state.directions, step)
         is_moores = self._options.init == "moore" and self.name == "model1"
         smoothing = MOORE_SMOOTHING if is_moores else LEAST_SMOOTHING
 
         def maximize(d: int) -> Parameters:
-            total = totals[d]
-            table, by_source = total.merge()
-            counts = total.translation.by_level(table, by_source, total.nulls, smoothing)
-            parameters = self._model.maximize(state.directions[d], total.model_counts)
-            return replace(parameters, translation=counts)
+            old, total = state.directions[d], totals[d]
+            parameters = self._model.maximize(old, total.model_counts(self._model.zeros(old)))
+            return replace(parameters, translation=total.by_level(smoothing))
 
-        # The models give ratios to the words' background probabilities, so those are added back.
-        likelihood = sum(total.log_likelihood_ratio for total in totals)
-        likelihood += self._bitext.log_background
+        likelihood = log_likelihood(totals, self._bitext)
         return AlignmentState(tuple(step.map(maximize, (0, 1)))), {"log_likelihood": likelihood}
 
     def _settings(self, step: Step) -> list[Setting]:
@@ -81,14 +74,6 @@ class AlignmentStage(Stage[AlignmentState, AlignmentState]):
             )
             for d in (0, 1)
         ]
-
-    def _count(self, model: Model, directions: Sequence[Parameters], step: Step) -> list[Total]:
-        totals = [
-            Total(translation, model.zeros(parameters))
-            for translation, parameters in zip(self._counter.translations, directions, strict=True)
-        ]
-        add_up(totals, step.spread(self._counter, self._shards, model, directions), step)
-        return totals
 
     def _word_classes(self, side: int) -> NDArray[np.int32]:
         """Each word's class, from 1, as learned from shards spread over the text.

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import ShardCounts, Total, add_up
+from unsupnlp.alignment.counting import ShardCounts, Total, totals_of
+from unsupnlp.alignment.numbering import Numbered
 from unsupnlp.alignment.parameters import Parameters, Table, TranslationCounts, Vector
-from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.translation import Translation, empty_table
 from unsupnlp.training import Step
 
@@ -36,20 +36,18 @@ def first_parameters(
 def _cooccurrences(bitext: Bitext, translations: list[Translation], step: Step) -> list[Total]:
     """In how many pairs each two words meet. A word's null count is the pairs that it is in."""
 
-    def count(sides: list[Side]) -> list[ShardCounts]:
-        counts = []
+    def count(shard: Numbered) -> list[ShardCounts]:
+        sides, counts = shard.sides([translation.source for translation in translations]), []
         for d, translation in enumerate(translations):
             source, target = sides[d], sides[1 - d]
             grid = Grid(source, target)
             grid.mark_first_meetings()
             table, sentences = translation.count(grid, source, target)
             pairs = np.array([grid.pairs])
-            counts.append(ShardCounts(table, target.numbers, sentences, {"pairs": (..., pairs)}))
+            counts.append(ShardCounts(table, (target.numbers, sentences), {"pairs": (..., pairs)}))
         return counts
 
-    totals = [Total(translation, {"pairs": np.zeros(1)}) for translation in translations]
-    add_up(totals, step.spread(count, bitext), step)
-    return totals
+    return totals_of(count, translations, bitext.shards, step)
 
 
 def _uniform(translation: Translation) -> TranslationCounts:
@@ -68,7 +66,7 @@ def _as_counts(
 
 
 def _random(total: Total, random: np.random.Generator) -> TranslationCounts:
-    table, _ = total.merge()
+    table = total.counts.table
     _, sources, _ = table
     weights = 1 - random.random(len(sources))
     weights /= np.bincount(sources, weights)[sources]
@@ -78,11 +76,11 @@ def _random(total: Total, random: np.random.Generator) -> TranslationCounts:
 
 def _moore(total: Total, source_sentences: Vector) -> TranslationCounts:
     """Log-likelihood ratios, all divided by one sum, so that a rare word cannot claim much."""
-    table, _ = total.merge()
+    table = total.counts.table
     offsets, sources, with_both = table
     with_source = source_sentences[sources]
     with_target = np.repeat(total.nulls, np.diff(offsets))
-    pairs = float(total.model_counts["pairs"][0])
+    pairs = float(total.model_counts({"pairs": np.zeros(1)})["pairs"][0])
     weights = log_likelihood_ratios(with_both, with_source, with_target, pairs) ** _MOORE_EXPONENT
     weights /= max(np.bincount(sources, weights).max(), 1e-9)
     nulls = total.translation.target.frequencies.astype(np.float64)

@@ -7,9 +7,9 @@ import numpy as np
 from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.corpus.histogram import Histogram
 from unsupnlp.formats.alignment_writers import LEAST_PROBABILITY, shortlist_line
-from unsupnlp.formats.bitext import Pairs
 from unsupnlp.formats.columns import Lists, cut_by_weight, offsets_of
 from unsupnlp.formats.links import Indices, Links
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.formats.pieces import Mismatch, Ruler
 
 MAX_LINKS = 1_000_000

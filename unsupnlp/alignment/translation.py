@@ -8,8 +8,9 @@ background. With c the counts, n their total for the source word e, and s the le
 The textbook's table has only add-n smoothing (Moore 2004): (c + n) / (total + n V).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,8 +79,12 @@ class Translation:
         return [self.back_off * full for full in STRENGTHS]
 
     def builder(self, level: int = 0) -> Builder:
+        return self.builder_of(level)()
+
+    def builder_of(self, level: int = 0) -> Callable[[], Builder]:
+        """What makes a `builder`. It holds no vocabulary, so it is small to send."""
         shape = self.target.sizes[level], self.source.sizes[level]
-        return Builder(*shape, self.pruning.least_count, self.pruning.least_share)
+        return partial(Builder, *shape, self.pruning.least_count, self.pruning.least_share)
 
     def count(self, grid: Grid, source: Side, target: Side) -> tuple[Table, NDArray[np.float64]]:
         """The grid's cells as a table, and the null counts of the grid's target words."""

@@ -6,7 +6,7 @@ old values by the new counts' share. What all words have in common, such as dist
 """
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,15 +15,13 @@ from numpy.typing import NDArray
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import CountedShards, ShardCounter, Total, add_up
+from unsupnlp.alignment.counting import Counter, log_likelihood
 from unsupnlp.alignment.encoding import read
-from unsupnlp.alignment.mismatch import unless_swapped
-from unsupnlp.alignment.options import Options
 from unsupnlp.alignment.parameters import AlignmentState, Level, Parameters, Table
+from unsupnlp.alignment.seen import Seen
 from unsupnlp.alignment.translation import Translation, back_off_for
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.encoder import Encoder
-from unsupnlp.formats.bitext import Pairs
 from unsupnlp.formats.columns import offsets_of
 from unsupnlp.training import Evaluate, Measures, Run, Rung, Stage, Step, climb, identity_of
 
@@ -39,25 +37,22 @@ _FEW_PAIRS_ITERATIONS = 0, 1, 2
 
 def update(
     old: Aligner,
-    batches: Iterable[Pairs],
-    name: str,
-    options: Options,
+    bitext: Bitext,
     run: Run,
     score: Callable[[Aligner], Measures] | None = None,
     encoder: Encoder | None = None,
 ) -> Aligner:
-    """The aligner after it has seen these pairs too. Messages call them `name`.
+    """The aligner after it has seen these pairs too. Their vocabularies extend its own.
 
     The `encoder` is the old aligner's, if that has one.
     """
-    batches = unless_swapped(batches, old.vocabularies, name)
-    bitext = Bitext(batches, options, name, known=old.vocabularies)
+    options = bitext.options
     numbers = list(map(_new_numbers, old.vocabularies, bitext.vocabularies))
     grown = replace(
         old,
         vocabularies=bitext.vocabularies,
         back_off=back_off_for(bitext.vocabularies),
-        seen=old.seen.renumbered(numbers).with_shards(bitext),
+        seen=Seen.added([old.seen.renumbered(numbers), bitext.seen]),
         evidence=read(encoder, bitext, run, old.evidence) if encoder else None,
     )
     both = grown.translations
@@ -71,8 +66,9 @@ def update(
     loaded = None if run.checkpoint is None else _digest(old)
     identity = identity_of(options, text=bitext.digest(), load=loaded, encoder=encoder)
     stages = _plan(old, grown, options.iterations)
-    ladder = [Rung(UpdateStage(name, grown, bitext), count, exact=True) for name, count in stages]
-    return aligner(climb(ladder, run, identity, evaluate))
+    counter = Counter(bitext, both, grown.glossary, grown.evidence)
+    ladder = [Rung(UpdateStage(name, grown, counter), count, exact=True) for name, count in stages]
+    return aligner(climb(ladder, run, identity, evaluate, bitext.workers))
 
 
 def _tokens(aligner: Aligner) -> int:
@@ -107,32 +103,27 @@ class UpdateStage(Stage[AlignmentState, AlignmentState]):
 
     travels = False
 
-    def __init__(self, name: str, old: Aligner, bitext: Bitext) -> None:
+    def __init__(self, name: str, old: Aligner, counter: Counter) -> None:
         self.name = name
-        self._bitext, self._shards = bitext, CountedShards(bitext, old.evidence)
         self._model = direction.model_named(name, old.textbook)
-        self._counter = ShardCounter(old.translations, old.glossary)
+        self._counter = counter
         self._old = tuple(old.directions)
 
     def start(self, below: AlignmentState | None, step: Step) -> AlignmentState:
         return below or AlignmentState(self._old)
 
     def iterate(self, state: AlignmentState, step: Step) -> tuple[AlignmentState, Measures]:
-        model, translations = self._model, self._counter.translations
-        totals = list(map(Total, translations, map(model.zeros, self._old)))
-        add_up(totals, step.spread(self._counter, self._shards, model, state.directions), step)
+        model = self._model
+        totals = self._counter.totals(model, state.directions, step)
 
         def maximize(d: int) -> Parameters:
             old, total = self._old[d], totals[d]
-            table, by_source = total.merge()
-            counts = total.translation.by_level(
-                table, by_source, total.nulls, old.translation.smoothing
-            )
+            counts = total.by_level(old.translation.smoothing)
             counts = total.translation.added(old.translation, counts)
-            return replace(model.adapt(old, total.model_counts), translation=counts)
+            parameters = model.adapt(old, total.model_counts(model.zeros(old)))
+            return replace(parameters, translation=counts)
 
-        likelihood = sum(total.log_likelihood_ratio for total in totals)
-        likelihood += self._bitext.log_background
+        likelihood = log_likelihood(totals, self._counter.bitext)
         return AlignmentState(tuple(step.map(maximize, (0, 1)))), {"log_likelihood": likelihood}
 
 

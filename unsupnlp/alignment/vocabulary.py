@@ -97,6 +97,11 @@ class Vocabulary:
         totals[[places[spelling] for spelling in spellings]] += counts
         return Vocabulary(words, list(places), spelling_words, totals, self.fold)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For a cluster. What it has cached of strings is slow to send, and seldom needed there."""
+        slow = "_keys", "_numbers", "_spelling_numbers", "known_words"
+        return {name: value for name, value in vars(self).items() if name not in slow}
+
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
         counts = np.bincount(self.spelling_words, self.spelling_counts, len(self.words))

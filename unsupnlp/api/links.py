@@ -9,10 +9,11 @@ from unsupnlp._ext.alignment.links import symmetrize as join
 from unsupnlp.alignment.options import HEURISTICS
 from unsupnlp.alignment.subwords import Shortlist, projected
 from unsupnlp.errors import InputError, OptionError, argument, option
-from unsupnlp.formats.bitext import BitextData, BitextReader, Pairs
+from unsupnlp.formats.bitext import BitextData, BitextReader
 from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.links import Link, Links
 from unsupnlp.formats.output import check_outputs, text_output
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.formats.pieces import Mismatch, Ruler
 from unsupnlp.formats.records import Abreast, in_step
 from unsupnlp.formats.sources import Path, is_path, path_of

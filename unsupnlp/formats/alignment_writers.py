@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from unsupnlp.formats.bitext import SEPARATOR, Pair, Pairs
+from unsupnlp.formats.bitext import Pair
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.links import Link
 from unsupnlp.formats.originals import Original, Span, merged
+from unsupnlp.formats.pair_blocks import SEPARATOR, Pairs
 
 LEAST_PROBABILITY = 1e-3
 

@@ -8,15 +8,23 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from unsupnlp.errors import InputError, OptionError, option
-from unsupnlp.formats.columns import Lists, cut_by_weight
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.folders import files_in
 from unsupnlp.formats.input_file import DECIDING_LINES
 from unsupnlp.formats.json_records import with_records_as_json
 from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.originals import Cells, Originals
+from unsupnlp.formats.pair_blocks import (
+    SEPARATOR,
+    PairBlock,
+    PairLines,
+    Pairs,
+    TwoSides,
+    cut_by_cells,
+    line_column,
+    parted,
+)
 from unsupnlp.formats.reading import Field, Reading
 from unsupnlp.formats.records import in_step
 from unsupnlp.formats.sentence import Sentence
@@ -27,18 +35,14 @@ from unsupnlp.formats.text import split_tokens, tokens_of
 from unsupnlp.formats.tmx import Memory, is_tmx
 
 Pair = tuple[list[str], list[str]]
-Pairs = tuple[Lists, Lists]
-"""A batch of pairs, as its source sentences and its target sentences."""
 Side = str | Sequence[str] | Sentence
 BitextData = Data | Iterable[tuple[Side, Side]] | Iterable[Mapping[str, Any]]
-
-SEPARATOR = "|||"
 
 _Kept = deque[Cells] | None
 
 _SEPARATOR_TOKEN = re.compile(r"(?:^|[ \t])\|\|\|(?:[ \t]|$)")
 _SIDE_KEYS = "source", "target"
-_WORDS_PER_SIDE = 8  # what a side itself costs, so that a batch of empty pairs is bounded
+_WORD_BYTE = re.compile(rb"[^ \t\n]")
 
 
 class BitextReader:
@@ -88,7 +92,7 @@ class BitextReader:
         return any(source.has_records for source in self._sources if isinstance(source, _Text))
 
     def __iter__(self) -> Iterator[Pair]:
-        return (pair for sides in self._read() for pair in zip(*sides, strict=True))
+        return (pair for sides in self.batches() for pair in zip(*sides, strict=True))
 
     def batches(
         self, cells: int | None = None, originals: Originals | None = None
@@ -97,26 +101,23 @@ class BitextReader:
 
         Its pairs have by then been added to the `originals`.
         """
-        for source, target in self._read(originals):
+        for block in self.blocks(originals):
+            source, target = block.pairs()
             for part in cut_by_cells((source, target), cells):
                 yield source[part], target[part]
 
-    def _read(self, originals: Originals | None = None) -> Iterator[Pairs]:
+    def blocks(self, originals: Originals | None = None) -> Iterator[PairBlock]:
+        """As `batches`, with all that any thread or machine can do left undone."""
         one, other = (None, None) if originals is None else originals.by_source
         if len(self._sources) == 2:
             source, target = self._sources
             names = source.name, target.name
-            return in_step(_sides(source, one), _sides(target, other), names)
+            sides = in_step(_sides(source, one), _sides(target, other), names)
+            return itertools.starmap(TwoSides, sides)
         (both,) = self._sources
         if isinstance(both, _Text):
             return _split_files(both, one)
         return _split_items(both, one, other)
-
-
-def cut_by_cells(pairs: Pairs, cells: int | None) -> Iterable[slice]:
-    """Runs of pairs that have about so many possible links. With None, there is one."""
-    source, target = (side.lengths + _WORDS_PER_SIDE for side in pairs)
-    return [slice(None)] if cells is None else cut_by_weight(source * target, cells)
 
 
 def sides_of(pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Pairs:
@@ -180,9 +181,10 @@ def _words_of(side: Side) -> Sequence[str]:
     return side.words if isinstance(side, Sentence) else side
 
 
-def _sides(source: _Text | Items, kept: _Kept) -> Iterator[Lists]:
+def _sides(source: _Text | Items, kept: _Kept) -> Iterator[Lists | Column]:
     if isinstance(source, _Text):
-        return (tokens_of(block) for file in source.files() for block in source.blocks(file, kept))
+        blocks = (block for file in source.files() for block in source.blocks(file, kept))
+        return map(line_column, blocks)
     return in_batches(_sides_in_memory(source, kept))
 
 
@@ -196,7 +198,7 @@ def _sides_in_memory(sides: Iterable[Side], kept: _Kept) -> Iterator[Sequence[st
         yield words
 
 
-def _split_items(items: Items, kept_sources: _Kept, kept_targets: _Kept) -> Iterator[Pairs]:
+def _split_items(items: Items, kept_sources: _Kept, kept_targets: _Kept) -> Iterator[PairBlock]:
     def checked(number: int, pair: Any) -> Any:
         if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
             cause = f"item {number} is {pair!r:.80}, and not a pair of a source and a target"
@@ -206,10 +208,10 @@ def _split_items(items: Items, kept_sources: _Kept, kept_targets: _Kept) -> Iter
     one, other = itertools.tee(map(checked, itertools.count(1), items))
     sources = in_batches(_sides_in_memory((source for source, _ in one), kept_sources))
     targets = in_batches(_sides_in_memory((target for _, target in other), kept_targets))
-    return in_step(sources, targets, (items.name, items.name))
+    return itertools.starmap(TwoSides, in_step(sources, targets, (items.name, items.name)))
 
 
-def _split_files(text: _Text, kept: _Kept) -> Iterator[Pairs]:
+def _split_files(text: _Text, kept: _Kept) -> Iterator[PairBlock]:
     for file in text.files():
         if is_tmx(file):
             yield from _split_lines(text.memory(file).blocks(kept), file.name, True)
@@ -259,27 +261,18 @@ def _refuse_a_table(file: Lines) -> None:
 
 def _split_lines(
     blocks: Iterable[Block], name: str, by_tab: bool | None, lines: Iterable[Cells] = ()
-) -> Iterator[Pairs]:
+) -> Iterator[PairBlock]:
     """If `by_tab` is None, the first line that has a word decides between a tab and `|||`.
 
     `lines` are those of the latest block, whose texts are parted in the same way.
     """
     for block in blocks:
-        tokens = tokens_of(block)
-        if by_tab is None and len(tokens.values):
-            first = block.lines(int(np.flatnonzero(tokens.lengths)[0]) + 1)[-1]
+        if by_tab is None and (word := _WORD_BYTE.search(block.data)):
+            first = block.lines(block.data.count(b"\n", 0, word.start()) + 1)[-1]
             by_tab = "\t" in first and SEPARATOR not in split_tokens(first)
         for line in lines:
             line.texts[:] = _texts_of(line.texts[0], bool(by_tab))
-        try:
-            yield _split(tokens, bool(by_tab))
-        except _NoPair as error:
-            raise InputError.at(name, block.first_line + error.index, str(error)) from error
-
-
-def separator_fault(by_tab: bool, found: int) -> str:
-    separator = "tab" if by_tab else f"` {SEPARATOR} `"
-    return f"a pair needs one {separator} between its sides, and this has {found}"
+        yield PairLines(line_column(block), bool(by_tab), name, block.first_line)
 
 
 def _texts_of(line: str, by_tab: bool) -> list[str]:
@@ -288,30 +281,8 @@ def _texts_of(line: str, by_tab: bool) -> list[str]:
     return texts if len(texts) == 2 else ["", ""]
 
 
-class _NoPair(ValueError):
-    def __init__(self, index: int, by_tab: bool, found: int) -> None:
-        super().__init__(separator_fault(by_tab, found))
-        self.index = index
-
-
-def _split(tokens: Lists, by_tab: bool) -> Pairs:
-    """The two sides of each line of a block. A blank line has two empty ones."""
-    data, starts = np.frombuffer(tokens.values.data, np.uint8), tokens.values.spans[:, 0]
-    if by_tab:
-        separators = np.flatnonzero(data == ord("\t"))
-    else:
-        separators = starts[tokens.values.equals(SEPARATOR)].astype(np.intp)
-    line_ends = np.flatnonzero(data == ord("\n"))
-    before_end = np.searchsorted(separators, line_ends)
-    found, has_words = np.diff(before_end, prepend=0), tokens.lengths > 0
-    if len(wrong := np.flatnonzero(has_words & (found != 1))):
-        raise _NoPair(int(wrong[0]), by_tab, int(found[wrong[0]]))
-    middles = separators[before_end[has_words] - 1].repeat(tokens.lengths[has_words])
-    return tokens.filtered(starts < middles), tokens.filtered(starts > middles)
-
-
 def split_pair(line: str) -> Pair:
     """The sides of `source ||| target`. A ValueError says why if it is no pair."""
     block = Block(line.replace("\n", " ").encode() + b"\n", 1)
-    (source,), (target,) = _split(tokens_of(block), by_tab=False)
+    (source,), (target,) = parted(tokens_of(block), by_tab=False)
     return source, target

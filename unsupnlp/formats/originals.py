@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
-from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.pair_blocks import PairBlock
 
 Span = tuple[int, int]
 """A start and an end, in code points."""
@@ -55,9 +55,7 @@ class PairSource(Protocol):
 
     def would_wait(self) -> bool: ...
 
-    def batches(
-        self, cells: int | None, originals: Originals | None, /
-    ) -> Iterator[tuple[Lists, Lists]]: ...
+    def blocks(self, originals: Originals | None, /) -> Iterator[PairBlock]: ...
 
 
 def spans_in(text: str, words: Iterable[str]) -> list[Span]:

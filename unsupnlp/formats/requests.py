@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from unsupnlp.formats.bitext import SEPARATOR, separator_fault, usual_fields
+from unsupnlp.formats.bitext import usual_fields
 from unsupnlp.formats.json_records import read_record
 from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.pair_blocks import SEPARATOR, separator_fault
 from unsupnlp.formats.reading import Field
 from unsupnlp.formats.text import split_tokens
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.bitext import Pairs
+from unsupnlp.formats.pair_blocks import Pairs
 
 log = logging.getLogger(__name__)
 

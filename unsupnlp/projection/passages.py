@@ -13,9 +13,10 @@ from unsupnlp.alignment.options import SIDES
 from unsupnlp.corpus.spelling import letters_of
 from unsupnlp.errors import option
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.bitext import BitextReader, Pairs
+from unsupnlp.formats.bitext import BitextReader
 from unsupnlp.formats.columns import Column, Lists, Mask, Offsets
 from unsupnlp.formats.lines import Block
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.formats.reading import Reading
 from unsupnlp.formats.splitting import Splitter, Splitting, survey
 from unsupnlp.model import Job

@@ -16,10 +16,11 @@ from unsupnlp.alignment.options import Options
 from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.bitext import BitextReader, Pairs
+from unsupnlp.formats.bitext import BitextReader
 from unsupnlp.formats.columns import Lists, Mask
 from unsupnlp.formats.link_reader import LinkFeed, LinkReader
 from unsupnlp.formats.links import Indices
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.model import Job, LengthLimit
 from unsupnlp.projection import links as linking

@@ -5,7 +5,6 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,21 +13,24 @@ import numpy as np
 from unsupnlp.alignment import ladder
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.options import Decoding, Options
-from unsupnlp.alignment.pairs import SplitPairs, SplitReader
-from unsupnlp.alignment.pipeline import results, split_reader
+from unsupnlp.alignment.pairs import SplitPairs
+from unsupnlp.alignment.pipeline import split_reader
+from unsupnlp.alignment.reading import SplitReader
+from unsupnlp.alignment.writing import results
 from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats import markup
 from unsupnlp.formats.alignment_writers import json_of
-from unsupnlp.formats.bitext import BitextReader, Pairs
-from unsupnlp.formats.lines import Block
+from unsupnlp.formats.bitext import BitextReader
+from unsupnlp.formats.columns import Column
 from unsupnlp.formats.link_reader import LinkFeed, LinkReader
 from unsupnlp.formats.markup import Element, Tagged
 from unsupnlp.formats.originals import Original, Originals, Span, merged
 from unsupnlp.formats.output import text_output
+from unsupnlp.formats.pair_blocks import PairBlock, TwoSides
 from unsupnlp.formats.splitting.clitics import Clitics
 from unsupnlp.formats.tables import line_of
-from unsupnlp.formats.text import split_tokens, tokens_of
+from unsupnlp.formats.text import split_tokens
 from unsupnlp.model import Job
 from unsupnlp.projection.placing import Placer, Text, Weighted, in_order
 
@@ -47,17 +49,14 @@ class _WithoutTags:
     def __init__(self, reader: BitextReader) -> None:
         self._reader, self.name, self.would_wait = reader, reader.name, reader.would_wait
 
-    def batches(self, cells: int | None, originals: Originals | None) -> Iterator[Pairs]:
+    def blocks(self, originals: Originals | None) -> Iterator[PairBlock]:
         own = Originals()
-        for tokens in self._reader.batches(cells, own):
+        for tokens in self._reader.batches(None, own):
             pairs = [_Marked(pair, self.name) for pair in own.take(len(tokens[0]))]
             if originals is not None:
                 originals.add(pair.original for pair in pairs)
-            source, target = (
-                tokens_of(Block("".join(line_of([x.sides[side].plain]) for x in pairs).encode(), 1))
-                for side in (0, 1)
-            )
-            yield source, target
+            sides = (Column.of(line_of([x.sides[side].plain]) for x in pairs) for side in (0, 1))
+            yield TwoSides(*sides)
 
 
 class _Marked:
@@ -159,14 +158,13 @@ def _by_own_links(
     reader: SplitReader, aligner: Aligner | None, job: Job, encoder: Encoder | None
 ) -> Iterator[Iterator[Record]]:
     if aligner is None:
-        aligner = ladder.train_on(reader.words(), reader.name, Options(), job.run, encoder=encoder)
+        with job.run.workers() as workers:
+            aligner = ladder.learn(reader.bitext(Options(), workers), job.run, encoder=encoder)
         aligner = reader.kept_in(aligner)
-    with ExitStack() as stack:
-        decoding = Decoding(threshold=_LEAST_POSTERIOR)
-        for batch, found in results(aligner, reader, decoding, job, stack):
-            weights = iter(found.posteriors.tolist())
-            links = [[(i, j, next(weights)) for i, j in own] for own in found]
-            yield _records(batch, links, reader)
+    for batch, found in results(aligner, reader, Decoding(threshold=_LEAST_POSTERIOR), job):
+        weights = iter(found.posteriors.tolist())
+        links = [[(i, j, next(weights)) for i, j in own] for own in found]
+        yield _records(batch, links, reader)
 
 
 def _by_given_links(reader: SplitReader, given: LinkReader, job: Job) -> Iterator[Iterator[Record]]:

@@ -12,9 +12,9 @@ import numpy as np
 
 from unsupnlp._ext.alignment.links import places_among
 from unsupnlp.errors import InputError, option
-from unsupnlp.formats.bitext import Pairs
 from unsupnlp.formats.link_reader import LinkFeed, LinkReader
 from unsupnlp.formats.links import Indices, LinkBatch, Links
+from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.formats.records import Feed
 from unsupnlp.scoring.link_fit import ONE_EACH, LinkFit, have_word_zero
 

@@ -25,18 +25,21 @@ class Shards(Protocol[Shard]):
 class Shelf(Generic[Item]):
     """A list of shards, of which all but the first few megabytes wait in a spool."""
 
-    def __init__(self, items: Iterable[Item]) -> None:
+    def __init__(self, items: Iterable[Item] = ()) -> None:
         self._held: list[Item] = []
         self._spool, self._starts = Spool(np.uint8), [0]
-        size = 0
+        self._size = 0
         for item in items:
-            data = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
-            size += len(data)
-            if size <= _BYTES_IN_MEMORY:
-                self._held.append(item)
-            else:
-                self._spool.append(np.frombuffer(data, np.uint8))
-                self._starts.append(len(self._spool))
+            self.append(item)
+
+    def append(self, item: Item) -> None:
+        data = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+        self._size += len(data)
+        if self._size <= _BYTES_IN_MEMORY:
+            self._held.append(item)
+        else:
+            self._spool.append(np.frombuffer(data, np.uint8))
+            self._starts.append(len(self._spool))
 
     def __len__(self) -> int:
         return len(self._held) + len(self._starts) - 1

@@ -5,6 +5,7 @@ from unsupnlp.training.climbing import Evaluate
 from unsupnlp.training.identity import identity_of, saved_options
 from unsupnlp.training.ladder import Run, climb, climb_chains
 from unsupnlp.training.schedule import Plan, plan_of
+from unsupnlp.training.sharding import Place, Rows
 from unsupnlp.training.stage import Measures, Rung, Stage, Step
 from unsupnlp.training.state import State
 from unsupnlp.training.workers import Workers
@@ -13,7 +14,9 @@ __all__ = [
     "End",
     "Evaluate",
     "Measures",
+    "Place",
     "Plan",
+    "Rows",
     "Run",
     "Rung",
     "Stage",

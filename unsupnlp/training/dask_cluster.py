@@ -1,31 +1,32 @@
 """`--scheduler`: runs shards on a dask.distributed cluster, with results in a fixed order.
 
-Each shard is sent once, to a worker that is then its home. dask cannot make again what it was only
-sent, so when a worker dies, what it held is sent to another and its tasks are given out anew.
+Each value there is a `Node`, which knows how it was made: sent from here, or computed from other
+nodes. dask cannot make again what it was only sent, so when a worker dies, the nodes that are lost
+and still needed are sent or computed anew.
 """
 
 import logging
-import pickle
 import threading
 import time
 import weakref
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, wait
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from typing import Any
-
-import numpy as np
 
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.spool import Shards
 from unsupnlp.training.build import build
+from unsupnlp.training.sharding import Adder, Place, Rows, tree_of
 
 try:
-    import cloudpickle
     import distributed
+
+    from unsupnlp.training.dask_nodes import KeptShards, Node, in_runs, is_sound
+    from unsupnlp.training.dask_tasks import Box, add_each, other_build, run
 except ImportError as error:
     remedy = "in a clone of unsupnlp, run: pip install '.[cluster]'"
     raise OptionError(f"{option('scheduler')} needs the cluster extra; {remedy}") from error
@@ -39,42 +40,9 @@ _MOST_TRIES = 10
 _LOSSES = CancelledError, OSError, distributed.KilledWorker
 
 
-class _Box:
-    """A pickled value, which only a task opens. dask neither looks inside nor copies it."""
-
-    def __init__(self, value: Any) -> None:
-        self.data = np.frombuffer(cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"data": self.data}
-
-    def __sizeof__(self) -> int:
-        return len(self.data)
-
-    def opened(self) -> Any:
-        return pickle.loads(self.data.data)
-
-    @cached_property
-    def value(self) -> Any:
-        """Opened once for all the tasks of a worker."""
-        return self.opened()
-
-
-def _run(expected: str, function: _Box, shared: _Box, shard: _Box) -> _Box:
-    """On a worker. An error is returned, so that any which dask raises is the cluster's own."""
-    outcome: tuple[Any, Exception | None]
-    try:
-        if build() != expected:
-            raise _other_build("a worker", build())
-        outcome = function.value(shard.opened(), *shared.value), None
-    except Exception as error:
-        outcome = None, error
-    return _Box(outcome)
-
-
-def _fetching(remote: Any) -> Future[_Box]:
+def _fetching(remote: Any) -> Future[Box]:
     """On a thread of its own, since a timeout of dask's would break off a slow transfer."""
-    fetched: Future[_Box] = Future()
+    fetched: Future[Box] = Future()
 
     def fetch() -> None:
         try:
@@ -86,10 +54,6 @@ def _fetching(remote: Any) -> Future[_Box]:
     return fetched
 
 
-def _other_build(where: str, found: object) -> InputError:
-    return InputError(f"{where} has {found}, and this is {build()}; the results would differ")
-
-
 def _check_address(address: str) -> None:
     """A client that fails for one of these reasons is left half made, and stalls as it is freed."""
     security: Any = distributed.Security()  # type: ignore[no-untyped-call]
@@ -99,40 +63,32 @@ def _check_address(address: str) -> None:
 
 
 @dataclass(eq=False)
-class _Parcel:
-    """Something that tasks need, and where the cluster has it."""
-
-    load: Callable[[], Any]
-    future: Any = None
-    home: str | None = None
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-    @property
-    def is_there(self) -> bool:
-        return self.future is not None and self.future.status == "finished"
-
-
-@dataclass(eq=False)
 class _Task:
-    parcels: tuple[_Parcel, _Parcel, _Parcel]
-    future: Any = None
+    """A node whose value is wanted here."""
+
+    node: Node
+    fetched: Future[Box] | None = None
     worker: str | None = None
     needs: list[Any] = field(default_factory=list)
     tries: int = 0
 
     @property
     def is_lost(self) -> bool:
-        if self.future is None or self.future.cancelled():
+        if self.fetched is None:
             return True
-        return not self.future.done() and any(need.status != "finished" for need in self.needs)
+        if self.fetched.done():
+            return isinstance(self.fetched.exception(), _LOSSES)
+        return not all(map(is_sound, self.needs))
 
 
 class DaskCluster:
+    """Its methods are those of `Workers`. Functions and shards stay there while they live here."""
+
     def __init__(self, address: str) -> None:
         self.address = address
         self.sent = self.received = 0
         """In bytes, so far."""
-        self._kept: weakref.WeakKeyDictionary[Any, dict[Any, _Parcel]] = weakref.WeakKeyDictionary()
+        self._nodes: weakref.WeakKeyDictionary[Any, dict[Any, Node]] = weakref.WeakKeyDictionary()
         self._tasks: Counter[str | None] = Counter()
         self._threads: dict[str, int] = {}
         self._lock = threading.Lock()
@@ -156,35 +112,70 @@ class DaskCluster:
             return
         for worker, own in found.items():
             if own != build():
-                raise _other_build(f"the worker {worker}", own)
+                raise other_build(f"the worker {worker}", own)
 
     def close(self) -> None:
         self._client.close()
 
-    def over_shards(
+    def spread(
         self, function: Callable[..., Any], shards: Shards[Any], shared: tuple[Any, ...]
     ) -> Iterator[Any]:
-        """`function` and `shards` stay on the workers for as long as they live here."""
-        own = weakref.proxy(shards)
-        parcels = (
-            self._kept_parcel(shards, index, partial(_item, own, index))
-            for index in range(len(shards))
+        yield from self.results(self._calls(function, shards, shared))
+
+    def stream(self, function: Callable[..., Any], items: Iterable[Any]) -> Iterator[Any]:
+        """An item that is a `Place` stays there."""
+        common = self._function(function), Node.of(())
+        for_items = (
+            self._shard(item) if isinstance(item, Place) else Node.of(item) for item in items
         )
-        return self._map(function, parcels, shared)
+        yield from self.results(Node(inputs=[*common, node]) for node in for_items)
 
-    def over_items(self, function: Callable[..., Any], items: Iterable[Any]) -> Iterator[Any]:
-        return self._map(function, (_Parcel(partial(_item, [item], 0)) for item in items), ())
+    def kept(
+        self, function: Callable[..., Any], shards: Shards[Any], shared: tuple[Any, ...]
+    ) -> Shards[Any]:
+        """Each is computed when it is first needed."""
+        nodes = in_runs(self._calls(function, shards, shared))
+        return KeptShards(nodes, self.results, [function, *_local(shards)])
 
-    def _kept_parcel(self, owner: Any, key: Any, load: Callable[[], Any]) -> _Parcel:
+    def summed(
+        self,
+        function: Callable[..., Any],
+        adders: Sequence[Adder],
+        shards: Shards[Any],
+        shared: tuple[Any, ...],
+    ) -> list[Any]:
+        adding = self._function(add_each), Node.of(adders)
+        leaves = in_runs(self._calls(function, shards, shared))
+        root = tree_of(leaves, lambda nodes: Node(inputs=[*adding, *nodes], is_list=True))
+        (sums,) = self.results([root])
+        return list(sums)
+
+    def _calls(
+        self, function: Callable[..., Any], shards: Shards[Any], shared: tuple[Any, ...]
+    ) -> Iterator[Node]:
+        common = self._function(function), Node.of(shared)
+        for index in range(len(shards)):
+            row = shards.rows[index] if isinstance(shards, Rows) else [Place(shards, index)]
+            items = [self._shard(item) if isinstance(item, Place) else Box(item) for item in row]
+            yield Node(inputs=[*common, *items], is_list=isinstance(shards, Rows))
+
+    def _function(self, function: Callable[..., Any]) -> Node:
+        return self._known(function, None, weakref.ref(function))
+
+    def _shard(self, place: Place) -> Node:
+        if isinstance(place.shards, KeptShards):
+            return place.shards.nodes[place.index]
+        load = partial(_item, weakref.proxy(place.shards), place.index)
+        return self._known(place.shards, place.index, load)
+
+    def _known(self, owner: Any, key: Any, load: Callable[[], Any]) -> Node:
         with self._lock:
-            return self._kept.setdefault(owner, {}).setdefault(key, _Parcel(load))
+            return self._nodes.setdefault(owner, {}).setdefault(key, Node(load, stays=True))
 
-    def _map(
-        self, function: Callable[..., Any], shards: Iterator[_Parcel], shared: tuple[Any, ...]
-    ) -> Iterator[Any]:
-        common = self._kept_parcel(function, None, weakref.ref(function)), _Parcel(lambda: shared)
+    def results(self, nodes: Iterable[Node]) -> Iterator[Any]:
+        """The nodes' values, in order."""
         self._find_workers()
-        coming = (self._submitted(_Task((*common, shard))) for shard in shards)
+        coming = (self._submitted(_Task(node)) for node in nodes)
         tasks = deque(islice(coming, _TASKS_AHEAD_PER_THREAD * sum(self._threads.values())))
         while tasks:
             while (box := self._awaited(tasks[0])) is None:
@@ -196,23 +187,16 @@ class DaskCluster:
             tasks.extend(islice(coming, 1))
             with self._lock:
                 self.received += len(box.data)
-            result, error = box.opened()
-            if error is not None:
-                raise error
-            yield result
+            yield box.opened()
 
-    def _awaited(self, task: _Task) -> _Box | None:
+    def _awaited(self, task: _Task) -> Box | None:
         """None if the task must be given out again."""
-        if task.is_lost:
-            return None
-        fetched = _fetching(task.future)
         while not task.is_lost:
-            if not wait([fetched], _POLLING_SECONDS).done:
+            assert task.fetched is not None
+            if not wait([task.fetched], _POLLING_SECONDS).done:
                 self._check_connection()
-            elif isinstance(fetched.exception(), _LOSSES):
-                task.future = None
-            else:
-                return fetched.result()
+            elif not task.is_lost:
+                return task.fetched.result()
         return None
 
     def _submitted(self, task: _Task) -> _Task:
@@ -220,43 +204,49 @@ class DaskCluster:
         if task.tries > _MOST_TRIES:
             cause = f"a shard was lost {_MOST_TRIES} times; do the workers have enough memory?"
             raise InputError(f"{self.address}: {cause}")
-        shard = task.parcels[-1]
-        self._note(task, shard.home if shard.is_there and shard.home in self._threads else "")
+        threads = self._threads
+        idlest = min(threads, key=lambda worker: self._tasks[worker] / threads[worker])
+        slots = [worker for worker, count in threads.items() for _ in range(count)]
+        self._note(task, worker := task.node.home_among(threads) or idlest)
+        task.needs = []
         try:
-            task.needs = [self._placed(parcel, task.worker) for parcel in task.parcels]
-            task.future = self._client.submit(
-                _run,
-                build(),
-                *task.needs,
-                pure=False,
-                workers=[task.worker],
-                allow_other_workers=True,
-            )
+            task.fetched = _fetching(self._placed(task.node, worker, slots, task.needs))
         except _LOSSES:
-            task.future = None
+            task.fetched = None
             self._find_workers()
         return task
 
     def _note(self, task: _Task, worker: str | None) -> None:
-        """That the task is now this worker's; "" is whichever has the least to do."""
+        """That the task is now this worker's."""
         with self._lock:
             self._tasks[task.worker] -= 1
-            if worker == "":
-                worker = min(self._threads, key=lambda w: self._tasks[w] / self._threads[w])
             self._tasks[worker] += 1
             task.worker = worker
 
-    def _placed(self, parcel: _Parcel, worker: str | None) -> Any:
-        with parcel.lock:
-            if not parcel.is_there:
-                box = _Box(parcel.load())
-                parcel.future = self._client.scatter(
-                    box, workers=[worker], hash=False, timeout=_POLLING_SECONDS
-                )
-                parcel.home = worker
-                with self._lock:
-                    self.sent += len(box.data)
-            return parcel.future
+    def _placed(self, node: Node, worker: str, slots: list[str], needs: list[Any]) -> Any:
+        """The node's future. That of each node that stays is added to `needs`."""
+        with node.lock:
+            future = node.future
+            if not is_sound(future):
+                future = self._made(node, node.worker_among(slots, worker), slots, needs)
+            if node.stays:
+                node.future = future
+                needs.append(future)
+            return future
+
+    def _made(self, node: Node, worker: str, slots: list[str], needs: list[Any]) -> Any:
+        node.home = worker
+        if node.load is not None:
+            box = Box(node.load())
+            with self._lock:
+                self.sent += len(box.data)
+            return self._client.scatter(box, workers=[worker], hash=False, timeout=_POLLING_SECONDS)
+        inputs = [
+            self._placed(each, worker, slots, needs) if isinstance(each, Node) else each
+            for each in node.inputs
+        ]
+        where = {"workers": [worker], "allow_other_workers": True}
+        return self._client.submit(run, build(), node.is_list, *inputs, pure=False, **where)
 
     def _find_workers(self) -> None:
         said = False
@@ -280,6 +270,16 @@ class DaskCluster:
 
     def _lost(self) -> InputError:
         return InputError(f"{self.address}: the connection to the scheduler was lost")
+
+
+def _local(shards: Shards[Any]) -> list[Any]:
+    """The shards of this machine from which these are made."""
+    if isinstance(shards, KeptShards):
+        return shards.origins
+    if not isinstance(shards, Rows):
+        return [shards]
+    owners = {id(x.shards): x.shards for row in shards.rows for x in row if isinstance(x, Place)}
+    return [origin for owner in owners.values() for origin in _local(owner)]
 
 
 def _item(items: Shards[Any], index: int) -> Any:

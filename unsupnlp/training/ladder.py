@@ -5,7 +5,7 @@ import math
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -63,14 +63,19 @@ class Run:
 
 
 def climb(
-    ladder: Sequence[Rung], run: Run, identity: Mapping[str, Any], evaluate: Evaluate | None = None
+    ladder: Sequence[Rung],
+    run: Run,
+    identity: Mapping[str, Any],
+    evaluate: Evaluate | None = None,
+    workers: Workers | None = None,
 ) -> Any:
     """Train each stage from the one below, and return the state that the likeliest chain ends in.
 
     `identity` holds the data's digest and the model's options, so that a checkpoint of another
-    run is refused. What `evaluate` measures is for the trace, and changes no result.
+    run is refused. What `evaluate` measures is for the trace, and changes no result. If some
+    `workers` already keep the shards, those are used, and stay open.
     """
-    return likeliest(climb_chains(ladder, run.chains, run, identity, evaluate)).state
+    return likeliest(climb_chains(ladder, run.chains, run, identity, evaluate, workers)).state
 
 
 def climb_chains(
@@ -79,6 +84,7 @@ def climb_chains(
     run: Run,
     identity: Mapping[str, Any],
     evaluate: Evaluate | None = None,
+    workers: Workers | None = None,
 ) -> list[End]:
     """Climb the ladder so many times, side by side, each time with other random numbers."""
     checkpoint = None
@@ -92,8 +98,11 @@ def climb_chains(
         log.info("%s: going on after %s iteration %d", run.checkpoint, stage, position.iteration)
     earlier = [record for position in filter(None, positions) for record in position.records]
     route = Route(ladder, run.seed, evaluate, chains > 1)
-    with Trace(run.trace, earlier, run.continues_trace) as trace, run.workers() as workers:
-        climber = _Climber(route, workers, trace, checkpoint, positions)
+    with (
+        Trace(run.trace, earlier, run.continues_trace) as trace,
+        run.workers() if workers is None else nullcontext(workers) as opened,
+    ):
+        climber = _Climber(route, opened, trace, checkpoint, positions)
         try:
             ends = climber.climb_all()
         except BaseException as error:
@@ -149,7 +158,7 @@ class _Climber:
         if self._dask is None:
             passed = [self.route.advanced(chain, start, self.workers)]
         else:
-            (passed,) = self._dask.over_items(self.route, [(chain, start)])
+            (passed,) = self._dask.stream(self.route, [(chain, start)])
         self.positions[chain] = passed[-1]
         for record in passed[-1].log[start.length if start else 0 : passed[-1].length]:
             self.trace.add(record)

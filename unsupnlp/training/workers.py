@@ -3,13 +3,14 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from unsupnlp.spool import Shards
+from unsupnlp.spool import Shards, Shelf
+from unsupnlp.training.sharding import Adder, Place, tree_of
 
 if TYPE_CHECKING:
     from unsupnlp.training.dask_cluster import DaskCluster
@@ -33,7 +34,8 @@ def usable_cores() -> int:
 
 @dataclass(slots=True, eq=False)
 class _Task:
-    call: Callable[[], Any]
+    call: Callable[[], Any] | None
+    """None once it has run, so that its arguments are freed."""
     depth: int
     """How many tasks it is inside, itself included: a chain's shards are deeper than the chain."""
     done: bool = False
@@ -44,7 +46,7 @@ class _Task:
 class Workers:
     """A pool of threads, of which the caller is one: while it waits for a result, it works.
 
-    With the address of a `scheduler`, `spread` and `stream` use its cluster instead.
+    With the address of a `scheduler`, all but `map` use its cluster instead.
     """
 
     def __init__(self, threads: int | None = None, scheduler: str | None = None) -> None:
@@ -58,7 +60,7 @@ class Workers:
         self._changed = threading.Condition()
         self._own = threading.local()
         self._helpers: list[threading.Thread] = []
-        self._closed = _Task(lambda: None, 0)
+        self._closed = _Task(None, 0)
 
     def __enter__(self) -> Self:
         return self
@@ -103,8 +105,51 @@ class Workers:
     ) -> Iterator[Result]:
         """As `map`. A cluster keeps `function` and `shards` from one call to the next."""
         if self.dask is not None:
-            return self.dask.over_shards(function, shards, shared)
+            return self.dask.spread(function, shards, shared)
         return self.map(lambda index: function(shards[index], *shared), range(len(shards)))
+
+    def kept(
+        self, function: Callable[..., Result], shards: Shards[Any], *shared: Any
+    ) -> Shards[Result]:
+        """As `spread`, but the results are shards in their turn, and stay where they are made."""
+        if self.dask is not None:
+            return self.dask.kept(function, shards, shared)
+        return Shelf(self.spread(function, shards, *shared))
+
+    def summed(
+        self,
+        function: Callable[..., Sequence[Any]],
+        adders: Sequence[Adder],
+        shards: Shards[Any],
+        *shared: Any,
+    ) -> list[Any]:
+        """As `spread`, but a result has an item for each adder, and only their sums are returned.
+
+        They are summed in a fixed tree, by the threads or among the cluster's workers.
+        """
+        if self.dask is not None:
+            return self.dask.summed(function, adders, shards, shared)
+
+        def join(nodes: list[list[_Task]]) -> list[_Task]:
+            return [
+                self._begun(partial(add, [self._result(node[place]) for node in nodes]))
+                for place, add in enumerate(adders)
+            ]
+
+        results = self.spread(function, shards, *shared)
+        leaves = ([_Task(None, 0, True, item) for item in result] for result in results)
+        return list(map(self._result, tree_of(leaves, join)))
+
+    def shelved(
+        self, function: Callable[[Item], Result], items: Iterable[Item], shelf: Shelf[Item]
+    ) -> Iterator[Result]:
+        """As `stream`, and the items are added to a shelf, whose shards a cluster then has."""
+
+        def added(item: Item) -> Any:
+            shelf.append(item)
+            return item if self.dask is None else Place(shelf, len(shelf) - 1)
+
+        return self.stream(function, map(added, items))
 
     def stream(
         self,
@@ -112,8 +157,12 @@ class Workers:
         items: Iterable[Item],
         would_wait: Callable[[], bool] = bool,
     ) -> Iterator[Result]:
-        """As `map`, but every result so far is yielded before an item is waited for."""
-        remaining = iter(items)
+        """As `map`, but every result so far is yielded before an item is waited for.
+
+        So an error in getting an item is raised in its turn, as one in `function` is.
+        """
+        errors: list[Exception] = []
+        remaining = _until_error(items, errors)
 
         def burst(first: Item) -> Iterator[Item]:
             yield first
@@ -121,7 +170,9 @@ class Workers:
                 yield following[0]
 
         for item in remaining:
-            yield from (self.dask.over_items if self.dask else self._map)(function, burst(item))
+            yield from (self.dask.stream if self.dask else self._map)(function, burst(item))
+        if errors:
+            raise errors.pop()
 
     def _map(self, function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
         """Starts no thread for a lone item, since that takes longer than most sentences do."""
@@ -129,6 +180,9 @@ class Workers:
             return map(function, items)
         head = list(islice(items, 2))
         return map(function, head) if len(head) == 1 else self.map(function, chain(head, items))
+
+    def _begun(self, call: Callable[[], Any]) -> _Task:
+        return _Task(None, 0, True, call()) if self.threads == 1 else self._submit(call)
 
     def _submit(self, call: Callable[[], Any]) -> _Task:
         task = _Task(call, getattr(self._own, "depth", 0) + 1)
@@ -144,15 +198,19 @@ class Workers:
     def _results(self, tasks: deque[_Task], coming: Iterator[_Task]) -> Iterator[Any]:
         while tasks:
             tasks.extend(islice(coming, 1))
-            self._work_until(tasks[0])
-            if tasks[0].error is not None:
-                raise tasks[0].error
-            yield tasks.popleft().result
+            yield self._result(tasks.popleft())
+
+    def _result(self, task: _Task) -> Any:
+        self._work_until(task)
+        if task.error is not None:
+            raise task.error
+        return task.result
 
     def _work_until(self, awaited: _Task) -> None:
         while (task := self._take(awaited)) is not None:
             outer, self._own.depth = getattr(self._own, "depth", 0), task.depth
             try:
+                assert task.call is not None
                 task.result = task.call()
             except BaseException as error:  # raised in its turn, after the results before it
                 task.error = error
@@ -161,7 +219,7 @@ class Workers:
             finally:
                 self._own.depth = outer
                 with self._changed:
-                    task.done = True
+                    task.call, task.done = None, True
                     self._changed.notify_all()
             del task  # an idle thread keeps no result alive
 
@@ -177,3 +235,10 @@ class Workers:
                         return task
                 self._changed.wait()
         return None
+
+
+def _until_error(items: Iterable[Item], errors: list[Exception]) -> Iterator[Item]:
+    try:
+        yield from items
+    except Exception as error:
+        errors.append(error)

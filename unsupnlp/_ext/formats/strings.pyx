@@ -151,6 +151,14 @@ cdef class Numbering:
             )
         return values
 
+    def packed(self):
+        """The data and the spans of a column of `strings`."""
+        ends = np.asarray(self.offsets[:self.count + 1])
+        if ends[self.count] >= 2**31:
+            raise ValueError("a column must be under 2 GB")
+        spans = np.column_stack([ends[:self.count], ends[1:]]).astype(np.int32)
+        return np.asarray(self.data)[:ends[self.count]].tobytes(), spans
+
     def number(self, column):
         """The number of each of a column's values."""
         cdef Text data = column.data
