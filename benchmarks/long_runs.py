@@ -1,15 +1,20 @@
-"""Kills, interrupts, memory on large corpora, and a dask cluster on this machine."""
+"""Kills, interrupts, memory on large corpora, threads, and a dask cluster on this machine."""
 
 import hashlib
 import itertools
 import lzma
+import operator
 import random
 import signal
 import subprocess
+import sys
 import time
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from harness import UNSUPNLP, brown_text, in_turn, main, print_table, read_trace, unsupnlp
 
 KILLS = 20
@@ -150,36 +155,67 @@ def loading(arguments: Namespace, scratch: Path) -> None:
     print_table(["`--load`", "One copy", "Ten copies"], map(row, jobs))
 
 
-def cluster(arguments: Namespace, scratch: Path) -> None:
-    from distributed import LocalCluster
+def threads(arguments: Namespace, scratch: Path) -> None:
+    line = "align", hansards(arguments, scratch / "pairs", 100_000), "-o", scratch / "out"
+    one, two = in_turn(
+        *(lambda n=n: unsupnlp(*line, "--threads", n).wall for n in (1, 2)), rounds=7
+    )
+    print(f"\n100,000 pairs: one thread takes {one:.2f} s, and two {two:.2f} s: {one / two:.2f}")
 
-    pairs = hansards(arguments, scratch / "pairs", 100_000)
-    here, there, trace = (scratch / name for name in ("here", "there", "trace"))
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as dask:
-        remote = "--scheduler", dask.scheduler_address, "--trace", trace, "-o", there
-        local, spread = in_turn(
-            lambda: unsupnlp("align", pairs, "--threads", 2, "-o", here).wall,
-            lambda: unsupnlp("align", pairs, *remote).wall,
-            rounds=5,
+
+@contextmanager
+def loopback(scratch: Path) -> Iterator[tuple[str, list[psutil.Process]]]:
+    """The address of a scheduler with two workers of one thread each, and the three processes."""
+    from distributed import Client
+
+    file = str(scratch / "scheduler.json")
+    common = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"
+    worker = "worker", "--no-nanny", "--nthreads", "1"
+    processes = [
+        psutil.Popen(
+            [sys.executable, "-m", "dask", *role, *common, "--scheduler-file", file],
+            stderr=subprocess.DEVNULL,
         )
-        same = "the same" if digest(here) == digest(there) else "OTHER"
-        print(f"\n100,000 pairs: two threads take {local:.1f} s, and two workers {spread:.1f} s")
-        print(f"That is {spread / local:.2f} times as long, with {same} bytes")
-        cost = unsupnlp("align", hansards(arguments, pairs), *remote)
-    header, records = ["1.13M pairs", "Seconds", "Sent", "Received"], read_trace(trace)
+        for role in (("scheduler", "--port", "0"), worker, worker)
+    ]
+    try:
+        with Client(scheduler_file=file, timeout=120) as client:
+            client.wait_for_workers(2)
+            address = client.scheduler.address
+        yield address, processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def cluster(arguments: Namespace, scratch: Path) -> None:
+    pairs = hansards(arguments, scratch / "pairs")
+    here, there, trace = (scratch / name for name in ("here", "there", "trace"))
+    with loopback(scratch) as (address, processes):
+        before = [sum(process.cpu_times()[:2]) for process in processes]
+        own = unsupnlp("align", pairs, "--scheduler", address, "--trace", trace, "-o", there).cpu
+        after = [sum(process.cpu_times()[:2]) for process in processes]
+    scheduler, *workers = map(operator.sub, after, before)
+    costs = {"The command": own, "The scheduler": scheduler, "The two workers": sum(workers)}
+    print_table(
+        ["Process", "CPU", "Share"],
+        ([name, f"{cpu:.1f} s", f"{cpu / sum(costs.values()):.1%}"] for name, cpu in costs.items()),
+    )
     rows = (
         [
-            f"`{r['stage']}` {r['iteration']}",
-            f"{r['seconds']:.0f}",
-            *(f"{r[way] / 1e6:,.0f} MB" for way in ("sent", "received")),
+            f"`{record['stage']}` {record['iteration']}",
+            *(f"{record[way] / 1e6:,.0f} MB" for way in ("sent", "received")),
         ]
-        for r in records
+        for record in read_trace(trace)
     )
-    print_table(header, rows)
-    print(f"\nThe command itself took {cost.cpu:.0f} s of CPU, and {cost.wall:.0f} s in all")
+    print_table(["Iteration", "Sent", "Received"], rows)
+    local = unsupnlp("align", pairs, "-o", here)
+    same = "the same" if digest(here) == digest(there) else "OTHER"
+    print(
+        f"\nA local run takes {local.cpu:.0f} s of CPU and {local.megabytes:.0f} MB: {same} bytes"
+    )
 
 
 if __name__ == "__main__":
-    main(__doc__, [kills, interrupts, training, memory, loading, cluster])
+    main(__doc__, [kills, interrupts, training, memory, loading, threads, cluster])

@@ -127,7 +127,7 @@ def _with_spans(
         raise OptionError(f"{option('aligner')} has no meaning with {option('links')}")
     job.check({"data": data, "target": target, "aligner": aligner, "links": links})
     job = job.replaced(trains=aligner is None and links is None)
-    reader = job.pairs(data, target, replay=job.trains)
+    reader = job.pairs(data, target, replay=aligner is None)
     given = None if links is None else LinkReader(links, job.encoding)
     loaded = aligner if isinstance(aligner, Aligner | None) else Aligner.load(aligner)
     if loaded is None:

@@ -113,6 +113,10 @@ class Column:
 
     def compacted(self) -> "Column":
         """The same values, with none of the bytes around them."""
+        starts, ends = self.spans.T
+        spans_all = len(self) and starts[0] == 0 and ends[-1] == len(self.data)
+        if spans_all and (starts[1:] == ends[:-1]).all():
+            return self
         return Column.joined([self], "")
 
     def at(self, index: int) -> str:

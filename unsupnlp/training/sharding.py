@@ -15,7 +15,7 @@ Adder = Callable[[list[Any]], Any]
 FAN_IN = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Place:
     """A shard that has not been loaded, and may be on another machine."""
 
