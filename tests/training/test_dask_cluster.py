@@ -10,9 +10,11 @@ import pytest
 from support import BITEXT, ROOT, SAMPLE, SAVED, TREES, json_lines, run, spawn, write
 from tiny_encoder import write_encoder
 
+from unsupnlp import Aligner
+from unsupnlp.alignment.bitext import Bitext
 from unsupnlp.errors import InputError
 from unsupnlp.spool import Shelf
-from unsupnlp.training import Workers
+from unsupnlp.training import Place, Rows, Workers
 
 QUIET = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
@@ -81,6 +83,19 @@ def test_shards_are_sent_once_and_both_workers_work(cluster):
     assert {pid for pid, _ in first} == {worker.pid for worker in cluster.workers}
 
 
+def test_sums_are_made_there_in_the_tree_of_a_local_run(cluster):
+    shelf = Shelf(range(20))
+
+    def summed(workers):
+        kept = workers.kept(lambda number: bytes([number]) * 100_000, shelf)
+        rows = Rows([["first", Place(kept, n), Place(shelf, n)] for n in range(20)])
+        return workers.summed(lambda row: (row[1][0], row[0] * row[2]), [tuple, "".join], rows)
+
+    with Workers(1, cluster.address) as workers:
+        assert summed(workers) == summed(Workers(1))
+        assert max(workers.traffic.values()) < 10_000
+
+
 def test_a_transfer_may_outlast_many_polls(cluster, monkeypatch):
     monkeypatch.setattr("unsupnlp.training.dask_cluster._POLLING_SECONDS", 0.002)
     with Workers(1, cluster.address) as workers:
@@ -122,6 +137,50 @@ def test_training_gives_the_bytes_of_a_local_run(command, cluster, tmp_path):
     assert cluster.tasks_so_far() > tasks
 
 
+@pytest.fixture
+def small_blocks(monkeypatch):
+    for name in ("_BLOCK_BYTES", "_PIECE_BYTES"):
+        monkeypatch.setattr(f"unsupnlp.formats.lines.{name}", 1000)
+    monkeypatch.setattr("unsupnlp.alignment.reading._MANY_BLOCKS", 2)
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_raw_text_is_split_aligned_and_written_there(cluster, tmp_path):
+    pairs = [line.replace(" .", ".").split(" ||| ") for line in BITEXT.read_text().splitlines()]
+    sides = [write(tmp_path, f"side{n}", "".join(f"{x[n]}\n" for x in pairs)) for n in (0, 1)]
+    terms = write(tmp_path, "terms", "potato\tpomme de terre\n")
+    files = [tmp_path / name for name in ("model", "scores", "words", "updated")]
+    model, scores, words, updated = files
+    first = *sides, "--tokenize", "--glossary", terms, "--save", model, "--iterations", 1
+    first += "--to", "jsonl", "--scores", scores, "--words", words
+    second = BITEXT, "--load", model, "--update", "--save", updated, "--to", "naacl"
+
+    def results(*where):
+        outputs = [run("align", *line, *where).stdout for line in (first, second)]
+        return outputs, [file.read_bytes() for file in files]
+
+    assert results("--scheduler", cluster.address) == results()
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("options", [[], ["--load", SAVED / "aligner-2.npz"]])
+def test_a_worker_names_the_line_that_is_no_pair(options, cluster, tmp_path):
+    path = write(tmp_path, "pairs", "the door ||| la porte\n" * 150 + "a door\n")
+    errors = run("align", path, *options, "--scheduler", cluster.address, status=1).stderr
+    assert f"{path}:151: a pair needs one" in errors
+
+
+def test_what_comes_back_does_not_grow_with_the_shards(cluster, tmp_path, monkeypatch):
+    def received(shards):
+        monkeypatch.setattr("unsupnlp.alignment.bitext._SHARDS", shards)
+        monkeypatch.setattr("unsupnlp.alignment.bitext._SHARD_CELLS", (1, 1 << 22))
+        options = {"schedule": "hmm:1", "trace": tmp_path / "trace"}
+        Aligner.train(BITEXT, scheduler=cluster.address, **options)
+        return json_lines(tmp_path / "trace")[-1]["received"]
+
+    assert received(20) < 1.05 * received(1)
+
+
 def test_an_encoder_reads_there(cluster, tmp_path):
     encoder, model = write_encoder(tmp_path / "encoder"), tmp_path / "model"
     local = run("align", BITEXT, "--encoder", encoder, "--save", model).stdout, model.read_bytes()
@@ -151,6 +210,31 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     assert (output.decode(), errors) == (run(*command).stdout, b"")
     sent = [record["sent"] for record in json_lines(trace)[4:]]
     assert max(sent) > 1.3 * sent[-1]  # its shards went out again
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("moment", ["reading", "numbering", "writing"])
+def test_a_worker_may_die_outside_the_iterations(moment, cluster, tmp_path, monkeypatch):
+    lines, victim = BITEXT.read_text().splitlines(), cluster.workers[0]
+    Aligner.train(lines, iterations=1, output=tmp_path / "here")
+
+    def kill_at(now):
+        if now == moment:
+            victim.kill()
+            victim.wait()
+
+    def coming():
+        yield from lines[:-20]
+        kill_at("reading")
+        yield from lines[-20:]
+
+    cut = Bitext._cut
+    monkeypatch.setattr(Bitext, "_cut", lambda *given: kill_at("numbering") or cut(*given))
+    monkeypatch.setattr(Aligner, "save", lambda *_: kill_at("writing"))
+    files = {"output": tmp_path / "there", "save": tmp_path / "model"}
+    Aligner.train(coming(), iterations=1, scheduler=cluster.address, **files)
+    assert victim.poll() is not None
+    assert (tmp_path / "there").read_bytes() == (tmp_path / "here").read_bytes()
 
 
 def test_a_lost_scheduler_gives_one_line(tmp_path):

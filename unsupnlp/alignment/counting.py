@@ -119,7 +119,7 @@ class _Weighings:
         return self.evidence.on(self.bitext.spelled(index))
 
 
-class Counter:
+class BitextCounter:
     """Counts a bitext under any model. A cluster keeps all that does not change."""
 
     def __init__(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import Counter
+from unsupnlp.alignment.counting import BitextCounter
 from unsupnlp.alignment.encoding import read
 from unsupnlp.alignment.evidence import Evidence
 from unsupnlp.alignment.glossary import NO_GLOSSARY, Glossary
@@ -116,7 +116,7 @@ def learn(
     models = [model for model, _, _ in stages]
     back_off = back_off_for(bitext.vocabularies)
     translations = direction.translations(bitext.vocabularies, options.textbook, back_off)
-    counter = Counter(bitext, translations, glossary, evidence)
+    counter = BitextCounter(bitext, translations, glossary, evidence)
     ladder = [
         Rung(AlignmentStage(model, counter, is_last=model == models[-1]), count, exact)
         for model, count, exact in stages

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment import direction
-from unsupnlp.alignment.counting import Counter, Total, log_likelihood
+from unsupnlp.alignment.counting import BitextCounter, Total, log_likelihood
 from unsupnlp.alignment.fertility import WORD_CLASSES, FertilityModel, Model4
 from unsupnlp.alignment.models import Setting
 from unsupnlp.alignment.options import STARTS
@@ -23,7 +23,7 @@ _TOKENS_FOR_CLASSES = 2_000_000
 class AlignmentStage(Stage[AlignmentState, AlignmentState]):
     travels = False
 
-    def __init__(self, name: str, counter: Counter, is_last: bool) -> None:
+    def __init__(self, name: str, counter: BitextCounter, is_last: bool) -> None:
         self.name = name
         self._bitext = bitext = counter.bitext
         self._options = bitext.options

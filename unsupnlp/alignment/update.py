@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from unsupnlp.alignment import direction
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.counting import Counter, log_likelihood
+from unsupnlp.alignment.counting import BitextCounter, log_likelihood
 from unsupnlp.alignment.encoding import read
 from unsupnlp.alignment.parameters import AlignmentState, Level, Parameters, Table
 from unsupnlp.alignment.seen import Seen
@@ -66,7 +66,7 @@ def update(
     loaded = None if run.checkpoint is None else _digest(old)
     identity = identity_of(options, text=bitext.digest(), load=loaded, encoder=encoder)
     stages = _plan(old, grown, options.iterations)
-    counter = Counter(bitext, both, grown.glossary, grown.evidence)
+    counter = BitextCounter(bitext, both, grown.glossary, grown.evidence)
     ladder = [Rung(UpdateStage(name, grown, counter), count, exact=True) for name, count in stages]
     return aligner(climb(ladder, run, identity, evaluate, bitext.workers))
 
@@ -103,7 +103,7 @@ class UpdateStage(Stage[AlignmentState, AlignmentState]):
 
     travels = False
 
-    def __init__(self, name: str, old: Aligner, counter: Counter) -> None:
+    def __init__(self, name: str, old: Aligner, counter: BitextCounter) -> None:
         self.name = name
         self._model = direction.model_named(name, old.textbook)
         self._counter = counter

@@ -67,6 +67,7 @@ class _Task:
     """A node whose value is wanted here."""
 
     node: Node
+    future: Any = None
     fetched: Future[Box] | None = None
     worker: str | None = None
     needs: list[Any] = field(default_factory=list)
@@ -208,9 +209,12 @@ class DaskCluster:
         idlest = min(threads, key=lambda worker: self._tasks[worker] / threads[worker])
         slots = [worker for worker, count in threads.items() for _ in range(count)]
         self._note(task, worker := task.node.home_among(threads) or idlest)
-        task.needs = []
+        if task.future is not None:
+            task.future.release()  # or what is left of the last try would run on
+        task.future, task.needs = None, []
         try:
-            task.fetched = _fetching(self._placed(task.node, worker, slots, task.needs))
+            task.future = self._placed(task.node, worker, slots, task.needs)
+            task.fetched = _fetching(task.future)
         except _LOSSES:
             task.fetched = None
             self._find_workers()
