@@ -98,8 +98,9 @@ def samplers(arguments: Namespace, scratch: Path) -> None:
 
 def sizes(arguments: Namespace, scratch: Path) -> None:
     corpora = [arguments.data / "ud" / f"{language}.conllu" for language in LANGUAGES]
-    fine = accuracy(corpora[0], scratch, "--tags", 45, column="XPOS")
-    print(f"\n45 tags on en, against XPOS: {shown(fine)}")
+    for start in ("merge", "lexicon"):
+        fine = accuracy(corpora[0], scratch, "--tags", 45, "--init", start, column="XPOS")
+        print(f"\n45 tags on en from {start}, against XPOS: {shown(fine)}")
 
     def cell(corpus: Path, tags: str) -> str:
         model, output = scratch / "model.npz", scratch / "tags.conllu"
@@ -111,11 +112,6 @@ def sizes(arguments: Namespace, scratch: Path) -> None:
 
     rows = ([f"`{tags}`", *(cell(c, tags) for c in corpora)] for tags in ("auto", "10,17,30,45"))
     print_table(["`--tags`", *LANGUAGES], rows)
-
-
-def _words_and_upos(path: Path) -> list[tuple[str, str]]:
-    sentences = SentenceReader(str(path))
-    return [pair for s in sentences for pair in zip(s.words, s.columns["UPOS"], strict=True)]
 
 
 def hmmlearn_iteration(path: Path, tags: int) -> float:

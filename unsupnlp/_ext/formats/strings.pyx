@@ -82,16 +82,22 @@ def equal(Text data, Spans spans, Text other_data, Spans other_spans):
     require(spans.shape[0] == other_spans.shape[0])
     result = np.empty(spans.shape[0], np.uint8)
     cdef uint8_t[::1] same = result
-    cdef Py_ssize_t index, start, other, length
+    cdef Py_ssize_t index, start, other, length, other_length
     with nogil:
         for index in range(spans.shape[0]):
             start, other = spans[index, 0], other_spans[index, 0]
             length = spans[index, 1] - start
-            same[index] = length == other_spans[index, 1] - other and not memcmp(
-                bytes_at(data, start, start + length),
-                bytes_at(other_data, other, other + length),
-                length,
+            other_length = other_spans[index, 1] - other
+            same[index] = (length == other_length) & (
+                eight_bytes(data, start, start + length)
+                == eight_bytes(other_data, other, other + other_length)
             )
+            if (length > 8) & same[index]:
+                same[index] = not memcmp(
+                    bytes_at(data, start, start + length),
+                    bytes_at(other_data, other, other + length),
+                    length,
+                )
     return result.view(bool)
 
 
@@ -172,6 +178,18 @@ cdef class Numbering:
                 start, end = spans[index, 0], spans[index, 1]
                 slot = self.find(data, start, end)
                 numbers[index] = (slot.number or self.add(data, start, end)) - 1
+        return result
+
+    def known(self, column):
+        """As `number`, with -1 for a new value. It changes nothing, so any thread may call it."""
+        cdef Text data = column.data
+        cdef Spans spans = column.spans
+        result = np.empty(spans.shape[0], np.int32)
+        cdef int32_t[::1] numbers = result
+        cdef Py_ssize_t index
+        with nogil:
+            for index in range(spans.shape[0]):
+                numbers[index] = self.find(data, spans[index, 0], spans[index, 1]).number - 1
         return result
 
     cdef inline Slot *find(self, Text data, Py_ssize_t start, Py_ssize_t end) noexcept nogil:

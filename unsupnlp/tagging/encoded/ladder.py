@@ -1,12 +1,11 @@
 """The ladder above a tagger that has learned from text alone, and the tagger that it ends in."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unsupnlp.corpus import Corpus
 from unsupnlp.encoder import Encoder
@@ -31,11 +30,10 @@ from unsupnlp.tagging.induced import InducedTagger
 from unsupnlp.tagging.options import ENCODER_PART, Options
 from unsupnlp.tagging.sample import spread_sample
 from unsupnlp.tagging.spelling import fold_case
+from unsupnlp.tagging.states import Score
 from unsupnlp.tagging.text import Text
 from unsupnlp.tagging.token_start import as_base, spelling_beliefs
 from unsupnlp.training import Measures, Run, Rung, Step, climb, identity_of
-
-Score = Callable[[NDArray[np.uint16]], Measures]
 
 _MOST_WORDS = 100_000
 _WORDS_WITHOUT_MORE_TEXT = 20_000  # a shorter INPUT is filled up from the unlabelled text
@@ -44,6 +42,7 @@ _STATE_ITERATIONS = 10
 _VECTOR_ITERATIONS = 15
 _VECTOR_POWER = 0.4  # a vector knows its word and its neighbours, which the HMM counts too
 _PSEUDO_EMISSIONS = 0.01
+_MOST_PSEUDO_EMISSIONS = 0.25  # or `show` would list words that a tag never had
 
 
 @dataclass(frozen=True)
@@ -112,6 +111,7 @@ def _fitted(
     """A word's counts stand in for its mean vector, so a token needs only its own."""
     text, emissions = sample.text, state.emissions.astype(np.float32)
     base = as_base(spelling_beliefs(text, emissions, with_own_tags=False))
+    base = base.clip(max=_MOST_PSEUDO_EMISSIONS / _PSEUDO_EMISSIONS)
     betas = np.full(text.tags, _PSEUDO_EMISSIONS)
     counts = Counts(text, state.transitions, emissions, base, PSEUDO_TRANSITIONS, betas)
     hmm = fitted_tagger(counts, counts.smoothed(step)[0], options)
