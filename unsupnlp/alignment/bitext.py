@@ -13,7 +13,6 @@ from unsupnlp.alignment.numbering import (
     Numbered,
     NumberedBlock,
     Sizes,
-    Spellings,
     Tally,
     numbered,
     shard_of,
@@ -25,7 +24,6 @@ from unsupnlp.alignment.seen import Seen
 from unsupnlp.alignment.sides import Batch, Side
 from unsupnlp.alignment.vocabulary import Vocabulary
 from unsupnlp.errors import InputError
-from unsupnlp.formats.columns import Column
 from unsupnlp.formats.pair_blocks import Pairs
 from unsupnlp.spool import Shards, Shelf
 from unsupnlp.training import Place, Rows, Workers
@@ -67,11 +65,9 @@ class Bitext:
         self.vocabularies: list[Vocabulary] = []
         self.log_background = 0.0
         """The log-probability of both sides' words, each by itself."""
-        spellings = [
+        for side, tally in enumerate(tallies):
             self._add_vocabulary(tally, known[side] if known else None)
-            for side, tally in enumerate(tallies)
-        ]
-        self.shards = workers.kept(shard_of, self._cut(numbered_blocks), spellings)
+        self.shards = workers.kept(shard_of, self._cut(numbered_blocks), self.vocabularies)
         seen, digest = workers.summed(
             _known_by, (Seen.added, _hashed), self.shards, self.vocabularies
         )
@@ -106,18 +102,16 @@ class Bitext:
         """A shard's pairs as the text has them."""
         return self.shards[shard].spelled(self.vocabularies)
 
-    def _add_vocabulary(self, tally: Tally, known: Vocabulary | None) -> Spellings:
+    def _add_vocabulary(self, tally: Tally, known: Vocabulary | None) -> None:
         """Make the next side's vocabulary."""
         own = tally.spellings.strings()
         if known is None:
             vocabulary = Vocabulary.of(own, tally.counts, fold=not self.options.textbook)
         else:
             vocabulary = known.extended(own, tally.counts)
-        spellings = Spellings(Column.of(vocabulary.spellings))
-        words = vocabulary.spelling_words[spellings.numbers_of(tally.spellings)]
+        words = vocabulary.spelling_words[vocabulary.places_of(tally.spellings)]
         self.log_background += float((tally.counts * np.log(vocabulary.background[0][words])).sum())
         self.vocabularies.append(vocabulary)
-        return spellings
 
     def _cut(self, blocks: Shards[NumberedBlock]) -> Rows:
         """For `shard_of`: ranges of equally many possible links, and none with no pair."""

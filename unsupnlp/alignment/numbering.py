@@ -6,7 +6,6 @@ at places that follow from the pairs alone, and get the numbers of those spellin
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -130,27 +129,7 @@ def tallied(block: NumberedBlock) -> list[Tally | Sizes]:
 TALLY_ADDERS = Tally.added, Tally.added, Sizes.added
 
 
-@dataclass(frozen=True, eq=False)
-class Spellings:
-    """A vocabulary's spellings, for kernels to look up. Any thread may do that."""
-
-    column: Column
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Spellings, (self.column,)
-
-    @cached_property
-    def _numbering(self) -> Numbering:
-        numbering = Numbering()
-        numbering.number(self.column)
-        return numbering
-
-    def numbers_of(self, known: Column) -> Numbers:
-        """All must be among the spellings, so that the numbering is only read."""
-        return self._numbering.number(known)
-
-
-def shard_of(row: list[Any], spellings: Sequence[Spellings]) -> Numbered:
+def shard_of(row: list[Any], vocabularies: Sequence[Vocabulary]) -> Numbered:
     """A `row` has a range of possible links, and the blocks among whose own it counts.
 
     The shard has the pairs whose last possible link is in that range.
@@ -163,7 +142,7 @@ def shard_of(row: list[Any], spellings: Sequence[Spellings]) -> Numbered:
         first, last = np.searchsorted(own.prod(axis=0).cumsum(), [start, stop], "right")
         lengths.append(own[:, first:last])
         for side, parts in enumerate(tokens):
-            numbers = spellings[side].numbers_of(block.tallies[side].spellings)
+            numbers = vocabularies[side].places_of(block.tallies[side].spellings)
             span = slice(own[side, :first].sum(), own[side, :last].sum())
             parts.append(numbers.take(block.pairs.tokens[side][span]))
         (cells,) = block.sizes.cells

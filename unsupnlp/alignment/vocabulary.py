@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.terms import word_keys
 from unsupnlp._ext.alignment.translation import WORD, letter_pairs
+from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.corpus import lower_case, normal_form
+from unsupnlp.formats.columns import Column
 from unsupnlp.formats.splitting import KnownWords
 
 PREFIX_LENGTHS = (5, 3)
@@ -99,7 +101,7 @@ class Vocabulary:
 
     def __getstate__(self) -> dict[str, Any]:
         """For a cluster. What it has cached of strings is slow to send, and seldom needed there."""
-        slow = "_keys", "_numbers", "_spelling_numbers", "known_words"
+        slow = "_keys", "_numbers", "_spelling_numbers", "_numbering", "known_words"
         return {name: value for name, value in vars(self).items() if name not in slow}
 
     @cached_property
@@ -148,6 +150,16 @@ class Vocabulary:
     def _spelling_numbers(self) -> dict[str, int]:
         return dict(zip(self.spellings, self.spelling_words.tolist(), strict=True))
 
+    @cached_property
+    def _numbering(self) -> Numbering:
+        numbering = Numbering()
+        numbering.number(Column.of(self.spellings))
+        return numbering
+
+    def places_of(self, spellings: Column) -> NDArray[np.int32]:
+        """Each one's place among the text's own spellings, or -1."""
+        return self._numbering.known(spellings)
+
     def knows(self, word: str) -> bool:
         """Whether the training text had this word, as the model spells it."""
         return word in self._numbers[0]
@@ -171,8 +183,9 @@ class Vocabulary:
 
     def look_up(self, spellings: Sequence[str]) -> NDArray[Any]:
         """Records for any words, seen or not."""
-        numbers = np.fromiter(map(self._spelling_numbers.get, spellings, itertools.repeat(-1)), int)
-        for index in np.flatnonzero(numbers < 0).tolist():
+        places = self.places_of(Column.of(spellings))
+        numbers = self.spelling_words[places]
+        for index in np.flatnonzero(places < 0).tolist():
             numbers[index] = self.number_of(spellings[index])
         records = self.records.take(numbers, mode="clip")
         if unseen := np.flatnonzero(numbers == len(self.words)).tolist():
