@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import lzma
-import operator
 import random
 import signal
 import subprocess
@@ -14,10 +13,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
 from harness import UNSUPNLP, brown_text, in_turn, main, print_table, read_trace, unsupnlp
 
 KILLS = 20
+FEW = 100_000
+IDLE_SECONDS = 20
 
 
 def start(*arguments: object) -> subprocess.Popen:
@@ -156,11 +158,11 @@ def loading(arguments: Namespace, scratch: Path) -> None:
 
 
 def threads(arguments: Namespace, scratch: Path) -> None:
-    line = "align", hansards(arguments, scratch / "pairs", 100_000), "-o", scratch / "out"
+    line = "align", hansards(arguments, scratch / "pairs", FEW), "-o", scratch / "out"
     one, two = in_turn(
         *(lambda n=n: unsupnlp(*line, "--threads", n).wall for n in (1, 2)), rounds=7
     )
-    print(f"\n100,000 pairs: one thread takes {one:.2f} s, and two {two:.2f} s: {one / two:.2f}")
+    print(f"\n{FEW:,} pairs: one thread takes {one:.2f} s, and two {two:.2f} s: {one / two:.2f}")
 
 
 @contextmanager
@@ -190,17 +192,33 @@ def loopback(scratch: Path) -> Iterator[tuple[str, list[psutil.Process]]]:
 
 
 def cluster(arguments: Namespace, scratch: Path) -> None:
-    pairs = hansards(arguments, scratch / "pairs")
+    few, pairs = hansards(arguments, scratch / "few", FEW), hansards(arguments, scratch / "pairs")
     here, there, trace = (scratch / name for name in ("here", "there", "trace"))
     with loopback(scratch) as (address, processes):
-        before = [sum(process.cpu_times()[:2]) for process in processes]
-        own = unsupnlp("align", pairs, "--scheduler", address, "--trace", trace, "-o", there).cpu
-        after = [sum(process.cpu_times()[:2]) for process in processes]
-    scheduler, *workers = map(operator.sub, after, before)
-    costs = {"The command": own, "The scheduler": scheduler, "The two workers": sum(workers)}
+
+        def used() -> np.ndarray:
+            scheduler, *workers = (sum(process.cpu_times()[:2]) for process in processes)
+            return np.array([0, scheduler, sum(workers)])
+
+        def costs(path: Path) -> tuple[np.ndarray, np.ndarray]:
+            """The CPU of the command, the scheduler and the workers; and that less their idling."""
+            before = used()
+            own = unsupnlp("align", path, "--scheduler", address, "--trace", trace, "-o", there)
+            cpu = used() - before + [own.cpu, 0, 0]
+            return cpu, cpu - idling * own.wall
+
+        start = used()
+        time.sleep(IDLE_SECONDS)
+        idling = (used() - start) / IDLE_SECONDS
+        (_, least), (whole, most) = costs(few), costs(pairs)
+    millions = (there.read_bytes().count(b"\n") - FEW) / 1e6
+    names = "The command", "The scheduler", "The two workers"
     print_table(
-        ["Process", "CPU", "Share"],
-        ([name, f"{cpu:.1f} s", f"{cpu / sum(costs.values()):.1%}"] for name, cpu in costs.items()),
+        ["Process", "CPU", "Share", "For each further million pairs"],
+        (
+            [name, f"{cpu:.1f} s", f"{cpu / whole.sum():.1%}", f"{more / millions:.1f} s"]
+            for name, cpu, more in zip(names, whole, most - least, strict=True)
+        ),
     )
     rows = (
         [

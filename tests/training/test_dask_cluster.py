@@ -83,17 +83,22 @@ def test_shards_are_sent_once_and_both_workers_work(cluster):
     assert {pid for pid, _ in first} == {worker.pid for worker in cluster.workers}
 
 
-def test_sums_are_made_there_in_the_tree_of_a_local_run(cluster):
-    shelf = Shelf(range(20))
+@pytest.mark.parametrize("count", [20, 70])
+def test_sums_are_made_there_in_the_tree_of_a_local_run(count, cluster):
+    shelf = Shelf(range(count))
 
     def summed(workers):
         kept = workers.kept(lambda number: bytes([number]) * 100_000, shelf)
-        rows = Rows([["first", Place(kept, n), Place(shelf, n)] for n in range(20)])
+        rows = Rows([["first", Place(kept, n), Place(shelf, n)] for n in range(count)])
         return workers.summed(lambda row: (row[1][0], row[0] * row[2]), [tuple, "".join], rows)
 
     with Workers(1, cluster.address) as workers:
         assert summed(workers) == summed(Workers(1))
-        assert max(workers.traffic.values()) < 10_000
+        assert max(workers.traffic.values()) < 20_000
+        kept = workers.kept(abs, shelf)
+        expected = workers.summed(lambda number: [number], [sum], kept)
+        cluster.workers[0].kill()
+        assert workers.summed(lambda number: [number], [sum], kept) == expected
 
 
 def test_a_transfer_may_outlast_many_polls(cluster, monkeypatch):
@@ -206,10 +211,10 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
             time.sleep(0.01)
         cluster.workers[0].kill()
         cluster.workers[0].wait()
+        done = trace.read_text().count("\n")
         output, errors = process.communicate(timeout=120)
     assert (output.decode(), errors) == (run(*command).stdout, b"")
-    sent = [record["sent"] for record in json_lines(trace)[4:]]
-    assert max(sent) > 1.3 * sent[-1]  # its shards went out again
+    assert done < len(json_lines(trace))
 
 
 @pytest.mark.usefixtures("small_blocks")

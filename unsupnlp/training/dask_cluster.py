@@ -20,10 +20,11 @@ from typing import Any
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.spool import Shards
 from unsupnlp.training.build import build
-from unsupnlp.training.sharding import Adder, Place, Rows, tree_of
+from unsupnlp.training.sharding import FAN_IN, Adder, Place, Rows, tree_of
 
 try:
     import distributed
+    from dask.task_spec import Task
 
     from unsupnlp.training.dask_nodes import KeptShards, Node, in_runs, is_sound
     from unsupnlp.training.dask_tasks import Box, add_each, other_build, run
@@ -147,8 +148,17 @@ class DaskCluster:
     ) -> list[Any]:
         adding = self._function(add_each), Node.of(adders)
         leaves = in_runs(self._calls(function, shards, shared))
-        root = tree_of(leaves, lambda nodes: Node(inputs=[*adding, *nodes], is_list=True))
-        (sums,) = self.results([root])
+        self._find_workers()
+        are_many = len(leaves) >= FAN_IN * _TASKS_AHEAD_PER_THREAD * sum(self._threads.values())
+
+        def join(nodes: list[Node]) -> Node:
+            # Each task costs the scheduler time, so one task does a run of shards, and its sum.
+            if are_many and all(node.place for node in nodes):
+                for node in nodes:
+                    node.is_inline = True
+            return Node(inputs=[*adding, *nodes], is_list=True)
+
+        (sums,) = self.results([tree_of(leaves, join)])
         return list(sums)
 
     def _calls(
@@ -241,16 +251,23 @@ class DaskCluster:
     def _made(self, node: Node, worker: str, slots: list[str], needs: list[Any]) -> Any:
         node.home = worker
         if node.load is not None:
-            box = Box(node.load())
-            with self._lock:
-                self.sent += len(box.data)
-            return self._client.scatter(box, workers=[worker], hash=False, timeout=_POLLING_SECONDS)
+            return self._sent_to(worker, Box(node.load()))
         inputs = [
             self._placed(each, worker, slots, needs) if isinstance(each, Node) else each
             for each in node.inputs
         ]
+        if node.is_inline:
+            return Task(None, run, build(), node.is_list, *inputs)
         where = {"workers": [worker], "allow_other_workers": True}
         return self._client.submit(run, build(), node.is_list, *inputs, pure=False, **where)
+
+    def _sent_to(self, worker: str, box: Box) -> Any:
+        with self._lock:
+            self.sent += len(box.data)
+        try:
+            return self._client.scatter(box, workers=[worker], hash=False, timeout=_POLLING_SECONDS)
+        except KeyError as error:  # the scheduler's, for a worker that it no longer has
+            raise ConnectionError(worker) from error
 
     def _find_workers(self) -> None:
         said = False

@@ -22,6 +22,8 @@ class Node:
     inputs: Sequence["Node | Box"] = ()
     """The function, what it shares with other shards, and the items of its own shard."""
     is_list: bool = False
+    is_inline: bool = False
+    """Whether it is computed inside the task that needs it, and is no task of its own."""
     place: tuple[int, int] | None = None
     """Its index among the nodes of `in_runs`, and their number."""
     stays: bool = False
