@@ -43,7 +43,15 @@ def _added(builder_of: Callable[[], Builder], parts: list[ShardCounts]) -> Shard
     }
     nulls = _added_rows([part.nulls for part in parts])
     ratio = sum(part.log_likelihood_ratio for part in parts)
-    return ShardCounts(table, nulls, model_counts, ratio, builder.totals)
+    return ShardCounts(table, nulls, _halved(model_counts), ratio, builder.totals)
+
+
+def _halved(counts: PartialCounts) -> PartialCounts:
+    """Counts by word are large, so they wait and travel in single precision, as tables do."""
+    return {
+        name: (rows, own if rows is ... else own.astype(np.float32))
+        for name, (rows, own) in counts.items()
+    }
 
 
 def _added_rows(parts: list[SomeRows]) -> SomeRows:
@@ -159,5 +167,6 @@ def _count(
         source, target = sides[d], sides[1 - d]
         ratios, counts = expectations[d]
         table, nulls = translation.count(grids[d], source, target)
-        found.append(ShardCounts(table, (target.numbers, nulls), counts, float(ratios.sum())))
+        ratio = float(ratios.sum())
+        found.append(ShardCounts(table, (target.numbers, nulls), _halved(counts), ratio))
     return found
