@@ -98,14 +98,24 @@ def kneser_ney(arguments: Namespace, scratch: Path) -> None:
         peer = lmplz, "-o", order, "--vocab_estimate", len(set(words)), *files
         memory = min(LMPLZ_MEMORY, key=lambda size: measure(*peer, "-S", size).cpu)
         options = "--order", order, "--model", "kneser-ney", "--arpa", arpa
-        ours, theirs = in_turn(
+        *ours, theirs = in_turn(
             lambda: unsupnlp("lm", texts[name], *options).cpu,
+            lambda: unsupnlp("lm", texts[name], *options, "--no-tokenize").cpu,
             lambda: measure(*peer, "-S", memory).cpu,
         )
-        times = f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.2f}"
-        return [name, f"{len(words):,}", order, *times]
+        times = [text for own in ours for text in (f"{own:.2f} s", f"{theirs / own:.2f}")]
+        return [name, f"{len(words):,}", order, f"{theirs:.2f} s", *times]
 
-    header = ["Text", "Words", "Order", "`kneser-ney`", "`lmplz`", "Ratio"]
+    header = [
+        "Text",
+        "Words",
+        "Order",
+        "`lmplz`",
+        "`kneser-ney`",
+        "Ratio",
+        "`--no-tokenize`",
+        "Ratio",
+    ]
     print_table(header, [row("Brown", 3), row("Brown", 5), row("Hansards", 3)])
 
 
