@@ -222,12 +222,13 @@ cdef inline int list_phrases(Builder self, Py_ssize_t index) except -1 nogil:
 
 
 cdef inline int list_tops(Builder self, Py_ssize_t index) except -1 nogil:
-    cdef Py_ssize_t symbol, rule = self.grammar.first_unary  # these are sorted by parent
+    cdef Py_ssize_t symbol, child, rule = self.grammar.first_unary  # these are sorted by parent
     cdef float share
     for symbol in range(ROOT + 1, self.grammar.symbols):
         share = add_unary(self, index, SAME, symbol, self.tops[index, 0])
         while rule < self.grammar.first_root and self.grammar.parents[rule] == symbol:
-            share += add_unary(self, index, rule, self.grammar.rights[rule], self.tops[index, symbol])
+            child = self.grammar.rights[rule]
+            share += add_unary(self, index, rule, child, self.tops[index, symbol])
             rule += 1
         self.add_item(symbol, NOTHING, min(share, <float> 1))
     return 0

@@ -77,7 +77,7 @@ cdef int __fastcall normalise_rows(
 ) except -1 nogil:
     cdef Py_ssize_t index, k
     cdef float *row
-    cdef vec largest, sums
+    cdef vec largest, odds, sums
     for index in range(scores.shape[0]):
         row, largest, sums = &scores[index, first], splat(-1e30), splat(0)
         for k in range(0, count, 8):
@@ -85,7 +85,8 @@ cdef int __fastcall normalise_rows(
             largest = larger(largest, load(row + k))
         largest = splat(lane_max(largest))
         for k in range(0, count, 8):
-            store(row + k, padded(vec_exp(larger(load(row + k) - largest, splat(-40))), k, count, 0))
+            odds = vec_exp(larger(load(row + k) - largest, splat(-40)))
+            store(row + k, padded(odds, k, count, 0))
             sums = sums + load(row + k)
         sums = splat(1 / lane_sum(sums))
         for k in range(0, count, 8):

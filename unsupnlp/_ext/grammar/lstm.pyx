@@ -129,7 +129,7 @@ cdef int __fastcall go_back(
 ) except -1 nogil:
     cdef Py_ssize_t first, step, row, token, k, size = self.size
     cdef float *gates
-    cdef vec keep, show, half, last_cell, by_output, by_cell, one = splat(1)
+    cdef vec keep, show, half, last_cell, output, by_output, by_cell, one = splat(1)
     for first in range(0, self.lengths.shape[0], 4):
         self.clear()
         for step in range(self.lengths[first] - 1, -1, -1):
@@ -151,7 +151,8 @@ cdef int __fastcall go_back(
                     store(&self.carried[row, k], by_cell * keep)
                     by_cell = by_cell * (one - keep)
                     store(gates + k, by_cell * keep * (last_cell + one - half - half))
-                    store(gates + size + k, by_output * load(&self.output_rows[token, k]) * (one - show))
+                    output = load(&self.output_rows[token, k])
+                    store(gates + size + k, by_output * output * (one - show))
                     store(gates + 2 * size + k, by_cell * (half + half) * (one - half))
                 for k in range(0, 3 * size, 8):
                     store(&self.wide[row, k], load(gates + k))
