@@ -121,8 +121,9 @@ def test_a_saved_model_repeats_training_s_labels_in_any_batch(folder, way):
 
 
 def test_encoding_leaves_no_thread_running():
+    before = set(threading.enumerate())
     applied("induced", "text.txt")
-    assert "tqdm_monitor" not in [thread.name for thread in threading.enumerate()]
+    assert set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -143,6 +144,16 @@ def test_a_model_names_its_encoder(folder, tmp_path, way):
     assert encoder.revision in unsupnlp.load(f"{way}.npz")._repr_html_()
 
 
+@pytest.mark.parametrize("tags", [7, 30])
+def test_a_summary_lists_only_words_that_a_tag_had(tags):
+    tagger = Tagger.train(TEXT, tags=tags, encoder="reader")
+    given = set(zip(np.concatenate(tagger.tag(TEXT)), np.concatenate(TEXT), strict=True))
+    given = {(tag, word.lower()) for tag, word in given}
+    listed = {(row["tag"], word.lower()) for row in tagger.summary() for word in row["words"]}
+    assert len(listed) > 30
+    assert listed - given == set()
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_an_encoder_may_move_but_not_change(folder, tmp_path, way):
     moved = shutil.copytree("reader", tmp_path / "moved")
@@ -153,6 +164,18 @@ def test_an_encoder_may_move_but_not_change(folder, tmp_path, way):
     assert not (tmp_path / "o").exists()
 
 
+def test_project_finds_a_source_model_s_encoder_that_has_moved(tmp_path):
+    pairs = [(words, words) for words in TEXT[:20]]
+    expected = unsupnlp.project(pairs, source="parser.npz", encoder="reader")
+    old = shutil.copytree("reader", tmp_path / "old")
+    unsupnlp.load("parser.npz").with_encoder(old).save(tmp_path / "parser.npz")
+    new = old.rename(tmp_path / "new")
+    with pytest.raises(InputError, match=r"^\S+old: there is no such folder"):
+        unsupnlp.project(pairs, source=tmp_path / "parser.npz")
+    found = unsupnlp.project(pairs, source=tmp_path / "parser.npz", encoder=new)
+    assert [each.columns for each in found] == [each.columns for each in expected]
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_a_damaged_model_is_refused(tmp_path, way):
     kind = unsupnlp.load(f"{way}.npz").kind
@@ -160,6 +183,7 @@ def test_a_damaged_model_is_refused(tmp_path, way):
     not_numbers = np.full_like(file.arrays["encoder axes"], 0xFFFF)
     for header, arrays in [
         (file.header | {"encoder": None}, file.arrays),
+        (file.header | {"encoder": file.header["encoder"] | {"digest": 7}}, file.arrays),
         (file.header, file.arrays | {"encoder axes": not_numbers}),
         (file.header, file.arrays | {"encoder axes": file.arrays["encoder axes"][1:]}),
     ]:
