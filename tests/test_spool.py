@@ -1,3 +1,4 @@
+import functools
 import gc
 import os
 import pickle
@@ -12,12 +13,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import BITEXT, SAMPLE, TREES, run, write
 
-from unsupnlp.alignment import bitext, counting, decoding
+from unsupnlp.alignment import bitext, decoding
 from unsupnlp.corpus import corpus
 from unsupnlp.corpus.histogram import Histogram, places_in
 from unsupnlp.spool import Shelf, Spool, shelf, spool
 
 PARTS = st.lists(st.lists(st.integers(0, 50), max_size=30), max_size=8)
+
+
+def one_after_another(leaves, join):
+    return join([functools.reduce(lambda *both: join(list(both)), leaves)])
 
 
 def shrink(patch):
@@ -130,7 +135,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
         "formats.lines._BLOCK_BYTES",
         "formats.lines._PIECE_BYTES",
         "formats.splitting.surveying._MOST_WAITING_STOPS",
-        "alignment.pairs._SAMPLE_SIZE",
+        "alignment.reading._SAMPLE_SIZE",
         "tagging.text._SHARD_TOKENS",
         "grammar.treebank._SHARD_NODES",
         "topics.priors.PART_TOKENS",
@@ -141,11 +146,11 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
     for module in ("tagging", "dependency", "topics", "language_model"):
         monkeypatch.setattr(f"unsupnlp.{module}.pipeline._BATCH_TOKENS", 500)
     monkeypatch.setattr(decoding, "_BATCH_CELLS", (1 << 13, 1 << 13))
-    monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr("unsupnlp.alignment.seen.SAMPLE_PAIRS", 50)
     monkeypatch.setattr("unsupnlp.grammar.guided.stage._MOST_BATCH_TOKENS", 40)
-    monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)
+    # The sums that wait in a tree grow with the logarithm of the text, which shows at this size.
+    monkeypatch.setattr("unsupnlp.training.workers.tree_of", one_after_another)
 
     def peak(copies):
         path = write(tmp_path, sample.name, sample.read_text() * copies)
