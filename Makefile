@@ -55,4 +55,4 @@ lint: install $(VENV)/tools
 	$(BIN)/lint-imports --no-cache
 
 clean:
-	rm -rf build dist *.egg-info unsupnlp/_ext/*.so unsupnlp/_ext/*/*.so $(VENV)/installed
+	rm -rf build dist *.egg-info unsupnlp/_ext/*.so unsupnlp/_ext/*/*.so unsupnlp/_ext/*/avx2 $(VENV)/installed

@@ -1,6 +1,8 @@
 """Builds the Cython kernels. UNSUPNLP_BOUNDSCHECK=1 makes them check every index."""
 
+import copy
 import os
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +11,18 @@ from setuptools import Extension, setup
 
 CHECKED = os.environ.get("UNSUPNLP_BOUNDSCHECK") == "1"
 # Checked and unchecked builds share no file, so neither is ever taken for the other.
-BUILD = "build/checked" if CHECKED else "build/unchecked"
+BUILD = Path("build/checked" if CHECKED else "build/unchecked")
 KERNELS = Path("unsupnlp/_ext")
+# Cython's code for memory views, compiled once and not into every kernel.
+VIEWS = "unsupnlp._ext._views"
+# One build serves Python 3.11 and every later one.
+STABLE_ABI = ("Py_LIMITED_API", "0x030B0000")
+# What `_ext/shared/processor.pyx` asks the processor for.
+AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2"]
 
-extensions = [
-    Extension(
+
+def kernel(source: Path) -> Extension:
+    return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         depends=[header.as_posix() for header in sorted(KERNELS.rglob("*.h"))],
@@ -21,6 +30,7 @@ extensions = [
         library_dirs=[str(Path(np.__file__).parent / "random" / "lib")],
         libraries=["npyrandom", "m"],
         define_macros=[
+            STABLE_ABI,
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("UNSUPNLP_BOUNDSCHECK", str(int(CHECKED))),
         ],
@@ -31,28 +41,60 @@ extensions = [
             "-fno-wrapv",
             "-Wno-psabi",
         ],
+        py_limited_api=True,
     )
-    for source in sorted(KERNELS.rglob("*.pyx"))
-]
 
-# Cython's code for memory views, compiled once and not into every kernel.
-SHARED = "unsupnlp._ext._views"
-extensions.append(Extension(SHARED, [f"{BUILD}/_views.c"], extra_compile_args=["-O2", "-g0"]))
-os.makedirs(BUILD, exist_ok=True)
+
+def has_vector_code(extension: Extension) -> bool:
+    return '#include "simd.h"' in Path(extension.sources[0]).read_text("utf-8")
+
+
+def for_avx2(extension: Extension) -> Extension:
+    """The same kernel for newer processors, in a folder `avx2` beside it (see _ext/__init__.py)."""
+    *package, name = extension.name.split(".")
+    source = Path(extension.sources[0])
+    # Each object file is named after its source, so this one needs a source of its own.
+    wrapper = source.with_suffix(".avx2.c")
+    if not wrapper.exists():
+        wrapper.write_text(f'#include "{source.name}"\n')
+    Path(*package, "avx2").mkdir(exist_ok=True)  # for a build in place
+    twin = copy.copy(extension)
+    twin.name, twin.sources = ".".join([*package, "avx2", name]), [wrapper.as_posix()]
+    twin.depends = [*extension.depends, source.as_posix()]
+    twin.extra_compile_args = [*extension.extra_compile_args, *AVX2_FLAGS]
+    return twin
+
+
+BUILD.mkdir(parents=True, exist_ok=True)
+views = Extension(
+    VIEWS,
+    [f"{BUILD}/_views.c"],
+    define_macros=[STABLE_ABI],
+    extra_compile_args=["-O2", "-g0"],
+    py_limited_api=True,
+)
+extensions = cythonize(
+    [*map(kernel, sorted(KERNELS.rglob("*.pyx"))), views],
+    shared_utility_qualified_name=VIEWS,
+    build_dir=str(BUILD),
+    compiler_directives={
+        "language_level": 3,
+        "boundscheck": CHECKED,
+        "initializedcheck": CHECKED,
+        "wraparound": False,
+        "cdivision": True,
+        "show_performance_hints": not CHECKED,
+    },
+)
+# The checked build has only the plain copies, so that those are tested too.
+if sysconfig.get_platform().endswith("x86_64") and not CHECKED:
+    extensions += [for_avx2(extension) for extension in extensions if has_vector_code(extension)]
 
 setup(
-    ext_modules=cythonize(
-        extensions,
-        shared_utility_qualified_name=SHARED,
-        build_dir=BUILD,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": CHECKED,
-            "initializedcheck": CHECKED,
-            "wraparound": False,
-            "cdivision": True,
-            "show_performance_hints": not CHECKED,
-        },
-    ),
-    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
+    ext_modules=extensions,
+    options={
+        "build": {"build_base": str(BUILD)},
+        "build_ext": {"parallel": os.cpu_count()},
+        "bdist_wheel": {"py_limited_api": "cp311"},
+    },
 )

@@ -1,1 +1,5 @@
 """Kernels of the aligner."""
+
+from unsupnlp._ext import fastest_first
+
+__path__ = fastest_first(__path__)

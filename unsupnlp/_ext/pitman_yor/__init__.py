@@ -1,1 +1,5 @@
 """The Chinese restaurant franchise."""
+
+from unsupnlp._ext import fastest_first
+
+__path__ = fastest_first(__path__)

@@ -3,7 +3,20 @@
 from unsupnlp._ext.shared.simd cimport LANES
 
 
-cdef extern from "simd.h":
+cdef extern from *:
+    """
+    #ifdef __AVX2__
+    #define INSTRUCTION_SET "avx2"
+    #else
+    #define INSTRUCTION_SET "baseline"
+    #endif
+    #ifdef __clang__
+    #define COMPILER __VERSION__
+    #else
+    #define COMPILER "GCC " __VERSION__
+    #endif
+    """
+    const char *COMPILER
     const char *INSTRUCTION_SET
     bint UNSUPNLP_BOUNDSCHECK
 
@@ -11,6 +24,10 @@ cdef extern from "simd.h":
 def instruction_set():
     """The vector code that runs on this processor. With other code, last bits may differ."""
     return INSTRUCTION_SET.decode()
+
+
+def compiler():
+    return COMPILER.decode()
 
 
 def checks_bounds():

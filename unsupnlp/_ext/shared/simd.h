@@ -1,8 +1,7 @@
 /* Eight floats at a time, in the vector extension of GCC and Clang.
  *
- * GCC compiles a function that is declared KERNEL twice on x86-64 with glibc, and the loader picks
- * the AVX2 copy where the processor has it. Clang cannot both clone and flatten a function. There
- * and elsewhere, the compiler maps a vector to what the target has, such as two NEON registers.
+ * On x86-64, setup.py compiles a module that includes this file twice, once for AVX2. Elsewhere the
+ * compiler maps a vector to what the target has, such as two NEON registers.
  * Rows of tables are padded to a multiple of LANES.
  */
 #ifndef UNSUPNLP_SIMD_H
@@ -10,25 +9,15 @@
 
 #include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h> /* defines __GLIBC__ */
 
-#if UNSUPNLP_BOUNDSCHECK /* the checked build also tests the plain copy, and is quicker to make */
-#define KERNEL
-#define INSTRUCTION_SET "baseline"
-#elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
-#define KERNEL __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
-#define INSTRUCTION_SET (__builtin_cpu_supports("x86-64-v3") ? "x86-64-v3" : "baseline")
-#elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define KERNEL __attribute__((target_clones("avx2", "default"), flatten))
-#define INSTRUCTION_SET (__builtin_cpu_supports("avx2") ? "avx2" : "baseline")
-#else
-#define KERNEL __attribute__((flatten))
-#define INSTRUCTION_SET "baseline"
-#endif
-
-/* Cython has no syntax for attributes, but it passes on Windows's calling conventions. */
+/* A function that is declared so has all that it calls inlined, so that vectors stay in registers.
+ * Cython has no syntax for attributes, but it passes on Windows's calling conventions. */
 #undef __fastcall
-#define __fastcall KERNEL
+#if UNSUPNLP_BOUNDSCHECK /* quicker to build */
+#define __fastcall
+#else
+#define __fastcall __attribute__((flatten))
+#endif
 
 #define INLINE static inline __attribute__((always_inline))
 #define LANES 8
@@ -57,12 +46,7 @@ INLINE unsigned flush_denormals(void) { return 0; }
 INLINE void restore_denormals(unsigned mode) { (void)mode; }
 #endif
 
-/* By way of integers, since GCC builds a clone's vector of equal floats one lane at a time. */
-INLINE vec splat(float x) {
-    int32_t bits;
-    __builtin_memcpy(&bits, &x, sizeof bits);
-    return (vec)((int_vec){0} + bits);
-}
+INLINE vec splat(float x) { return (vec){x, x, x, x, x, x, x, x}; }
 INLINE vec load(const float *from) { return *(const vec *)from; }
 INLINE void store(float *to, vec x) { *(vec *)to = x; }
 INLINE void add_to(float *to, vec x) { *(vec *)to += x; }

@@ -1,6 +1,6 @@
 # simd.h as Cython sees it. Cython takes `vec` for a float, which gives it the arithmetic operators.
 # Loops step by a literal 8, not by LANES: only a literal step lets Cython make a C loop of `range`.
-# A function that is declared `__fastcall` is compiled for each instruction set, with all it calls.
+# A function that is declared `__fastcall` has all that it calls inlined.
 
 from libc.stdint cimport int32_t
 
