@@ -1,11 +1,16 @@
 import logging
 import signal
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# ONNX Runtime comes to a new Python some months late.
+if not find_spec("onnxruntime"):
+    collect_ignore = ["encoder", "encoded/test_commands.py", "alignment/test_encoder.py"]
 
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

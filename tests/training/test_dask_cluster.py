@@ -8,7 +8,6 @@ import time
 
 import pytest
 from support import BITEXT, SAMPLE, SAVED, TREES, json_lines, run, spawn, write
-from tiny_encoder import write_encoder
 
 from unsupnlp.errors import InputError
 from unsupnlp.spool import Shelf
@@ -123,6 +122,9 @@ def test_training_gives_the_bytes_of_a_local_run(command, cluster, tmp_path):
 
 
 def test_an_encoder_reads_there(cluster, tmp_path):
+    pytest.importorskip("onnxruntime")
+    from tiny_encoder import write_encoder
+
     encoder, model = write_encoder(tmp_path / "encoder"), tmp_path / "model"
     local = run("align", BITEXT, "--encoder", encoder, "--save", model).stdout, model.read_bytes()
     there = "--scheduler", cluster.address
