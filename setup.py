@@ -25,7 +25,10 @@ def kernel(source: Path) -> Extension:
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        depends=[header.as_posix() for header in sorted(KERNELS.rglob("*.h"))],
+        depends=[
+            header.as_posix()
+            for header in sorted({*source.parent.glob("*.h"), *KERNELS.glob("shared/*.h")})
+        ],
         include_dirs=[source.parent.as_posix(), (KERNELS / "shared").as_posix(), np.get_include()],
         library_dirs=[str(Path(np.__file__).parent / "random" / "lib")],
         libraries=["npyrandom", "m"],
@@ -40,6 +43,7 @@ def kernel(source: Path) -> Extension:
             "-fno-math-errno",
             "-fno-wrapv",
             "-Wno-psabi",
+            "-Wno-unused-const-variable",  # docstrings, which the stable ABI has no place for
         ],
         py_limited_api=True,
     )

@@ -120,7 +120,7 @@ def test_a_corpus_on_disk_gives_the_same_model(command, tmp_path, monkeypatch):
         ),
         (["lm", "--iterations", 1], SAMPLE),
         (["align", "--schedule", "model1:1"], BITEXT),
-        (["grammar", "--schedule", "split:1"], TREES),
+        (["grammar", "--schedule", "split:1,spans:1"], TREES),
     ],
 )
 def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatch):
@@ -144,6 +144,7 @@ def test_memory_does_not_follow_the_corpus(command, sample, tmp_path, monkeypatc
     monkeypatch.setattr(bitext, "_PIECE_CELLS", 1 << 10)
     monkeypatch.setattr(bitext, "_SHARD_CELLS", (1 << 13, 1 << 13))
     monkeypatch.setattr("unsupnlp.alignment.seen.SAMPLE_PAIRS", 50)
+    monkeypatch.setattr("unsupnlp.grammar.guided.stage._MOST_BATCH_TOKENS", 40)
     monkeypatch.setattr(counting, "_ENTRIES_TO_MERGE", 1)
 
     def peak(copies):
