@@ -3,13 +3,13 @@
 import itertools
 import lzma
 import statistics
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import Cost, in_turn, main, measure, print_table, score, unsupnlp
+from eflomal_peer import eflomal_links, run_eflomal
+from harness import Cost, in_turn, main, print_table, score, unsupnlp
 
 LANGUAGES = ("fr", "cs", "et", "hu", "it", "ru")
 
@@ -25,19 +25,11 @@ def aer(bitext: Path, gold: Path, scratch: Path, *options: object) -> float:
 
 
 def eflomal(bitext: Path, gold: Path, scratch: Path) -> tuple[float, Cost]:
-    """On lower-cased text with no empty side, joined by grow-diag-final-and."""
+    """Its AER by the better way of joining its directions, and its cost."""
     opener = lzma.open if bitext.suffix == ".xz" else open
-    with opener(bitext, "rt") as lines, (scratch / "lower").open("w") as lower:
-        for line in lines:
-            print(
-                *(side.strip() or "_" for side in line.lower().split("|||")),
-                sep=" ||| ",
-                file=lower,
-            )
-    program, links = Path(sys.executable).with_name("eflomal-align"), (scratch / "f", scratch / "r")
-    cost = measure(program, "-i", scratch / "lower", "-f", links[0], "-r", links[1], "--overwrite")
-    unsupnlp("symmetrize", *links, "-o", scratch / "links")
-    return score("links", gold, scratch / "links")["aer"], cost
+    with opener(bitext, "rt") as lines:
+        cost = run_eflomal(lines, scratch)
+    return min(score("links", gold, links)["aer"] for links in eflomal_links(scratch)), cost
 
 
 def rungs(arguments: Namespace, scratch: Path) -> None:
@@ -62,22 +54,20 @@ def rungs(arguments: Namespace, scratch: Path) -> None:
     print_table(["Options", *LANGUAGES, "Mean of et to ru"], map(row, ladders))
 
 
-def speed(arguments: Namespace, scratch: Path) -> None:
-    bitext, gold = files(arguments, "fr")
-    peer_aer, peer = eflomal(bitext, gold, scratch)
+def peer(arguments: Namespace, scratch: Path) -> None:
+    def column(language: str) -> list[str]:
+        bitext, gold = files(arguments, language)
+        peer_aer, peer_cost = eflomal(bitext, gold, scratch)
+        (cpu,) = in_turn(lambda: unsupnlp("align", bitext).cpu)
+        figures = aer(bitext, gold, scratch), peer_aer, cpu, peer_cost.cpu, peer_cost.cpu / cpu
+        return [f"{value:.1f}" for value in figures]
 
-    ours = in_turn(
-        lambda: unsupnlp("align", bitext).cpu,
-        lambda: unsupnlp("align", bitext, "--init", "model3").cpu,
-    )
-    names = f"eflomal (AER {peer_aer:.1f})", "default", "`--init model3`"
-    print_table(
-        ["en-fr", "CPU", "Times eflomal's speed"],
-        (
-            [name, f"{cpu:.1f} s", f"{peer.cpu / cpu:.1f}"]
-            for name, cpu in zip(names, [peer.cpu, *ours], strict=True)
-        ),
-    )
+    names = "AER", "eflomal's", "CPU seconds", "eflomal's", "Times its speed"
+    print_table(["", *LANGUAGES], zip(names, *map(column, LANGUAGES), strict=True))
+
+
+def speed(arguments: Namespace, scratch: Path) -> None:
+    bitext, _ = files(arguments, "fr")
     one, two = in_turn(
         lambda: unsupnlp("align", bitext, "--threads", 1).wall,
         lambda: unsupnlp("align", bitext, "--threads", 2).wall,
@@ -171,4 +161,4 @@ def glossary(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [rungs, speed, large, updating, updating_small, glossary])
+    main(__doc__, [rungs, peer, speed, large, updating, updating_small, glossary])

@@ -3,13 +3,13 @@
 import json
 import re
 import statistics
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from align import LANGUAGES, aer, files
-from harness import in_turn, main, measure, print_table, score, unsupnlp
+from eflomal_peer import eflomal_links, run_eflomal
+from harness import in_turn, main, print_table, score, unsupnlp
 
 _CLOSES = re.compile(r"[.,;:!?%)\]”»…]+|''|n't|['’]\w+")
 _OPENS = re.compile(r"[(\[“„«$¿¡]+|``")
@@ -114,18 +114,6 @@ def span_f1(output: Path, gold: list[tuple[str, list[tuple[int, int]]]]) -> floa
     return 200 * right / total
 
 
-def eflomal_links(words: Path, scratch: Path) -> Iterator[Path]:
-    """On lower-cased words with prefixes of four letters, joined in each of two ways."""
-    lower, directions = scratch / "lower", (scratch / "f", scratch / "r")
-    lower.write_text(words.read_text().lower())
-    program = Path(sys.executable).with_name("eflomal-align")
-    options = "--source-prefix", 4, "--target-prefix", 4, "--overwrite"
-    measure(program, "-i", lower, "-f", directions[0], "-r", directions[1], *options)
-    for method in ("intersect", "grow-diag-final-and"):
-        unsupnlp("symmetrize", *directions, "--method", method, "-o", scratch / "links")
-        yield scratch / "links"
-
-
 def spans(arguments: Namespace, scratch: Path) -> None:
     """The names of pud/en, carried to its translations. Nothing else is learned from."""
     english = list(names(arguments.data / "pud" / "en.conllu"))
@@ -144,7 +132,9 @@ def spans(arguments: Namespace, scratch: Path) -> None:
             return span_f1(output, gold)
 
         unsupnlp("align", *reading, "--tokenize", "--words", scratch / "words")
-        peer = [f1("--tokenize", "--links", x) for x in eflomal_links(scratch / "words", scratch)]
+        with (scratch / "words").open() as words:
+            run_eflomal(words, scratch)
+        peer = [f1("--tokenize", "--links", links) for links in eflomal_links(scratch)]
         return [language, f"{f1():.1f}", f"{max(peer):.1f}"]
 
     print_table(["F1", "Our links", "eflomal's links"], map(row, ("de", "fi", "tr", "zh")))

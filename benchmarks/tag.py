@@ -7,11 +7,23 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import statistics
 import time
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from harness import brown_text, in_turn, main, print_table, read_trace, score, unsupnlp
+from harness import (
+    brown_text,
+    in_turn,
+    main,
+    measure,
+    print_table,
+    read_trace,
+    required,
+    score,
+    unsupnlp,
+)
 
+from unsupnlp import read, write
 from unsupnlp.corpus import Corpus
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.tagging.options import TOKEN_STAGES
@@ -52,6 +64,32 @@ def languages(arguments: Namespace, scratch: Path) -> None:
         ("`--chains 4`", "--chains", 4),
     ]
     print_table(["Stages", *LANGUAGES, "Mean"], (row(*ladder) for ladder in ladders))
+
+
+def mkcls(arguments: Namespace, scratch: Path) -> None:
+    """With as many classes as we have tags, on words as they stand or in lower case if better."""
+    program = required(arguments.mkcls, "--mkcls")
+
+    def scored(corpus: Path, spelling: Callable[[str], str]) -> tuple[float, float, float]:
+        gold, text, classes = read(corpus), scratch / "text", scratch / "classes"
+        lines = [[spelling(word).replace(" ", "_") for word in each.words] for each in gold]
+        text.write_text("".join(" ".join(words) + "\n" for words in lines))
+        cost = measure(program, "-c17", "-n2", f"-p{text}", f"-V{classes}", "opt")
+        class_of = dict(line.split("\t") for line in classes.read_text().splitlines())
+        for sentence, words in zip(gold, lines, strict=True):
+            sentence.columns["XPOS"] = [class_of[word] for word in words]
+        write(gold, scratch / "tags.conllu")
+        found = score("tags", corpus, scratch / "tags.conllu")
+        return found["many_to_one"], found["v_measure"], cost.cpu
+
+    def column(language: str) -> list[str]:
+        corpus = arguments.data / "ud" / f"{language}.conllu"
+        best = max(scored(corpus, spelling) for spelling in (str, str.lower))
+        ours = unsupnlp("tag", corpus, "--threads", 1).cpu
+        return [shown(np.array(best)), f"{best[2]:.1f} s", f"{ours:.1f} s"]
+
+    names = "mkcls", "Its CPU", "Our CPU"
+    print_table(["", *LANGUAGES], zip(names, *map(column, LANGUAGES), strict=True))
 
 
 def unlabelled(arguments: Namespace, scratch: Path) -> None:
@@ -187,4 +225,8 @@ def scale(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [languages, unlabelled, other_corpora, samplers, sizes, speed, threads, scale])
+    main(
+        __doc__,
+        [languages, mkcls, unlabelled, other_corpora, samplers, sizes, speed, threads, scale],
+        mkcls="the program of moses-smt/giza-pp",
+    )
