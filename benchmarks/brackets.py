@@ -1,6 +1,5 @@
 """Unlabelled F1 of `unsupnlp parse` with no grammar, and of rivals for its first trees."""
 
-import dataclasses
 import itertools
 import statistics
 from argparse import Namespace
@@ -14,6 +13,7 @@ from unsupnlp.corpus.punctuation import StrippedText
 from unsupnlp.dependency import ladder as dependency
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sentence import Sentence
 from unsupnlp.grammar import ladder as grammar
 from unsupnlp.grammar.induced.trees import induced_trees
 from unsupnlp.grammar.options import INDUCED_CLASSES, INDUCED_CYCLES, INDUCED_STARTS, Options
@@ -98,7 +98,7 @@ def mirrored(tree):
     brackets = [(label, size - end, size - start) for label, start, end in tree.brackets]
     columns = {name: column[::-1] for name, column in tree.columns.items()}
     columns["FORM"] = [MIRRORED_BRACKETS.get(word, word) for word in columns["FORM"]]
-    return dataclasses.replace(tree, columns=columns, brackets=brackets)
+    return Sentence(columns, tree.format, brackets=brackets)
 
 
 def f1(test, found):
