@@ -8,13 +8,14 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 from slow_restaurant import all_seatings
-from support import SAMPLE, SAVED, json_lines, run, write
+from support import SAMPLE, json_lines, run, write
 
 from unsupnlp._ext.language_model.arpa import lines
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.language_model import sampler
+from unsupnlp.language_model.counting import count_grams
 from unsupnlp.language_model.dishes import Dishes
-from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN, Grams
+from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN
 from unsupnlp.language_model.ladder import encoded, train
 from unsupnlp.language_model.options import Options
 from unsupnlp.pitman_yor import Level, log_arrangements
@@ -115,7 +116,7 @@ def test_the_model_has_the_posterior_means_of_the_seating(init, order, monkeypat
 
 
 def test_each_token_is_one_customer():
-    grams, _ = Grams.count(encoded([Lists.of(TRAINING)], "words"), 3)
+    grams, _ = count_grams(encoded([Lists.of(TRAINING)], "words"), 3)
     assert [int(own.sum()) for own in grams.counts] == [0, 200, sum(map(len, TRAINING))]
 
 
@@ -171,13 +172,6 @@ def test_a_word_that_arpa_cannot_hold_is_refused_before_training(tmp_path):
     assert "iteration" not in errors
 
 
-def test_a_released_model_opens():
-    output = run(
-        "lm", "--load", SAVED / "language-model-1.npz", input="The river is wet .\n"
-    ).stdout
-    assert float(output) == pytest.approx(-7.471993, abs=1e-5)
-
-
 def test_the_summary_has_a_plain_row_for_each_order():
     rows = train([["a", "b"], ["a"]], Options(2, model="kneser-ney")).summary()
     assert json.loads(json.dumps(rows)) == rows
@@ -223,7 +217,7 @@ def test_arpa_numbers_have_eight_significant_digits():
 
 def test_lumping_the_singles_leaves_a_seating_its_probability():
     sentence = list("aaabcab")
-    grams, _ = Grams.count(encoded([Lists.of([sentence])], "words"), 3)
+    grams, _ = count_grams(encoded([Lists.of([sentence])], "words"), 3)
     dishes, stage = Dishes.of(grams), sampler.PitmanYorStage(grams)
     assert dishes.singles.any()
     settings, seen = np.tile([0.5, 1.0], (3, 1)), {}

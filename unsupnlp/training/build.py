@@ -11,12 +11,16 @@ from unsupnlp import __version__
 from unsupnlp._ext.shared.build import compiler, instruction_set
 
 
-@cache
 def build() -> str:
     kernels = f"unsupnlp {__version__} ({compiler()}, {instruction_set()})"
+    return f"{kernels} with {_surroundings()}"
+
+
+@cache
+def _surroundings() -> str:
     libraries = f"numpy {np.__version__} ({_numpy_features()}) and scipy {version('scipy')}"
     system = " ".join([platform.machine(), *filter(None, platform.libc_ver())])
-    return f"{kernels} with {libraries} on {system}"
+    return f"{libraries} on {system}"
 
 
 def _numpy_features() -> str:
