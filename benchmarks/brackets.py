@@ -63,7 +63,7 @@ def cascade(corpus, count):
     stripped = StrippedText.of(corpus)
     tokens, ends = corpus.tokens[stripped.positions], np.arange(len(stripped.positions))
     offsets, joined = (
-        np.flatnonzero(np.append(stripped.is_first, True)),
+        np.flatnonzero(np.hstack([stripped.is_first, True])),
         np.zeros(len(tokens), bool),
     )
     levels = [~stripped.is_last]
@@ -71,7 +71,7 @@ def cascade(corpus, count):
         joins = chunk(tokens, offsets)
         joined[ends[joins]] = True
         levels.append(joined.copy())
-        firsts = np.flatnonzero(np.append(True, ~joins[:-1]))
+        firsts = np.flatnonzero(np.hstack([True, ~joins[:-1]]))
         tokens, ends = np.minimum.reduceat(tokens, firsts), ends[~joins]
         offsets = np.searchsorted(firsts, offsets)
     bounds = np.searchsorted(stripped.positions, corpus.offsets[: count + 1])

@@ -25,7 +25,7 @@ def pair_counts(text, classes, power):
 
 def log_context(text, classes, power):
     pairs = pair_counts(text, classes, power)
-    sizes = np.append(pairs.sum(axis=0)[:-1], pairs.sum(axis=1)[:-1])
+    sizes = np.hstack([pairs.sum(axis=0)[:-1], pairs.sum(axis=1)[:-1]])
     return gammaln(pairs + ALPHA).sum() - gammaln(sizes + len(pairs) * ALPHA).sum()
 
 
@@ -35,7 +35,7 @@ def log_context(text, classes, power):
 def test_each_move_is_the_conditional_that_scoring_from_scratch_gives(tags, spells, power):
     text = Text(Corpus.encode(map(str.split, SENTENCES)), tags)
     random, words = np.random.default_rng(0), len(text.corpus.words)
-    classes = np.append(random.integers(2, size=words), tags).astype(np.uint16)
+    classes = np.hstack([random.integers(2, size=words), tags]).astype(np.uint16)
     bigrams = text.bigrams if power == 1 else text.bigrams.damped(power)
     sampler = ClassSampler(tags, text.width, ALPHA, classes, bigrams)
     if spells:

@@ -53,7 +53,7 @@ def test_model2_with_a_table(cells):
     random = np.random.default_rng(1)
     priors = [random_cells(random, *shape) for shape in SHAPES[:-1]]
     table = np.concatenate([prior.ravel() for prior in priors])
-    starts = np.append(np.cumsum([0, *(prior.size for prior in priors[:-1])]), -1)
+    starts = np.hstack([np.cumsum([0, *(prior.size for prior in priors[:-1])]), -1])
     grid, counts = grid_of(*cells), np.zeros(len(table))
     check(grid, table_posteriors(grid, table, starts, counts), cells, [*priors, 1 / 15])
     np.testing.assert_allclose(counts[starts[1] : starts[2]], grid.matrix(1).ravel())

@@ -119,7 +119,7 @@ def test_the_cells_follow_their_equation(aligner):
         vectors, starts = aligner.encoder.piece_vectors(Lists.of([words]))
         pieces.append(np.split(vectors / np.linalg.norm(vectors, axis=1)[:, None], starts[1:-1]))
         counts.append(
-            [np.append(vocabulary.frequencies, 0)[vocabulary.number_of(w)] for w in words]
+            [np.hstack([vocabulary.frequencies, 0])[vocabulary.number_of(w)] for w in words]
         )
     for d in (0, 1):
         owners = np.repeat(range(len(pieces[d])), list(map(len, pieces[d])))

@@ -37,7 +37,7 @@ def best_merge(classes, among):
 
 
 def test_each_of_browns_merges_is_the_best_by_scoring_from_scratch():
-    classes = np.append(np.full(len(CORPUS.words), 5), 6).astype(np.uint16)
+    classes = np.hstack([np.full(len(CORPUS.words), 5), 6]).astype(np.uint16)
     merger = Merger(
         Partition(6, classes, Bigrams.count(CORPUS)),
         np.zeros((5, 5)),

@@ -95,7 +95,7 @@ def compare_and_tally(encoder: Encoder, pairs: Sequence[Texts]) -> tuple[Levels,
 def reordered(levels: Levels, pair: Texts, order: NDArray[np.int64]) -> Levels:
     """The levels of a pair whose source words have been put in this order."""
     forward, reverse = _by_direction(levels, pair)
-    return np.append(forward[:, np.append(0, 1 + order)], reverse[order])
+    return np.concatenate([forward[:, np.hstack([0, 1 + order])], reverse[order]], axis=None)
 
 
 def _by_direction(levels: Levels, pair: Texts) -> tuple[Levels, Levels]:
@@ -132,7 +132,8 @@ def _best_levels(cosines: NDArray[np.float32], target: _Sentence) -> Levels:
 
 def _levels(source: _Sentence, target: _Sentence) -> Levels:
     cosines = _cosines(target, source)
-    return np.append(_rows(cosines, target, source), _rows(cosines.T, source, target))
+    tables = _rows(cosines, target, source), _rows(cosines.T, source, target)
+    return np.concatenate(tables, axis=None)
 
 
 def _rows(cosines: NDArray[np.float32], target: _Sentence, source: _Sentence) -> Levels:

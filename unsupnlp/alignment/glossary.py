@@ -130,8 +130,8 @@ class Glossary:
         keys = sources.terms[many[more]] * count + targets.terms[order[rivals]]
         listed = places_in(self._entry_keys, keys) >= 0
         return (
-            sources.take(np.append(few[runs[met]], many[more[listed]])),
-            targets.take(order[np.append(others, rivals[listed])]),
+            sources.take(np.hstack([few[runs[met]], many[more[listed]]])),
+            targets.take(order[np.hstack([others, rivals[listed]])]),
         )
 
     def add_to(
@@ -152,7 +152,7 @@ class Glossary:
         ]
         for d, grid in enumerate(grids):
             source, target = sides[d], sides[1 - d]
-            frequencies = np.append(translations[d].source.frequencies, 0)[source.numbers]
+            frequencies = np.hstack([translations[d].source.frequencies, 0])[source.numbers]
             rarest = _least_in(runs[d], frequencies[source.tokens])
             fading = _HALVING_FREQUENCY / (rarest + _HALVING_FREQUENCY)
             shares = fading / self._translations[d][runs[d].terms]

@@ -35,7 +35,7 @@ class PositionTable:
 
     @cached_property
     def _offsets(self) -> NDArray[np.int64]:
-        return np.append(0, np.cumsum((self.shapes[:, 0] + 1) * self.shapes[:, 1]))
+        return np.hstack([0, np.cumsum((self.shapes[:, 0] + 1) * self.shapes[:, 1])])
 
     @property
     def size(self) -> int:

@@ -91,7 +91,7 @@ class _Text:
     def ends_with_mark(self) -> Vector:
         """1 or 0 for each sentence. The bags must be in the sentences' order."""
         is_mark = np.array([not any(map(str.isalnum, word[-1:])) for word in self.words], float)
-        return np.append(0, is_mark[self.bags.words])[self.bags.offsets[1:]]
+        return np.hstack([0, is_mark[self.bags.words]])[self.bags.offsets[1:]]
 
 
 def _latin_lengths(words: Sequence[str]) -> Vector:

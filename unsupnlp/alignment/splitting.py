@@ -140,7 +140,7 @@ class SideSplitter:
         whole, split = [*spellings, *last_spellings], list(changed.values())
         rows = np.arange(len(whole), dtype=np.int32)
         rows[list(changed)] = len(whole) + np.arange(len(split))
-        lengths = np.append(np.ones(len(whole), int), list(map(len, split)))
+        lengths = np.hstack([np.ones(len(whole), int), list(map(len, split))])
         table = Lists(Column.of(itertools.chain(whole, *split)), offsets_of(lengths))
         is_stuck = np.zeros(len(table.values), bool)
         if not self._tokenize:

@@ -30,8 +30,8 @@ class Shard:
             tokens = units.encode(piece, stripped)[is_kept]
             segments = stripped.segments[is_kept]
             lengths = lengths[lengths <= longest]
-            offsets = np.append(0, lengths).cumsum()
-            work = np.append(0, lengths**2 * (lengths + 40) // 8).cumsum()
+            offsets = np.hstack([0, lengths]).cumsum()
+            work = np.hstack([0, lengths**2 * (lengths + 40) // 8]).cumsum()
             for part in even_ranges(work, _SHARD_WORK):
                 own = offsets[part.start : part.stop + 1]
                 span = slice(own[0], own[-1])

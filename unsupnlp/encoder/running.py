@@ -43,7 +43,7 @@ class Runner:
     def states(self, sentences: Lists) -> tuple[NDArray[np.float32], Offsets]:
         pieces, starts = self._pieces.of(sentences.values)
         marks = np.array([self._pieces.start, self._pieces.end], np.int32)
-        distinct, rows = np.unique(np.append(pieces, marks), return_inverse=True)
+        distinct, rows = np.unique(np.hstack([pieces, marks]), return_inverse=True)
         table = self._weights.embeddings(distinct)
         start, end = rows[-2:]
         states = np.empty((len(pieces), self._width), np.float32)

@@ -145,7 +145,7 @@ def _in_pieces(documents: Lists, size: int | None) -> tuple[Lists, list[int]]:
     counts = np.maximum(1, -(-documents.lengths // size))
     places = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
     starts = documents.offsets[:-1].repeat(counts) + size * places
-    return Lists(documents.values, np.append(starts, documents.offsets[-1])), counts.tolist()
+    return Lists(documents.values, np.hstack([starts, documents.offsets[-1]])), counts.tolist()
 
 
 def _joined(batches: Iterable[Batch], name: str) -> Column:

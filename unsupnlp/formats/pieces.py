@@ -91,7 +91,7 @@ class Ruler:
 def _spelled(letters: Column, offsets: Offsets) -> tuple[NDArray[np.int64], Column]:
     """The size of each token's letters, and each sentence's letters with nothing between."""
     tokens = letters.compacted()
-    bounds = np.append(tokens.spans[:, 0], np.int32(len(tokens.data)))
+    bounds = np.hstack([tokens.spans[:, 0], np.int32(len(tokens.data))])
     spans = np.column_stack([bounds[offsets[:-1]], bounds[offsets[1:]]])
     return np.diff(bounds).astype(np.int64), Column(tokens.data, spans)
 

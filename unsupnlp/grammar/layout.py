@@ -44,7 +44,7 @@ class Layout:
     @cached_property
     def firsts(self) -> Numbers:
         """The number of each symbol's first subcategory, and then how many there are in all."""
-        return np.append(0, self.sizes).cumsum(dtype=np.int32)
+        return np.hstack([0, self.sizes]).cumsum(dtype=np.int32)
 
     @cached_property
     def symbols(self) -> NDArray[np.intp]:
@@ -60,7 +60,7 @@ class Layout:
     @cached_property
     def starts(self) -> NDArray[np.int64]:
         """Where each rule's tensor starts among the values, and then where the last ends."""
-        return np.append(0, self._widths * self.sizes[self.rules.parents]).cumsum()
+        return np.hstack([0, self._widths * self.sizes[self.rules.parents]]).cumsum()
 
     @cached_property
     def largest(self) -> int:
@@ -97,7 +97,7 @@ class Layout:
             sizes=self.sizes * halves,
             paths=np.repeat(2 * self.paths, by_subcategory) + _within(by_subcategory),
             cycles=self.cycles + 1,
-            support_offsets=np.append(0, by_entry).cumsum()[self.support_offsets],
+            support_offsets=np.hstack([0, by_entry]).cumsum()[self.support_offsets],
             supports=np.repeat(self.supports * by_entry, by_entry) + _within(by_entry),
         )
         values = random.random(fine.starts[-1], np.float32)
@@ -118,7 +118,7 @@ class Layout:
         Returns the new layout, its counts, and the first old number of each new subcategory. A
         child's subcategory that a rule has with less than `min_count` leaves its support.
         """
-        is_first = np.append(True, (np.diff(paths) != 0) | (np.diff(self.symbols) != 0))
+        is_first = np.hstack([True, (np.diff(paths) != 0) | (np.diff(self.symbols) != 0)])
         numbers = is_first.cumsum() - 1
         sizes = np.bincount(self.symbols[is_first]).astype(np.int32)
         own = (numbers - (sizes.cumsum() - sizes)[self.symbols]).astype(np.int32)
@@ -131,7 +131,7 @@ class Layout:
             # No list is left empty: a rule's count is at least one, over at most 256 entries.
             kept = totals >= min(min_count, 1 / 512)
         lengths = np.bincount(keys[kept] // self.largest, minlength=len(self.support_offsets) - 1)
-        offsets = np.append(0, lengths).cumsum()
+        offsets = np.hstack([0, lengths]).cumsum()
         supports = (keys[kept] % self.largest).astype(np.int32)
         coarse = Layout(self.rules, sizes, paths[is_first], cycles, offsets, supports)
         places = np.where(kept[entries], (kept.cumsum() - 1)[entries] - offsets[lists], -1)

@@ -33,7 +33,7 @@ class LexiconBuilder:
             signatures += [level.names[number] for number in used.tolist()]
         row_keys = np.concatenate(keys)
         self._order = np.argsort(row_keys, kind="stable")
-        offsets = np.append(0, np.bincount(row_keys)).cumsum()
+        offsets = np.hstack([0, np.bincount(row_keys)]).cumsum()
         row_tags = np.concatenate(tags)[self._order].astype(np.int32)
         row_counts = entries.counts[seen][self._order[: len(seen)]].astype(np.float32)
         guesser = _fit_guesser(treebank, commonest_tags(words, offsets, row_tags, row_counts))

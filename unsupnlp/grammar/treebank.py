@@ -38,7 +38,7 @@ class _Keys:
     def of(self, trees: Trees) -> tuple[Keys, Keys]:
         """The key of each node's rule, and that of its entry, or -1 where it has none."""
         symbols = self.symbol_numbers[trees.rows[:, 0]].astype(np.int64)
-        lefts, rights = np.append(symbols, NOTHING)[trees.children].T
+        lefts, rights = np.hstack([symbols, NOTHING])[trees.children].T
         is_leaf = trees.rows[:, 2] < 0
         chains = np.where(is_leaf, 0, trees.rows[:, 3])
         words = np.where(is_leaf, trees.rows[:, 3], 0)
@@ -112,7 +112,7 @@ class Treebank:
         )
         self.rule_counts = counts[order].astype(np.float64)
         self._rule_keys = found
-        self._rule_numbers = np.append(np.argsort(order), -1)
+        self._rule_numbers = np.hstack([np.argsort(order), -1])
 
     def _number_entries(self, held_out: Keys, trained: Counted, initial: Counted) -> None:
         found = np.union1d(trained[0], held_out[held_out >= 0])
@@ -143,5 +143,5 @@ class Treebank:
         rules, entries = self._numbers(keys, trees)
         symbols = keys.symbol_numbers[trees.rows[:, 0]]
         edges = np.column_stack([rules, trees.children])[rules >= 0].astype(np.int32)
-        offsets = np.append(0, rules >= 0).cumsum(dtype=np.int32)
+        offsets = np.hstack([0, rules >= 0]).cumsum(dtype=np.int32)
         return Forest(symbols, entries.astype(np.int32), offsets, edges)

@@ -34,13 +34,13 @@ def symbols_of(sentences: Lists, unit: str) -> Lists:
         return Lists(sentences.values.replaced(" ", "_"), sentences.offsets)
     texts = Column.of(map(normal_form, sentences.joined().strings()))
     letters = Column(texts.data, _character_spans(texts.data))
-    offsets = np.searchsorted(letters.spans[:, 0], np.append(0, texts.spans[:, 1]))
+    offsets = np.searchsorted(letters.spans[:, 0], np.hstack([0, texts.spans[:, 1]]))
     return Lists(letters.changed(letters.equals(" "), lambda _: SPACE), offsets)
 
 
 def _character_spans(data: bytes) -> NDArray[np.int32]:
     is_continuation = np.frombuffer(data, np.uint8) >> 6 == 0b10  # as UTF-8 marks them
-    bounds = np.append(np.flatnonzero(~is_continuation), len(data)).astype(np.int32)
+    bounds = np.hstack([np.flatnonzero(~is_continuation), len(data)]).astype(np.int32)
     return np.column_stack([bounds[:-1], bounds[1:]])
 
 

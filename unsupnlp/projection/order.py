@@ -60,7 +60,7 @@ def new_order(source: Source, turning: Mask) -> Indices:
     distances = np.where(has_head, words - heads, words)
     ranks = np.where(has_head & turning[kinds_of_arcs(source)], -distances / count, distances)
     phrases = np.concatenate([np.where(has_head, heads, -1), words])
-    starts = _starts_in_groups(phrases, np.pad(ranks, (0, count)), np.append(sizes, [1] * count))
+    starts = _starts_in_groups(phrases, np.pad(ranks, (0, count)), np.hstack([sizes, [1] * count]))
     phrase_starts, own_places = starts[:count], starts[count:]
     for level in levels:
         phrase_starts[level] += phrase_starts[heads[level]]

@@ -74,7 +74,7 @@ def _chart(stages: Sequence[_Stage], measure: str) -> Element:
     values, bottom = _values(stages, measure), _TOP + _HEIGHT
     low, high = min(values), max(values)
     shares = np.sqrt([stage.length for stage in stages])  # so that a short stage can be seen
-    edges = _MARGIN + _WIDTH * np.append(0, shares.cumsum()) / shares.sum()
+    edges = _MARGIN + _WIDTH * np.hstack([0, shares.cumsum()]) / shares.sum()
     parts: list[Content] = []
     for number, (stage, (left, right)) in enumerate(
         zip(stages, itertools.pairwise(edges), strict=True)

@@ -61,7 +61,7 @@ class Bigrams:
     @cached_property
     def totals(self) -> NDArray[np.int64]:
         """By word: the sum of the counts of what comes before it, and of what comes after."""
-        sums = np.append(0, self.counts.cumsum(dtype=np.int64))
+        sums = np.hstack([0, self.counts.cumsum(dtype=np.int64)])
         return np.asarray(np.diff(sums[self.offsets]).reshape(-1, 2) + self.repeats[:, None])
 
     def by_class(self, classes: NDArray[Any], count: int) -> "csr_array":
@@ -70,7 +70,7 @@ class Bigrams:
 
         words, states = len(classes), count + 1
         sides = np.tile(np.array([0, states], np.int32), words).repeat(np.diff(self.offsets))
-        columns = sides + np.append(classes, count).astype(np.int32)[self.neighbours]
+        columns = sides + np.hstack([classes, count]).astype(np.int32)[self.neighbours]
         counts = self.counts / np.float32(self.resolution)
         table = csr_array((counts, columns, self.offsets[::2].copy()), (words, 2 * states))
         table.sum_duplicates()

@@ -42,7 +42,7 @@ def _partition(
     count: int, classes: NDArray[np.uint16], bigrams: Bigrams
 ) -> tuple[NDArray[np.uint16], Partition]:
     """A copy of `classes`, and a partition that moves it."""
-    copy = np.append(classes, np.uint16(count))
+    copy = np.hstack([classes, np.uint16(count)])
     return copy[:-1], Partition(count, copy, bigrams)
 
 

@@ -93,9 +93,9 @@ class Counts:
         Each has a prior that is flat in its logarithm. A `greedy` step only ever goes up.
         """
         random = step.random()
-        old = np.append(self.alpha, self.beta)
+        old = np.hstack([self.alpha, self.beta])
         new = old * np.exp(random.normal(0, _PROPOSAL_SPREAD, len(old)))
-        free = np.append(alpha, np.full(len(self.beta), beta))
+        free = np.hstack([alpha, np.full(len(self.beta), beta)])
         new = np.where(free & (new >= PRIOR_RANGE[0]) & (new <= PRIOR_RANGE[1]), new, old)
         both = np.array([old, new])
         betas = both[:, 1:] if beta else both[:1, 1:]

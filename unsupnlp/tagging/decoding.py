@@ -48,7 +48,7 @@ class Decoder:
         spellings, tokens = sentences.values.distinct()
         weights = self._weights(self._cached_emissions(spellings))
         starts = np.flatnonzero(sentences.places % self._tagger.max_length == 0)
-        offsets, words = np.append(starts, len(tokens)), np.arange(len(spellings), dtype=np.int32)
+        offsets, words = np.hstack([starts, len(tokens)]), np.arange(len(spellings), dtype=np.int32)
         tags, posteriors = np.empty(len(tokens), np.uint16), np.empty(len(tokens), np.float32)
         for part in even_ranges(offsets, _TOKENS_PER_CALL):
             own = offsets[part.start : part.stop + 1]

@@ -54,7 +54,7 @@ def fitted_tagger(counts: Counts, weights: Weights, options: Mapping[str, Any]) 
     text = counts.text
     sizes = counts.emissions[:, : text.tags].sum(axis=0, dtype=np.float64)
     order = commonest_first(counts)
-    states = np.append(order, text.tags)
+    states = np.hstack([order, text.tags])
     shares = counts.emissions[:, order] / text.corpus.frequencies[:, None]
     new_word, by_spelling = text.spelling.log_odds(shares.astype(np.float32))
     # By Bayes's rule, P(word | tag) goes as P(tag | word) / P(tag). An unused tag stays so.

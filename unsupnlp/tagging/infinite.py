@@ -108,7 +108,7 @@ class BeamStage(TextStage[TaggerState, BeamState]):
             random,
         )
         tables[tags] += 1  # the end has the first stick
-        sticks = random.dirichlet(np.append(tables, gamma))
+        sticks = random.dirichlet(np.hstack([tables, gamma]))
         evidence = emission_evidence(counts, self._betas)
         betas = self._betas[(evidence + random.gumbel(size=evidence.shape)).argmax(axis=0)]
         counts = replace(counts, alpha=alpha / (tags + 1), beta=betas)
@@ -126,7 +126,7 @@ class BeamStage(TextStage[TaggerState, BeamState]):
         most = max(tags, min(MAX_TAGS, MAX_CELLS // len(corpus.words)))
         rows, sticks = _with_new_tags(rows, sticks, alpha, gamma, slices.min(), most, random)
         wide = self.text.with_tags(len(rows) - 1)
-        betas = np.append(counts.beta, random.choice(self._betas, wide.tags - tags))
+        betas = np.hstack([counts.beta, random.choice(self._betas, wide.tags - tags)])
         emissions, scale = _drawn_emissions(counts, wide, betas, step)
         labels, steps = old.copy(), np.ascontiguousarray(rows[:, :-1])
 
@@ -161,7 +161,7 @@ def _with_new_tags(
     while rows[:, -1].max() >= least and len(rows) <= most:
         tags, share = len(rows) - 1, random.beta(1, gamma)
         parts = sticks[-1] * np.array([share, 1 - share])
-        sticks = np.insert(np.append(sticks[:-1], parts[1]), tags, parts[0])
+        sticks = np.insert(np.hstack([sticks[:-1], parts[1]]), tags, parts[0])
         split = rows[:, -1:] * _dirichlet_rows(np.tile(alpha * parts, (len(rows), 1)), random)
         rows = np.insert(np.hstack([rows[:, :-1], split[:, 1:]]), tags, split[:, 0], axis=1)
         rows = np.insert(rows, tags, _dirichlet_rows(alpha * sticks, random), axis=0)

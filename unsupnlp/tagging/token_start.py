@@ -46,7 +46,7 @@ def random_expectations(text: Text, step: Step) -> Counts:
     emissions = np.zeros((len(corpus.words), text.width), np.float32)
     shares = 1 + random.random((len(corpus.words), tags), np.float32)
     emissions[:, :tags] = shares * (corpus.frequencies / shares.sum(axis=1))[:, None]
-    sizes = np.append(emissions[:, :tags].sum(axis=0, dtype=np.float64), len(corpus))
+    sizes = np.hstack([emissions[:, :tags].sum(axis=0, dtype=np.float64), len(corpus)])
     steps = 1 + random.random((tags + 1, tags + 1))
     transitions = np.zeros((text.width, text.width))
     transitions[: tags + 1, : tags + 1] = steps * (sizes / steps.sum(axis=1))[:, None]

@@ -63,7 +63,7 @@ class SpelledText:
         return cls(
             tokens,
             places,
-            np.append(0, corpus.frequencies.cumsum()),
+            np.hstack([0, corpus.frequencies.cumsum()]),
             ((len(alphabet) + letters) * tags).astype(np.int32),
             ends + np.arange(len(ends)),
             len(alphabet),
@@ -96,7 +96,7 @@ class TypeStage(TextStage[WordClasses, TypeState]):
 
     def sampler(self, state: TypeState, step: Step) -> tuple[Labels, list[Franchise], TypeSampler]:
         """A copy of the classes and the seating, and a sampler that moves them."""
-        classes = np.append(state.classes, np.uint16(self.text.tags))
+        classes = np.hstack([state.classes, np.uint16(self.text.tags)])
         franchises = [
             layout.franchise(seating.settings, seating.histogram)
             for layout, seating in zip(self._layouts(state.classes), state.seatings, strict=True)

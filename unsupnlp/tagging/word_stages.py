@@ -57,7 +57,7 @@ class ClassStage(TextStage[WordClasses, WordClasses]):
     def _sampler(self, classes: NDArray[np.uint16]) -> tuple[NDArray[np.uint16], ClassSampler]:
         """A copy of `classes`, and a sampler that moves it."""
         text = self.text
-        copy = np.append(classes, np.uint16(text.tags))
+        copy = np.hstack([classes, np.uint16(text.tags)])
         return copy[:-1], ClassSampler(text.tags, text.width, _PSEUDO_COUNT, copy, self._bigrams)
 
     def _sweep(

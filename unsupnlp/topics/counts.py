@@ -47,7 +47,7 @@ class WordTopicCounts(State):
         width = padded_width(topics)
         dense_words = _dense_words(corpus, width) if sparse else len(corpus.words)
         list_sizes = np.minimum(corpus.frequencies[dense_words:], width) + 1
-        starts = np.append(0, list_sizes).cumsum()
+        starts = np.hstack([0, list_sizes]).cumsum()
         counts = cls(
             dense=np.zeros((dense_words, width), np.int32),
             entries=np.zeros((starts[-1] + 1, 2), np.int32),

@@ -147,8 +147,8 @@ def _drawn_sticks(tables: Vector, gamma: float, random: np.random.Generator) -> 
     is_empty = tables == 0
     empty_topics = int(is_empty.sum())
     sticks = random.standard_gamma(tables)
-    breaks = np.append(random.beta(1, gamma, max(0, empty_topics - 1)), 1)
-    remainders = random.standard_gamma(gamma) * np.append(1, 1 - breaks[:-1]).cumprod()
+    breaks = np.hstack([random.beta(1, gamma, max(0, empty_topics - 1)), 1])
+    remainders = random.standard_gamma(gamma) * np.hstack([1, 1 - breaks[:-1]]).cumprod()
     sticks[is_empty] = (remainders * breaks)[:empty_topics]
     return np.asarray((sticks / sticks.sum()).clip(_LEAST_STICK))
 

@@ -223,7 +223,7 @@ class TopicModel(Model):
         numbers = [self._numbers.get(word_of(spelling), -1) for spelling in spellings]
         tokens = np.array(numbers, np.int32)[indices]
         is_known = tokens >= 0
-        offsets = np.append(0, is_known).cumsum()[documents.offsets]
+        offsets = np.hstack([0, is_known]).cumsum()[documents.offsets]
         return Part(slice(0, offsets[-1]), tokens[is_known], offsets)
 
     def proportions_of(self, encoded: Part) -> NDArray[np.float64]:

@@ -83,8 +83,8 @@ class Multinomials:
         flat = (part.ravel() if part.ndim > 1 else part for part in counts)
         large = np.concatenate([count_values(part, small) for part in flat])
         seen = np.flatnonzero(small)
-        values = np.append(seen, large)
-        weights = np.append(small[seen], np.ones(len(large)))
+        values = np.hstack([seen, large])
+        weights = np.hstack([small[seen], np.ones(len(large))])
         return cls(values, weights, np.zeros_like(values), totals, np.ones(len(totals)), outcomes)
 
     @classmethod

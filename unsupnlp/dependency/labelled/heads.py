@@ -66,7 +66,7 @@ def tagged(tokens: Tokens, tags: NDArray[np.integer]) -> Tokens:
     nearest word on each side that may mark the start or the end of a phrase."""
     places, is_marker = np.arange(len(tokens)), _MARKERS[tags]
     ends = tokens.offsets[1:].repeat(tokens.lengths)
-    markers = np.append(np.where(tags == _VERB, 1, tokens["word"]), 0)
+    markers = np.hstack([np.where(tags == _VERB, 1, tokens["word"]), 0])
     before = np.roll(np.maximum.accumulate(np.where(is_marker, places, -1)), 1)
     after = np.roll(np.minimum.accumulate(np.where(is_marker, places, len(places))[::-1])[::-1], -1)
     return tokens.with_attributes(

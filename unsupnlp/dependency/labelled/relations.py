@@ -103,7 +103,7 @@ def arcs_of(tokens: Tokens, heads: NDArray[np.int32]) -> tuple[Tokens, Keys]:
     )
     links = {
         "head": parents,
-        "grandparent": np.append(parents, -1)[parents],
+        "grandparent": np.hstack([parents, -1])[parents],
         "first": _child(parents, places[~is_after], np.minimum),
         "last": _child(parents, places[is_after], np.maximum),
         "marker": _child(parents, places[_MARKERS[tags]], np.minimum),

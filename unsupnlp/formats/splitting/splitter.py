@@ -160,7 +160,7 @@ class Splitter:
         runs = tokens_of(Block("".join(f"{text}\n" for text in found.texts).encode(), 1))
         words = self._words.split(runs, np.array(found.is_raw, bool))
         starts, ends = words.values.spans.T
-        is_joined = np.append(starts[1:] == ends[:-1], False)[: len(starts)]
+        is_joined = np.hstack([starts[1:] == ends[:-1], False])[: len(starts)]
         is_joined[words.offsets[1:][found.unspaced] - 1] = True
         comments = _comments(found.lines, runs)
         return Batch.of_words(words, 0).replaced(

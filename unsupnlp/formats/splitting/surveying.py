@@ -74,7 +74,7 @@ class _Tally:
         is_tokenised = rawness.is_plainly_tokenised(lines).repeat(lines.lengths)
         self.in_tokenised_lines[numbers[is_tokenised]] = True
 
-        following = np.append(numbers[1:], -1).astype(np.int64)
+        following = np.hstack([numbers[1:], -1]).astype(np.int64)
         following[lines.offsets[:-1][(lines.lengths == 0) & (lines.offsets[:-1] > 0)] - 1] = -1
         has_stop = _ends_in_full_stop(lines.values) & ~is_tokenised
         places = np.flatnonzero(has_stop)

@@ -76,7 +76,7 @@ class Edges:
             _VERBAL_NEXT * verbal + _LATE_NEXT * late + _ATTRACTED_NEXT * attracted,
             _SENTENCE_INITIAL_NEXT * sentence_initial,
         )
-        return cls(*(np.append(own, 0) for own in scores))
+        return cls(*(np.hstack([own, 0]) for own in scores))
 
     def phrases(
         self, firsts: Sequence[int], lasts: Sequence[int], is_apart: Sequence[bool]
@@ -102,9 +102,9 @@ class Edges:
         endings = np.where(is_apart, _BEFORE_PUNCTUATION, _INNER)
         endings[-1] = _FINAL
         is_inner, ends_segment = endings == _INNER, endings == _BEFORE_PUNCTUATION
-        starts_segment = np.append(True, is_apart[:-1])
+        starts_segment = np.hstack([True, is_apart[:-1]])
         segments = starts_segment.cumsum()
-        nexts = np.append(firsts[1:], -1)
+        nexts = np.hstack([firsts[1:], -1])
 
         by_end = _BY_ENDING[endings] + ends_segment * self.next_after_punctuation[nexts]
         by_end += is_inner * (self.last_if_inner[lasts] + self.next_if_inner[nexts])

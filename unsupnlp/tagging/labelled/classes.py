@@ -103,7 +103,9 @@ def _contexts(bigrams: Bigrams, classes: NDArray[np.uint16]) -> NDArray[np.float
     shape = 2 * len(classes), len(classes) + 1
     neighbours = sparse.csr_array((bigrams.counts, bigrams.neighbours, bigrams.offsets), shape)
     counts = (
-        (neighbours @ _one_hot(np.append(classes, classes.max() + 1))).astype(np.float32).toarray()
+        (neighbours @ _one_hot(np.hstack([classes, classes.max() + 1])))
+        .astype(np.float32)
+        .toarray()
     )
     shares = counts / (counts.sum(axis=1, keepdims=True) + 1)
     return np.asarray(np.sqrt(shares).reshape(len(classes), -1))

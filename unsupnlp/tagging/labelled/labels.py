@@ -201,7 +201,7 @@ class _Checker:
         heads, lengths = heads[numbers], self._batch.lengths
         self._refuse(heads > lengths.repeat(lengths), "HEAD", "which is outside the sentence")
         starts = self._batch.offsets[:-1].repeat(lengths)
-        above = np.append(np.where(heads > 0, starts + heads - 1, -1), -1)
+        above = np.hstack([np.where(heads > 0, starts + heads - 1, -1), -1])
         for _ in range(int(lengths.max(initial=0)).bit_length()):
             above = above[above]
         in_cycle = np.zeros(len(heads), bool)
