@@ -1,6 +1,5 @@
 """Unlabelled F1 of `unsupnlp parse` with no grammar, and of rivals for its first trees."""
 
-import dataclasses
 import itertools
 import statistics
 from argparse import Namespace
@@ -14,6 +13,7 @@ from unsupnlp.corpus.punctuation import StrippedText
 from unsupnlp.dependency import ladder as dependency
 from unsupnlp.dependency.units import Tagged
 from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.sentence import Sentence
 from unsupnlp.grammar import ladder as grammar
 from unsupnlp.grammar.induced.trees import induced_trees
 from unsupnlp.grammar.options import INDUCED_CLASSES, INDUCED_CYCLES, INDUCED_STARTS, Options
@@ -63,7 +63,7 @@ def cascade(corpus, count):
     stripped = StrippedText.of(corpus)
     tokens, ends = corpus.tokens[stripped.positions], np.arange(len(stripped.positions))
     offsets, joined = (
-        np.flatnonzero(np.append(stripped.is_first, True)),
+        np.flatnonzero(np.hstack([stripped.is_first, True])),
         np.zeros(len(tokens), bool),
     )
     levels = [~stripped.is_last]
@@ -71,7 +71,7 @@ def cascade(corpus, count):
         joins = chunk(tokens, offsets)
         joined[ends[joins]] = True
         levels.append(joined.copy())
-        firsts = np.flatnonzero(np.append(True, ~joins[:-1]))
+        firsts = np.flatnonzero(np.hstack([True, ~joins[:-1]]))
         tokens, ends = np.minimum.reduceat(tokens, firsts), ends[~joins]
         offsets = np.searchsorted(firsts, offsets)
     bounds = np.searchsorted(stripped.positions, corpus.offsets[: count + 1])
@@ -98,7 +98,7 @@ def mirrored(tree):
     brackets = [(label, size - end, size - start) for label, start, end in tree.brackets]
     columns = {name: column[::-1] for name, column in tree.columns.items()}
     columns["FORM"] = [MIRRORED_BRACKETS.get(word, word) for word in columns["FORM"]]
-    return dataclasses.replace(tree, columns=columns, brackets=brackets)
+    return Sentence(columns, tree.format, brackets=brackets)
 
 
 def f1(test, found):

@@ -112,6 +112,8 @@ def test_a_model_that_is_well_packed_but_wrong(name, tmp_path_factory, data):
         arrays = dict(file)
     header, folder = json.loads(arrays.pop("header").tobytes()), tmp_path_factory.getbasetemp()
     kind, version = header.pop("kind"), header.pop("version")
+    if "encoder" in header:
+        pytest.importorskip("onnxruntime")
     if data.draw(st.booleans()):
         key = data.draw(st.sampled_from(sorted(arrays)))
         with np.errstate(all="ignore"):

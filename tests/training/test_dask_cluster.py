@@ -8,7 +8,6 @@ import time
 
 import pytest
 from support import BITEXT, ROOT, SAMPLE, SAVED, TREES, json_lines, run, spawn, write
-from tiny_encoder import write_encoder
 
 from unsupnlp import Aligner
 from unsupnlp.alignment.bitext import Bitext
@@ -187,6 +186,9 @@ def test_what_comes_back_does_not_grow_with_the_shards(cluster, tmp_path, monkey
 
 
 def test_an_encoder_reads_there(cluster, tmp_path):
+    pytest.importorskip("onnxruntime")
+    from tiny_encoder import write_encoder
+
     encoder, model = write_encoder(tmp_path / "encoder"), tmp_path / "model"
     local = run("align", BITEXT, "--encoder", encoder, "--save", model).stdout, model.read_bytes()
     there = "--scheduler", cluster.address
