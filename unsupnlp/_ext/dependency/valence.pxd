@@ -6,8 +6,8 @@ cdef extern from *:
     #define SENTENCES 4
     typedef double quad __attribute__((vector_size(8 * SENTENCES), aligned(8), may_alias));
     typedef int64_t quad_mask __attribute__((vector_size(8 * SENTENCES), aligned(8)));
-    INLINE quad quad_of(double x) { return (quad){x, x, x, x}; }
-    INLINE quad quad_max(quad a, quad b) {
+    INLINE __attribute__((unused)) quad quad_of(double x) { return (quad){x, x, x, x}; }
+    INLINE __attribute__((unused)) quad quad_max(quad a, quad b) {
         quad_mask mask = (quad_mask)(a > b);
         return (quad)((mask & (quad_mask)a) | (~mask & (quad_mask)b));
     }

@@ -61,7 +61,7 @@ cdef class Chains:
         self.topics, self.alpha_sum = len(alpha), alpha.sum()
         require(0 < self.topics <= table.shape[1] and table.shape[1] % LANES == 0)
         require(background is None or background.shape[0] == table.shape[0])
-        self.alpha = np.append(alpha, [0.0]).astype(np.float32)
+        self.alpha = np.pad(alpha, (0, 1)).astype(np.float32)
         self.weights = aligned_table(self.topics + 1, LANES)
         self.sums = aligned_table(self.topics + 1, LANES)
         self.counts = aligned_table(self.topics + 1, LANES).view(np.int32)
@@ -94,10 +94,15 @@ cdef class Chains:
             weights[cell] = counts[cell] + alpha[topic]
         return 0
 
+    # Cython cannot leave a function that returns a vector by an error, so these two check nothing.
+    @cython.boundscheck(False)
+    @cython.initializedcheck(False)
     cdef inline vec total(self) noexcept nogil:
         """Alpha plus the tokens that have a topic, while one token is taken out."""
         return splat(self.alpha_sum) - (load_ints(&self.counts[self.topics, 0]) + splat(1))
 
+    @cython.boundscheck(False)
+    @cython.initializedcheck(False)
     cdef inline vec weigh(self, Py_ssize_t place) noexcept nogil:
         """Write the running sums of a token's weights. Return their end, with the background's."""
         cdef const float *row = &self.table[self.tokens[place], 0]
