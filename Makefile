@@ -25,6 +25,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
+	rm -f unsupnlp/_ext/*.so unsupnlp/_ext/*/*.so unsupnlp/_ext/*/avx2/*.so
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 

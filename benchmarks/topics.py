@@ -17,6 +17,7 @@ from unsupnlp.topics.vocabulary import has_letters
 from unsupnlp.training import Run
 
 SWEEPS = 500
+SAMPLE_EVERY = 10
 ROUNDS = 3
 
 
@@ -32,23 +33,27 @@ def prepared(arguments: Namespace, scratch: Path, filtered: bool) -> tuple[Path,
 
 
 def tomotopy_sweep(text: Path, topics: int, seed: int, model: Path) -> float:
-    """Save what it learns as a model of ours, for the same estimator to score."""
+    """Save its samples, averaged as ours are, as a model of ours for the same estimator to score."""
     import tomotopy
 
     peer = tomotopy.LDAModel(k=topics, seed=seed)
     for line in text.read_text().splitlines():
         peer.add_doc(line.split())
     peer.train(0, workers=1)
-    began = time.perf_counter()
-    peer.train(SWEEPS, workers=1)
-    seconds, words = (time.perf_counter() - began) / SWEEPS, list(peer.used_vocabs)
-    counts, none = np.zeros((len(words), topics), np.float32), np.zeros((2, 2), np.float32)
-    for document in peer.docs:
-        np.add.at(counts, (np.array(document.words), np.array(document.topics)), 1)
-    TopicModel(words, counts, peer.alpha.astype(float), peer.eta, counts[:, :0], none, {}).save(
+    seconds, samples = 0.0, []
+    for done in range(SAMPLE_EVERY, SWEEPS + 1, SAMPLE_EVERY):
+        began = time.perf_counter()
+        peer.train(SAMPLE_EVERY, workers=1)
+        seconds += time.perf_counter() - began
+        if done > SWEEPS // 2:
+            smoothed = [peer.get_topic_word_dist(k, normalize=False) for k in range(topics)]
+            samples.append(np.rint(np.transpose(smoothed) - peer.eta))
+    counts, none = np.mean(samples, axis=0, dtype=np.float32), np.zeros((2, 2), np.float32)
+    words, alpha = list(peer.used_vocabs), peer.alpha.astype(float)
+    TopicModel(words, np.ascontiguousarray(counts), alpha, peer.eta, counts[:, :0], none, {}).save(
         model
     )
-    return seconds
+    return seconds / SWEEPS
 
 
 def speed(arguments: Namespace, scratch: Path) -> None:
