@@ -1,6 +1,7 @@
 """One side's words, with what the translation tables know them by: prefixes and letters."""
 
 import itertools
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ LEVELS = 1 + len(PREFIX_LENGTHS)
 
 # A Chinese or Korean character says about as much as this many letters.
 _WIDE_CHARACTER = 2.5
-_FIRST_WIDE_CHARACTER = "\u1100"
+_MAY_BE_WIDE = re.compile("[^\0-\u10ff]")
 # Backing off to frequency flattened by this power favours rare words as translations of rare ones.
 _FLATTENING = 0.75
 
@@ -33,7 +34,7 @@ def word_of(spelling: str, fold: bool) -> str:
 
 
 def _prefixes(words: Sequence[str], length: int) -> list[str]:
-    if max("".join(words), default="") < _FIRST_WIDE_CHARACTER:
+    if not _MAY_BE_WIDE.search("".join(words)):
         return [word[:length] for word in words]
     return [word[:length] if word.isascii() else _prefix(word, length) for word in words]
 
