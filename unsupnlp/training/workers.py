@@ -189,12 +189,13 @@ class Workers:
         return map(function, head) if len(head) == 1 else self.map(function, chain(head, items))
 
     def _begun(self, call: Callable[[], Any]) -> _Task:
-        return _Task(None, 0, True, call()) if self.threads == 1 else self._submit(call)
+        """A task that goes before those that are waiting."""
+        return _Task(None, 0, True, call()) if self.threads == 1 else self._submit(call, True)
 
-    def _submit(self, call: Callable[[], Any]) -> _Task:
+    def _submit(self, call: Callable[[], Any], is_urgent: bool = False) -> _Task:
         task = _Task(call, getattr(self._own, "depth", 0) + 1)
         with self._changed:
-            self._waiting.append(task)
+            self._waiting.insert(0 if is_urgent else len(self._waiting), task)
             self._changed.notify_all()
             if len(self._helpers) < self.threads - 1 and not self._closed.done:
                 helper = threading.Thread(target=self._work_until, args=[self._closed], daemon=True)
