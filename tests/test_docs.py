@@ -13,6 +13,7 @@ EXAMPLES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # a released manual leaves its files open
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_runs_and_prints(name, tmp_path, monkeypatch, capsys):
     (tmp_path / "corpora").symlink_to(ROOT / "corpora")

@@ -180,6 +180,9 @@ def _read_arrays(name: str, only: str | None = None) -> dict[str, NDArray[Any]]:
 
 
 def _read_array(archive: zipfile.ZipFile, member: str) -> NDArray[Any]:
+    # Each other method has errors of its own, and Python adds methods.
+    if archive.getinfo(member).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"{member} is packed by an unknown method")
     with archive.open(member) as stream:
         array = np.lib.format.read_array(stream, allow_pickle=False)
         if stream.read(1):  # reading to the end is also what makes zipfile compare checksums

@@ -7,9 +7,8 @@
 
 #include "simd.h"
 
-/* Only where the AVX2 copy fuses its multiplications and additions too. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 \
-    && !UNSUPNLP_BOUNDSCHECK
+/* Only in the AVX2 copy, which fuses its multiplications and additions too. */
+#ifdef __AVX2__
 #define WIDE __attribute__((target("avx512f,avx2,fma"), noinline))
 #define HAS_WIDE __builtin_cpu_supports("avx512f")
 #else
