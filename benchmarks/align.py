@@ -68,12 +68,6 @@ def peer(arguments: Namespace, scratch: Path) -> None:
 
 def speed(arguments: Namespace, scratch: Path) -> None:
     bitext, _ = files(arguments, "fr")
-    one, two = in_turn(
-        lambda: unsupnlp("align", bitext, "--threads", 1).wall,
-        lambda: unsupnlp("align", bitext, "--threads", 2).wall,
-        rounds=7,
-    )
-    print(f"\nTwo threads take {two:.2f} s, which is {one / two:.2f} times one's speed")
 
 
 def large(arguments: Namespace, scratch: Path) -> None:

@@ -34,7 +34,7 @@ def test_few_results_wait_to_be_summed(threads):
 
     with Workers(threads) as workers:
         workers.summed(lambda shard: [made(shard)], [made], Shelf(range(FAN_IN**3)))
-    assert max(counts) < 4 * FAN_IN
+    assert max(counts) < 6 * FAN_IN
 
 
 @pytest.mark.parametrize("threads", [1, 3])

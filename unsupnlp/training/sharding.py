@@ -1,6 +1,5 @@
 """What threads and a cluster must do alike: make shards from other shards, and sum in a tree."""
 
-import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,7 +11,9 @@ Node = TypeVar("Node")
 Adder = Callable[[list[Any]], Any]
 """Sums some results in their order. It takes its own sums too, and changes none of them."""
 
-# So many shards are summed at once. A change to it changes the order of sums, and so the models.
+# So many results are summed at once. A change to it changes the order of sums, and so the models.
+# Joining sums in twos takes less memory, but the aligner prunes each sum: on the whole Hansards, it
+# saved a tenth of the memory, and AER rose from 4.35 to 4.53.
 FAN_IN = 8
 
 
@@ -41,21 +42,18 @@ class Rows:
 def tree_of(leaves: Iterable[Node], join: Callable[[list[Node]], Node]) -> Node:
     """The root of a tree whose shape follows from the number of leaves alone.
 
-    Leaves are joined `FAN_IN` at a time, and their sums in twos, so that few wait at each height. A
-    sum is joined a round after it was begun, when it is likely to be ready. The root joins all that
-    are left, which leaves one step, and not several, with nothing to run beside it.
+    Nodes are joined as they come, so at most `FAN_IN` wait at each height. The root joins all that
+    are left at the end, which leaves one step, and not several, with nothing to run beside it.
     """
-    run: list[Node] = []
-    levels: list[list[Node]] = [[]]
-    for leaf in leaves:
-        if len(run) == FAN_IN:
-            if levels[-1]:
-                levels.append([])
-            for lower, upper in reversed(list(itertools.pairwise(levels))):
-                if len(lower) == 2:
-                    upper.append(join(lower[:]))
-                    lower.clear()
-            levels[0].append(join(run))
-            run = []
-        run.append(leaf)
-    return join([node for level in [*reversed(levels), run] for node in level])
+    waiting: list[list[Node]] = []
+    for node in leaves:
+        for level in waiting:
+            if len(level) < FAN_IN:
+                level.append(node)
+                break
+            full, level[:] = level[:], [node]
+            node = join(full)
+            del full
+        else:
+            waiting.append([node])
+    return join([node for level in reversed(waiting) for node in level])
