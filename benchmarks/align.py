@@ -66,10 +66,6 @@ def peer(arguments: Namespace, scratch: Path) -> None:
     print_table(["", *LANGUAGES], zip(names, *map(column, LANGUAGES), strict=True))
 
 
-def speed(arguments: Namespace, scratch: Path) -> None:
-    bitext, _ = files(arguments, "fr")
-
-
 def large(arguments: Namespace, scratch: Path) -> None:
     bitext, gold = arguments.data / "bitext" / "en-fr-full.txt.xz", files(arguments, "fr")[1]
     cost = unsupnlp("align", bitext, "-o", scratch / "links")
@@ -155,4 +151,4 @@ def glossary(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [rungs, peer, speed, large, updating, updating_small, glossary])
+    main(__doc__, [rungs, peer, large, updating, updating_small, glossary])
