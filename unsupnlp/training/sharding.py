@@ -12,6 +12,8 @@ Adder = Callable[[list[Any]], Any]
 """Sums some results in their order. It takes its own sums too, and changes none of them."""
 
 # So many results are summed at once. A change to it changes the order of sums, and so the models.
+# Joining sums in twos takes less memory, but the aligner prunes each sum: on the whole Hansards, it
+# saved a tenth of the memory, and AER rose from 4.35 to 4.53.
 FAN_IN = 8
 
 
