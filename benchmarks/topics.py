@@ -33,7 +33,7 @@ def prepared(arguments: Namespace, scratch: Path, filtered: bool) -> tuple[Path,
 
 
 def tomotopy_sweep(text: Path, topics: int, seed: int, model: Path) -> float:
-    """Save its samples, averaged as ours are, as a model of ours for the same estimator to score."""
+    """Average its samples as we do, and save them as a model that our estimator can score."""
     import tomotopy
 
     peer = tomotopy.LDAModel(k=topics, seed=seed)

@@ -121,7 +121,7 @@ class Weighing:
         factors = log_factors, _WEIGHT * math.log(_NULL_SHARE / _NEUTRAL_SHARE)
         powers = []
         for side, translation in zip(sides, translations, strict=True):
-            frequencies = np.append(translation.source.frequencies, 0)[side.numbers]
+            frequencies = np.hstack([translation.source.frequencies, 0])[side.numbers]
             powers.append((frequencies / (frequencies + _HALVING_FREQUENCY)).astype(np.float32))
         for d, grid in enumerate(grids):
             weigh(grid, self.levels, bool(d), self.trusts[d], *factors, powers[d], powers[1 - d])

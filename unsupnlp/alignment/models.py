@@ -165,14 +165,14 @@ class Hmm(Model):
 
     def start(self, parameters: Parameters, setting: Setting) -> Parameters:
         distances = np.abs(np.arange(JUMPS - 1) - JUMPS // 2)  # from a step of one
-        weights = np.append(_FIRST_JUMP_DECAY**distances, _FIRST_FAR_JUMP).astype(np.float32)
+        weights = np.hstack([_FIRST_JUMP_DECAY**distances, _FIRST_FAR_JUMP]).astype(np.float32)
         return replace(parameters, jumps=np.tile(weights, (setting.source_words + 2, 1)))
 
     def expect(
         self, parameters: Parameters, grid: Grid, source: Side, target: Side
     ) -> tuple[Vector, PartialCounts]:
         assert parameters.jumps is not None
-        rows = np.append(0, source.numbers + 1)
+        rows = np.hstack([0, source.numbers + 1])
         chart = JumpChart(grid, parameters.jumps[rows], HMM_NULL_SHARE, not self.textbook)
         likelihoods, (jumps, chances) = chart.posteriors()
         return likelihoods, {"jumps": (rows, jumps), "chances": (rows, chances)}
@@ -205,8 +205,8 @@ class Hmm(Model):
         pooled = (jumps[1:].sum(axis=0) + strength * old[-1]) / (chances[1:].sum(axis=0) + strength)
         if self.textbook:
             return replace(parameters, jumps=_as_jumps(np.tile(pooled, (len(old), 1))))
-        rows = np.append(np.flatnonzero(chances.any(axis=1)), len(old) - 1)
-        earlier = np.append(strength / _LINKS_PER_PAIR, links)[rows, None]
+        rows = np.hstack([np.flatnonzero(chances.any(axis=1)), len(old) - 1])
+        earlier = np.hstack([strength / _LINKS_PER_PAIR, links])[rows, None]
         weights = jumps[rows] + earlier * old[rows] + _JUMP_STRENGTH * pooled
         new = old.copy()
         new[rows] = _as_jumps(weights / (chances[rows] + earlier + _JUMP_STRENGTH))

@@ -43,7 +43,7 @@ class Bags:
         return Bags(self.words[shifts + np.arange(len(shifts))], offsets)
 
     def filtered(self, kept: NDArray[np.bool_]) -> "Bags":
-        return Bags(self.words[kept], np.append(0, kept.cumsum())[self.offsets])
+        return Bags(self.words[kept], np.hstack([0, kept.cumsum()])[self.offsets])
 
     def sums(self, by_word: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each sentence, the sum of its words' values."""
@@ -51,8 +51,8 @@ class Bags:
         return sums.astype(np.float64)
 
     def followed_by(self, other: "Bags") -> "Bags":
-        offsets = np.append(self.offsets[:-1], other.offsets + len(self.words))
-        return Bags(np.append(self.words, other.words), offsets)
+        offsets = np.hstack([self.offsets[:-1], other.offsets + len(self.words)])
+        return Bags(np.hstack([self.words, other.words]), offsets)
 
     def sorted(self) -> "Bags":
         """With the order of each sentence's words lost."""

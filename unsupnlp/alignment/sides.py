@@ -69,7 +69,7 @@ class Side:
         words = vocabulary.look_up(text.spellings)
         order = np.argsort(words["ids"][:, 0], kind="stable")
         tokens = np.argsort(order).astype(np.int32).take(text.tokens)
-        return cls(words.take(order), tokens, np.append(0, text.lengths).cumsum(dtype=np.int64))
+        return cls(words.take(order), tokens, np.hstack([0, text.lengths]).cumsum(dtype=np.int64))
 
     @property
     def numbers(self) -> NDArray[np.int32]:

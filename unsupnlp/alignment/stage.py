@@ -88,7 +88,7 @@ class AlignmentStage(Stage[AlignmentState, AlignmentState]):
         parts = [bitext[shard][side] for shard in range(0, len(bitext), stride)]
         tokens = np.concatenate([part.numbers[part.tokens] for part in parts])
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
-        offsets = np.append(0, lengths.cumsum())
+        offsets = np.hstack([0, lengths.cumsum()])
 
         # A corpus numbers its words from the commonest down.
         frequencies = np.bincount(tokens, minlength=len(vocabulary.words))

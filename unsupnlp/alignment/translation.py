@@ -105,10 +105,10 @@ class Translation:
                     table, _parents(self.target, level), _parents(self.source, level)
                 )
             level_totals = np.bincount(self.source.groups[level], totals)
-            levels.append(Level(table, np.append(level_totals, 0).astype(np.float32)))
+            levels.append(Level(table, np.hstack([level_totals, 0]).astype(np.float32)))
         return TranslationCounts(
             levels=tuple(levels),
-            nulls=np.append(nulls, 0).astype(np.float32),
+            nulls=np.hstack([nulls, 0]).astype(np.float32),
             null_total=float(nulls.sum()),
             smoothing=smoothing,
         )

@@ -143,7 +143,7 @@ def _grown(
         levels.append(Level(table, old.totals[_old_rows(columns, translation.source.sizes[level])]))
     counts = replace(counts, levels=tuple(levels), nulls=counts.nulls[target_rows])
     if jumps is not None:
-        jumps = jumps[np.append(0, source_rows + 1)]
+        jumps = jumps[np.hstack([0, source_rows + 1])]
     if fertility is not None:
         fertility = replace(fertility, probabilities=fertility.probabilities[source_rows])
     if (distortion := parameters.relative_distortion) is not None:

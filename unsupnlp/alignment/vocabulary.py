@@ -95,8 +95,8 @@ class Vocabulary:
         words = _by_prefixes([[*old, *more] for old, more in zip(self._keys, new, strict=True)])
         numbers = dict(zip(words, itertools.count()))
         moved = np.array([numbers[word] for word in self.words], np.int32)[self.spelling_words]
-        spelling_words = np.append(moved, np.array([numbers[word] for word in forms], np.int32))
-        totals = np.append(self.spelling_counts, np.zeros(len(forms), np.int64))
+        spelling_words = np.hstack([moved, np.array([numbers[word] for word in forms], np.int32)])
+        totals = np.hstack([self.spelling_counts, np.zeros(len(forms), np.int64)])
         totals[[places[spelling] for spelling in spellings]] += counts
         return Vocabulary(words, list(places), spelling_words, totals, self.fold)
 
@@ -138,7 +138,7 @@ class Vocabulary:
     def background(self) -> list[NDArray[np.float64]]:
         """By level, p(word or prefix) by itself. An unseen one is as if seen once."""
         weights = self.frequencies**_FLATTENING
-        return [np.append(np.bincount(ids, weights), 1) / weights.sum() for ids in self.groups]
+        return [np.hstack([np.bincount(ids, weights), 1]) / weights.sum() for ids in self.groups]
 
     def _ids(self, levels: Sequence[Sequence[str]]) -> NDArray[np.int32]:
         ids = [
