@@ -182,6 +182,9 @@ cdef int __fastcall fill_chart(SpanChart self, Py_ssize_t sentence) except -1 no
     return 0
 
 
+# Cython cannot return a vector from a failed check.
+@cython.boundscheck(False)
+@cython.initializedcheck(False)
 cdef inline vec children_at(
     SpanChart self, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t end
 ) noexcept nogil:
