@@ -7,7 +7,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from unsupnlp._ext.grammar.products cimport multiply
+from unsupnlp._ext.shared.wide cimport multiply
 from unsupnlp._ext.shared.common cimport aligned_table, require
 from unsupnlp._ext.shared.simd cimport (
     add_to, flush_denormals, lane_max, lane_sum, larger, load, padded, prefetch_row,

@@ -10,7 +10,7 @@ Four sentences of like length go in step, since a product has four rows at a tim
 cimport cython
 from libc.stdint cimport int64_t
 
-from unsupnlp._ext.grammar.products cimport multiply
+from unsupnlp._ext.shared.wide cimport multiply
 from unsupnlp._ext.shared.common cimport aligned_table, require
 from unsupnlp._ext.shared.simd cimport (
     flush_denormals, larger, load, restore_denormals, splat, store, vec, vec_exp,

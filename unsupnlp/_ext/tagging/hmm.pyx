@@ -18,9 +18,10 @@ from unsupnlp._ext.shared.common cimport (
     Product, aligned_table, bits_of, log_of, multiply_by, require, uniform,
 )
 from unsupnlp._ext.shared.simd cimport (
-    LANES, add_to, draw_column, flush_denormals, lane_sum, load, multiply, prefetch_row,
-    restore_denormals, splat, store, vec,
+    LANES, add_to, draw_column, flush_denormals, lane_sum, load, prefetch_row, restore_denormals,
+    splat, store, vec,
 )
+from unsupnlp._ext.shared.wide cimport multiply
 
 import numpy as np
 

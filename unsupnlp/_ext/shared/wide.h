@@ -2,8 +2,8 @@
  *
  * Each cell is summed in the same order at either width, so the bits are those of AVX2.
  */
-#ifndef UNSUPNLP_PRODUCTS_H
-#define UNSUPNLP_PRODUCTS_H
+#ifndef UNSUPNLP_WIDE_H
+#define UNSUPNLP_WIDE_H
 
 #include "simd.h"
 
@@ -19,36 +19,45 @@
 #define WIDE_LANES 16
 typedef float wide_vec __attribute__((vector_size(4 * WIDE_LANES), aligned(4)));
 
+/* As `multiply_tile`, for `vectors` wide vectors, and then one of LANES if `narrow`. */
 INLINE void wide_tile(const float *left, ptrdiff_t row_step, ptrdiff_t inner_step,
                       const float *right, float *out, ptrdiff_t inner, ptrdiff_t width,
-                      const int vectors, const int add) {
+                      const int vectors, const int narrow, const int add) {
     wide_vec sums[4][4] = {{{0}}};
+    vec last[4] = {{0}};
     for (ptrdiff_t j = 0; j < inner; j++, left += inner_step, right += width)
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < 4; i++) {
             for (int v = 0; v < vectors; v++)
                 sums[i][v] += left[i * row_step] * ((const wide_vec *)right)[v];
-    for (int i = 0; i < 4; i++)
+            if (narrow) last[i] += left[i * row_step] * load(right + vectors * WIDE_LANES);
+        }
+    for (int i = 0; i < 4; i++, out += width) {
         for (int v = 0; v < vectors; v++) {
-            wide_vec *cell = (wide_vec *)(out + i * width) + v;
+            wide_vec *cell = (wide_vec *)out + v;
             *cell = add ? *cell + sums[i][v] : sums[i][v];
         }
+        float *cell = out + vectors * WIDE_LANES;
+        if (narrow) store(cell, add ? load(cell) + last[i] : last[i]);
+    }
 }
 
 /* A band of columns stays in the cache while all the rows pass it. */
-#define BANDS(tile, lanes, vectors)                                                       \
-    for (; k + vectors * lanes <= width; k += vectors * lanes)                            \
-        for (ptrdiff_t i = 0; i < rows; i += 4)                                           \
-            tile(left + i * row_step, row_step, inner_step, right + k, out + i * width + k, \
-                 inner, width, vectors, add)
+#define BANDS(vectors, narrow)                                                              \
+    for (int band = vectors * WIDE_LANES + narrow * LANES; k + band <= width; k += band)    \
+        for (ptrdiff_t i = 0; i < rows; i += 4)                                             \
+            wide_tile(left + i * row_step, row_step, inner_step, right + k,                 \
+                      out + i * width + k, inner, width, vectors, narrow, add)
 
 WIDE static void multiply_wide(const float *left, ptrdiff_t row_step, ptrdiff_t inner_step,
                                const float *right, float *out, ptrdiff_t rows, ptrdiff_t inner,
                                ptrdiff_t width, int add) {
     ptrdiff_t k = 0;
-    BANDS(wide_tile, WIDE_LANES, 4);
-    BANDS(wide_tile, WIDE_LANES, 2);
-    BANDS(wide_tile, WIDE_LANES, 1);
-    BANDS(multiply_tile, LANES, 1);
+    BANDS(4, 0);
+    BANDS(3, 0);
+    BANDS(2, 0);
+    BANDS(1, 1);
+    BANDS(1, 0);
+    BANDS(0, 1);
 }
 
 INLINE void multiply_widest(const float *left, ptrdiff_t row_step, ptrdiff_t inner_step,
