@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
+from tqdm import tqdm
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,6 +16,9 @@ if not find_spec("onnxruntime"):
 
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# A progress bar would leave a thread running, and an interrupted command then ends the process.
+tqdm.monitor_interval = 0
 
 
 @pytest.fixture(autouse=True)
