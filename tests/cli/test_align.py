@@ -48,6 +48,22 @@ def test_bad_bitext(text, message):
     assert message in run("align", input=text, status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "head", "row", "copies", "options"),
+    [
+        ("a.tsv", "id\tpair\n\n", "1\t{}\n", 2, []),
+        ("a.csv", "id,pair\n", '"1\n2",{}\n', 2, MODEL),
+        ("a.jsonl", "", '{{"pair": "{}"}}\n\n', 1200, []),  # which is more than one block
+    ],
+)
+def test_a_row_that_is_no_pair_is_named_by_its_line(name, head, row, copies, options, tmp_path):
+    before = head + row.format(f"{'a' * 500} ||| {'b' * 500}") * copies
+    file = write(tmp_path, name, before + row.format("c d"))
+    line = before.count("\n") + 1
+    message = run("align", file, "--field", "pair", *options, status=1).stderr
+    assert f"{name}:{line}: a pair needs one" in message
+
+
 def test_files_of_unequal_length(tmp_path):
     files = write(tmp_path, "a", "x\n" * 5), write(tmp_path, "b", "y\n" * 2)
     assert re.search("a has 5 lines and .*b has 2", run("align", *files, status=1).stderr)

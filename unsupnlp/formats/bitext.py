@@ -272,7 +272,9 @@ def _split_lines(
             by_tab = "\t" in first and SEPARATOR not in split_tokens(first)
         for line in lines:
             line.texts[:] = _texts_of(line.texts[0], bool(by_tab))
-        yield PairLines(line_column(block), bool(by_tab), name, block.first_line)
+        column = line_column(block)
+        numbers = block.row_lines or range(block.first_line, block.first_line + len(column))
+        yield PairLines(column, bool(by_tab), name, numbers)
 
 
 def _texts_of(line: str, by_tab: bool) -> list[str]:

@@ -9,7 +9,7 @@ import select
 import stat
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,8 @@ class Block(NamedTuple):
     first_line: int
     with_returns: bytes = b""
     """The same lines with their own ends, if a file had carriage returns in them."""
+    row_lines: Sequence[int] = ()
+    """If the lines were made from a table's rows, the line of the file at which each row starts."""
 
     def lines(self, count: int = -1) -> list[str]:
         """All of them, or the first so many."""

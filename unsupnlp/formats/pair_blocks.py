@@ -3,7 +3,7 @@
 Only one thread can read a file, and any thread or machine can do the rest.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,15 +31,16 @@ class PairLines:
     lines: Column
     by_tab: bool
     name: str
-    first_line: int
+    line_numbers: Sequence[int]
+    """Where each is in the file."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __getitem__(self, chosen: Selection) -> "PairLines":
         """Unless they are a slice, the lines must be known to be pairs."""
-        skipped = (chosen.start or 0) if isinstance(chosen, slice) else 0
-        return replace(self, lines=self.lines[chosen], first_line=self.first_line + skipped)
+        numbers = self.line_numbers[chosen] if isinstance(chosen, slice) else ()
+        return replace(self, lines=self.lines[chosen], line_numbers=numbers)
 
     def likely_cells(self) -> NDArray[Any]:
         """About how many possible links each pair has."""
@@ -49,7 +50,7 @@ class PairLines:
         try:
             return parted(_tokens(self.lines), self.by_tab)
         except _NoPair as error:
-            raise InputError.at(self.name, self.first_line + error.index, str(error)) from error
+            raise InputError.at(self.name, self.line_numbers[error.index], str(error)) from error
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,8 +59,11 @@ class Table:
     ) -> Iterator[Block]:
         """One pass. Each row adds the value of its `id_field` to `ids`, and itself to `kept`."""
 
+        row_lines: list[int] = []  # of the block that is being made
+
         def line(row: _Chosen) -> str:
             number, cells, whole = row
+            row_lines.append(number)
             if ids is not None:
                 ids.append(cells[-1])
             if kept is not None:
@@ -70,7 +73,8 @@ class Table:
         rows = self._json_rows() if self.format == "jsonl" else self._chosen(self._csv_rows())
         first = 1
         for texts in batched(map(line, rows), self._lines.would_wait, len, _BLOCK_CHARACTERS):
-            yield Block("".join(texts).encode(), first)
+            yield Block("".join(texts).encode(), first, row_lines=tuple(row_lines))
+            row_lines.clear()
             first += len(texts)
 
     def _by_name(self, row: Any) -> Mapping[str, Any]:
