@@ -154,12 +154,19 @@ def test_with_no_pass_there_is_no_classifier():
         ({"schedule": "spans:1,split:1"}, "can only come last"),
         ({"schedule": "spans:1", "model": "split-merge"}, "no stage 'spans'"),
         ({"unlabelled": ["a"], "model": "split-merge"}, "no meaning"),
+        ({"unlabelled": ["a"], "iterations": 0}, "no iteration of spans"),
+        ({"unlabelled": ["a"], "schedule": "split:1,spans:0"}, "no iteration of spans"),
         ({"unlabelled": ["a"], "induce": True}, "for a treebank"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(options, message):
     with pytest.raises(OptionError, match=message):
         Parser.train(TREES, **options)
+
+
+@pytest.mark.parametrize(("cycles", "words"), [(0, "0 cycles,"), (1, "1 cycle,")])
+def test_show_counts_the_cycles(cycles, words):
+    assert words in next(Parser.train(TREES, cycles=cycles, iterations=1).describe())
 
 
 def test_the_command_takes_raw_text_as_unlabelled(tmp_path):

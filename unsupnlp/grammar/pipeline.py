@@ -24,6 +24,7 @@ from unsupnlp.grammar.options import (
     GUIDED,
     INDUCED_CYCLES,
     MAX_LENGTH,
+    SPANS,
     SPLIT_MERGE,
     Decoding,
     Induction,
@@ -88,7 +89,9 @@ def train(keywords: Keywords) -> Parser:
 def _from_trees(reader: SentenceReader, keywords: Keywords, options: Options, job: Job) -> Parser:
     from unsupnlp.grammar import ladder
 
-    ladder.plan(options)
+    _, last_iterations, _ = ladder.plan(options)[-1]
+    if not last_iterations:
+        keywords.refuse(["unlabelled"], f"has no meaning with no iteration of {SPANS}")
     check_trees(reader)
     held_out = _trees(keywords["dev"], "<dev>", job)
     parser = ladder.train(

@@ -45,8 +45,9 @@ def summary(parser: Parser) -> list[dict[str, Any]]:
 def describe(parser: Parser) -> Iterator[str]:
     """The grammar's size, and then each category with a line for each subcategory."""
     layout = parser.grammars[0].layout
+    cycles = f"{layout.cycles} cycle{'s' * (layout.cycles != 1)}"
     title = (
-        f"A grammar: {layout.cycles} cycles, {len(layout.sizes) - FIRST_TAG} categories, "
+        f"A grammar: {cycles}, {len(layout.sizes) - FIRST_TAG} categories, "
         f"{len(layout.paths) - FIRST_TAG} subcategories, {len(parser.lexicon.words):,} words"
     )
     if len(parser.grammars) > 1:
