@@ -2,10 +2,12 @@
 
 import statistics
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
-from harness import main, print_table, score, unsupnlp
-from tag import hmmlearn_iteration
+from harness import UNSUPNLP, in_turn, main, measure, print_table, required, score, unsupnlp
+
+from unsupnlp import read
 
 LANGUAGES = ("en", "de", "fi", "tr", "zh", "vi")
 
@@ -59,10 +61,30 @@ def others(arguments: Namespace, scratch: Path) -> None:
 
 
 def speed(arguments: Namespace, scratch: Path) -> None:
-    corpus = arguments.data / "ud" / "en.conllu"
-    cpu, peer = unsupnlp("depparse", corpus, "--threads", 1).cpu, hmmlearn_iteration(corpus, 17)
-    print(f"\nOn en: {cpu:.1f} CPU s, or {cpu / peer:.1f} hmmlearn iterations")
+    """Each install trains its own parser on English, and then parses with it on one thread."""
+    english, text = arguments.data / "ud" / "en.conllu", scratch / "text.conllu"
+    programs = {"ours": UNSUPNLP, "theirs": [required(arguments.other, "--other")]}
+    words = sum(len(sentence.words) for sentence in read(english))
+    for name, program in programs.items():
+        measure(*program, "depparse", english, "--save", scratch / name)
+
+    def cpu(name: str) -> float:
+        options = "--load", scratch / name, "--threads", 1
+        return measure(*programs[name], "depparse", text, *options).cpu
+
+    def copied(copies: int) -> list[str]:
+        text.write_bytes(english.read_bytes() * copies)
+        ours, theirs = in_turn(*(partial(cpu, name) for name in programs))
+        rate = round(copies * words / ours, -4)
+        return [f"{copies * words:,}", f"{rate:,.0f}", f"{theirs / ours:.1f}"]
+
+    print_table(["Words", "Words a CPU second", "Times the other's speed"], map(copied, (1, 5)))
 
 
 if __name__ == "__main__":
-    main(__doc__, [accuracy, others, speed], more="a folder of other treebanks")
+    main(
+        __doc__,
+        [accuracy, others, speed],
+        more="a folder of other treebanks",
+        other="another install's unsupnlp",
+    )
