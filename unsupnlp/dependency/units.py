@@ -103,12 +103,6 @@ class Units:
         return np.concatenate([own, self.word_classes, self.ending_classes])
 
     @cached_property
-    def is_word(self) -> NDArray[np.bool_]:
-        """Whether each unit is a whole word."""
-        sizes = len(self.classes), len(self.words), len(self.endings)
-        return np.repeat([False, True, False], sizes)
-
-    @cached_property
     def _lookups(self) -> tuple["_Lookup", "_Lookup"]:
         """Those of the words, and of the endings."""
         count = len(self.classes)

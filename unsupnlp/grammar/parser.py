@@ -11,22 +11,22 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unsupnlp._ext.grammar.chart import Chart, PlainGrammar
 from unsupnlp._ext.grammar.forest import Forest
 from unsupnlp._ext.grammar.pruning import likely_forest
 from unsupnlp._ext.grammar.viterbi import best_derivation
-from unsupnlp.corpus import normal_form, numbering
-from unsupnlp.formats.sentence import Bracket, Sentence
+from unsupnlp.corpus import numbering
+from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Path
 from unsupnlp.grammar.decoding import edge_scores
 from unsupnlp.grammar.grammar import Grammar, Projection
 from unsupnlp.grammar.layout import Numbers, Values
-from unsupnlp.grammar.lexicon import Lexicon, subcategory_weights
+from unsupnlp.grammar.lexicon import Lexicon
 from unsupnlp.grammar.options import MAX_RULE, VITERBI, Decoding, Options
-from unsupnlp.grammar.rules import FIRST_TAG, Rules
-from unsupnlp.grammar.spelling import Token
+from unsupnlp.grammar.parses import Parse, even_pieces, joined
+from unsupnlp.grammar.rules import Rules
+from unsupnlp.grammar.words import Key, Words, weigh_words
 from unsupnlp.model import Job, Keywords, Model
 
 if TYPE_CHECKING:
@@ -39,31 +39,6 @@ _MIN_FINE_POSTERIOR = 1e-6  # in the last pass, which chooses the parse
 MAX_EDGES = 8_000_000
 _MAX_CHART_CELLS = 30_000_000
 _FAILED_WORD = -100.0  # in place of a log-probability, so that no real parse ranks lower
-_OTHER_THAN_GOLD = 1e-12  # the weight of any other tag beside one that is given
-
-Key = tuple[str, bool, str | None]
-"""A token: its word, whether it starts its sentence, and any given tag."""
-
-
-@dataclass(frozen=True)
-class Parse:
-    """A tag for each word, and each phrase as (label, start, end), after those inside it."""
-
-    tags: list[str]
-    brackets: list[Bracket]
-    log_probability: float
-    """That of the words, over all parses that pruning left, or Viterbi's one derivation."""
-    failed: bool = False
-    """Whether the grammar allows no parse, so that the tree is flat."""
-
-
-@dataclass(frozen=True)
-class Words:
-    """A batch's distinct tokens, weighed under the tags and each grammar."""
-
-    log_scales: NDArray[np.float64]
-    by_tag: Values
-    by_grammar: list[Values]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -281,10 +256,10 @@ class Parser(Model):
             encoded.append(np.fromiter(map(numbers.__getitem__, keys), np.int32))
         words = self._weighed(list(numbers))
         longest = self.longest(decoding)
-        by_sentence = [_even_pieces(tokens, longest) for tokens in encoded]
+        by_sentence = [even_pieces(tokens, longest) for tokens in encoded]
         pieces = iter(self._pieces(list(itertools.chain(*by_sentence)), words, decoding))
         parses = [
-            _joined([next(pieces) for _ in own], float(words.log_scales[tokens].sum()))
+            joined([next(pieces) for _ in own], float(words.log_scales[tokens].sum()))
             for tokens, own in zip(encoded, by_sentence, strict=True)
         ]
         for parse, given in zip(parses, tags or (), strict=False):
@@ -322,22 +297,7 @@ class Parser(Model):
         return describe(self)
 
     def _weighed(self, keys: list[Key]) -> Words:
-        tokens: list[Token] = [
-            (normal_form(word), first and word[:1].isupper()) for word, first, _ in keys
-        ]
-        weights, rows = self.lexicon.look_up(tokens)
-        tag_numbers = dict(zip(self.rules.tags, itertools.count()))
-        for row, (_, _, tag) in zip(weights, keys, strict=True):
-            if tag in tag_numbers:
-                own = max(row[tag_numbers[tag]], 1e-30)
-                row[:] = own * _OTHER_THAN_GOLD
-                row[tag_numbers[tag]] = own
-        largest = weights.max(axis=1, keepdims=True)
-        by_tag = np.maximum(weights / largest, 1e-15).astype(np.float32)
-        fine = [
-            subcategory_weights(each.layout, each.ratios, by_tag, rows) for each in self.grammars
-        ]
-        return Words(np.log(largest[:, 0]), np.pad(by_tag, [(0, 0), (FIRST_TAG, 0)]), fine)
+        return weigh_words(keys, self.rules, self.lexicon, self.grammars)
 
     def _pieces(self, pieces: Sequence[Numbers], words: Words, decoding: Decoding) -> list[Parse]:
         """Parse sentences or their pieces, none of which is empty or too long."""
@@ -396,19 +356,3 @@ class Parser(Model):
         scores = self.grammars[grammar].scores(forest, words.by_grammar[grammar], tokens)
         (likelihood,), posteriors = scores.edge_posteriors(least)
         return likelihood, posteriors
-
-
-def _even_pieces(tokens: Numbers, longest: int) -> list[Numbers]:
-    count = (len(tokens) + longest - 1) // longest
-    return np.array_split(tokens, count) if count > 1 else [tokens] * count
-
-
-def _joined(pieces: Sequence[Parse], log_scale: float) -> Parse:
-    tags: list[str] = []
-    brackets: list[Bracket] = []
-    for piece in pieces:
-        shifted = ((label, len(tags) + i, len(tags) + j) for label, i, j in piece.brackets)
-        brackets += shifted if tags else piece.brackets
-        tags += piece.tags
-    total = sum(piece.log_probability for piece in pieces) + log_scale
-    return Parse(tags, brackets, float(total), any(piece.failed for piece in pieces))

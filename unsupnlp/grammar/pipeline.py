@@ -30,7 +30,8 @@ from unsupnlp.grammar.options import (
     Induction,
     Options,
 )
-from unsupnlp.grammar.parser import Parse, Parser
+from unsupnlp.grammar.parser import Parser
+from unsupnlp.grammar.parses import Parse
 from unsupnlp.model import Job, Keywords, LengthLimit
 from unsupnlp.model.mismatch import WordCheck, check_tags, sampled
 from unsupnlp.scoring.trees import BracketCounts, SpanScores, check_trees

@@ -18,8 +18,10 @@ from unsupnlp.grammar.guided.classifier import SpanClassifier
 from unsupnlp.grammar.guided.words import Described
 from unsupnlp.grammar.layout import Numbers
 from unsupnlp.grammar.options import MAX_BRACKETS, VITERBI, Decoding
-from unsupnlp.grammar.parser import MAX_EDGES, Key, Parse, Parser, Words
+from unsupnlp.grammar.parser import MAX_EDGES, Parser
+from unsupnlp.grammar.parses import Parse
 from unsupnlp.grammar.rules import FIRST_TAG, ROOT
+from unsupnlp.grammar.words import Key, Words
 
 # These were tuned on the dev parts of GUM and CRAFT.
 # The least posterior of an edge. It is lowered for a sentence that is left with no parse.

@@ -15,9 +15,10 @@ from unsupnlp._ext.grammar.substitution import Transform
 from unsupnlp.corpus import normal_form
 from unsupnlp.grammar.grammar import Projection
 from unsupnlp.grammar.layout import Numbers, Values
-from unsupnlp.grammar.parser import Key, Parser, Words
+from unsupnlp.grammar.parser import Parser
 from unsupnlp.grammar.rules import FIRST_TAG
 from unsupnlp.grammar.tsg.fragments import Fragments
+from unsupnlp.grammar.words import Key, Words
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
