@@ -6,13 +6,9 @@ from scipy.stats import beta
 from slow_hmm import distance
 from slow_restaurant import all_seatings, normalized, seating_of
 
-from unsupnlp.pitman_yor import (
-    STRENGTH_RANGE,
-    FranchiseLayout,
-    log_arrangements,
-    slice_sample,
-    table_counts,
-)
+from unsupnlp.pitman_yor import FranchiseLayout, log_arrangements, table_counts
+from unsupnlp.pitman_yor.seating import STRENGTH_RANGE
+from unsupnlp.pitman_yor.slice_sampling import slice_sample
 
 # Two outcomes at the root, and two restaurants above it that serve both.
 LAYOUT = FranchiseLayout.of(

@@ -4,7 +4,7 @@ from unsupnlp.corpus.corpus import (
     MAX_TOKENS,
     PART_TOKENS,
     Corpus,
-    Encoder,
+    CorpusBuilder,
     Part,
     numbering,
 )
@@ -15,7 +15,7 @@ __all__ = [
     "MAX_TOKENS",
     "PART_TOKENS",
     "Corpus",
-    "Encoder",
+    "CorpusBuilder",
     "Part",
     "even_ranges",
     "lower_case",

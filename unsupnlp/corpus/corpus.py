@@ -61,10 +61,10 @@ class Corpus:
     @classmethod
     def of_batches(cls, batches: Iterable[Lists]) -> "Corpus":
         """As `encode`, for sentences that a reader has put in columns."""
-        encoder = Encoder()
+        builder = CorpusBuilder()
         for batch in batches:
-            encoder.add(batch)
-        return encoder.corpus()
+            builder.add(batch)
+        return builder.corpus()
 
     @classmethod
     def numbered(cls, words: list[str], tokens: Flat, offsets: NDArray[np.int64]) -> "Corpus":
@@ -170,7 +170,7 @@ def _respelled(
     return Corpus([words[index] for index in order], spool, offsets, frequencies[order])
 
 
-class Encoder:
+class CorpusBuilder:
     """Builds a corpus a batch of sentences at a time, leaving out empty sentences."""
 
     def __init__(self) -> None:

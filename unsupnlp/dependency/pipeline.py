@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.corpus import Corpus, Encoder
+from unsupnlp.corpus import Corpus, CorpusBuilder
 from unsupnlp.dependency.mismatch import watching
 from unsupnlp.dependency.options import INDUCED_CLASSES, MAX_CLASSES, Options
 from unsupnlp.dependency.output import with_heads
@@ -97,11 +97,11 @@ def _with_room_for_trees(reader: SentenceReader, to: str) -> Iterator[Batch]:
 
 def _encoded(batches: Iterable[Batch]) -> tuple[Corpus, dict[str, Corpus]]:
     """The words, and by its name as a `use`, each column of tags that is not empty."""
-    encoders = {name: Encoder() for name in ("FORM", "UPOS", "XPOS")}
+    builders = {name: CorpusBuilder() for name in ("FORM", "UPOS", "XPOS")}
     for batch in batches:
-        for name in encoders.keys() & batch.columns:
-            encoders[name].add(batch.lists(name))
-    columns = {name.lower(): encoder.corpus() for name, encoder in encoders.items()}
+        for name in builders.keys() & batch.columns:
+            builders[name].add(batch.lists(name))
+    columns = {name.lower(): builder.corpus() for name, builder in builders.items()}
     words = columns.pop("form")
     whole = {use: tags for use, tags in columns.items() if tags.size == words.size}
     return words, {use: tags for use, tags in whole.items() if tags.words != [BLANK]}

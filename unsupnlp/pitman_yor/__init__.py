@@ -5,16 +5,14 @@ seating, and `slice_sampling` infers its discount and strength.
 """
 
 from unsupnlp.pitman_yor.layout import FranchiseLayout, table_counts
-from unsupnlp.pitman_yor.seating import STRENGTH_RANGE, Level, Vector, log_arrangements
-from unsupnlp.pitman_yor.slice_sampling import sample_scale, slice_sample
+from unsupnlp.pitman_yor.seating import Level, Vector, log_arrangements
+from unsupnlp.pitman_yor.slice_sampling import sample_scale
 
 __all__ = [
-    "STRENGTH_RANGE",
     "FranchiseLayout",
     "Level",
     "Vector",
     "log_arrangements",
     "sample_scale",
-    "slice_sample",
     "table_counts",
 ]

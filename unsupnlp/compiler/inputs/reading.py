@@ -14,7 +14,7 @@ import numpy as np
 from unsupnlp.compiler.inputs.arrays import Array, Shape
 from unsupnlp.compiler.inputs.numbers import NoNumber, of_python, read_table
 from unsupnlp.compiler.language.network import CATEGORIES, Network, Variable
-from unsupnlp.corpus.corpus import Encoder
+from unsupnlp.corpus import CorpusBuilder
 from unsupnlp.errors import InputError, OptionError, option
 from unsupnlp.formats import nltk_corpus
 from unsupnlp.formats.batch import Batch
@@ -170,11 +170,11 @@ def _bitext(variables: list[Variable], data: Any, given: Given, job: Job) -> dic
 
 
 def _numbered(batches: Iterable[Lists], source: str, rank: int) -> Array:
-    encoder, lengths = Encoder(), []
+    builder, lengths = CorpusBuilder(), []
     for batch in batches:
-        encoder.add(batch)
+        builder.add(batch)
         lengths.append(batch.lengths)
-    corpus = encoder.corpus()
+    corpus = builder.corpus()
     if not corpus.size:
         raise InputError(f"{source}: it has no words")
     rows = np.concatenate(lengths)

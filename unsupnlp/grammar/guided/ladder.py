@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from unsupnlp.corpus import Corpus, Encoder
+from unsupnlp.corpus import Corpus, CorpusBuilder
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.grammar.guided.classifier import Member, SpanClassifier
@@ -41,12 +41,12 @@ def plan(options: Options, cycles: int, tokens: int) -> Plan:
 
 def text_of(treebank: Treebank, examples: Examples, unlabelled: Iterable[Lists]) -> Corpus:
     """The treebank's sentences, and then the unlabelled ones."""
-    encoder = Encoder()
+    builder = CorpusBuilder()
     for part in examples.sentences(Column.of(treebank.words)):
-        encoder.add(part)
+        builder.add(part)
     for part in unlabelled:
-        encoder.add(part)
-    return encoder.corpus()
+        builder.add(part)
+    return builder.corpus()
 
 
 def span_stage(

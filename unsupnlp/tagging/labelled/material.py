@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from unsupnlp.corpus import Corpus, Encoder
-from unsupnlp.encoder import Encoder as Pretrained
+from unsupnlp.corpus import Corpus, CorpusBuilder
+from unsupnlp.encoder import Encoder
 from unsupnlp.errors import InputError, OptionError, argument, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Lists
@@ -55,7 +55,7 @@ class Material:
     """How a person has split the sentences that they labelled."""
     pool: Pool
     limit: LengthLimit
-    encoder: Pretrained | None
+    encoder: Encoder | None
 
     @classmethod
     def read(
@@ -76,7 +76,7 @@ class Material:
         data, sources = keywords["data"], sources_of(keywords["labelled"])
         pool = Pool(Suggest.of(keywords["suggest"]))
         _check_files(keywords, sources, pool.suggest, job, parts)
-        encoder = None if keywords["encoder"] is None else Pretrained.open(keywords["encoder"])
+        encoder = None if keywords["encoder"] is None else Encoder.open(keywords["encoder"])
         others = job.replaced(from_=None, field=None, output=None)
         of_labels = others if data is not None else others.replaced(from_=job.from_)
         readers = [of_labels.sentences(each, name="<labelled>") for each in sources]
@@ -145,7 +145,7 @@ class Material:
             self.pool.write(lexicon, people.words[people.is_labelled], label)
 
     def write(
-        self, label: Callable[[Batch], Batch], job: Job, done: str, encoder: Pretrained | None
+        self, label: Callable[[Batch], Batch], job: Job, done: str, encoder: Encoder | None
     ) -> None:
         """Write INPUT with its labels, if that was asked for."""
         if job.output is not None and self.reader is not None:
@@ -234,12 +234,12 @@ def _counted(batches: Iterable[Batch], max_length: int, name: str) -> Iterator[B
 
 def _corpus(texts: Iterable[Batch], labelled: Lists, max_length: int) -> Corpus:
     """The texts, and each labelled sentence that they lack."""
-    keys, encoder = sentence_keys(labelled), Encoder()
+    keys, builder = sentence_keys(labelled), CorpusBuilder()
     lacking = set(keys)
     for batch in texts:
-        encoder.add(words := batch.words[batch.lengths <= max_length])
+        builder.add(words := batch.words[batch.lengths <= max_length])
         if lacking:
             lacking.difference_update(sentence_keys(words))
     firsts = {key: place for place, key in reversed(list(enumerate(keys))) if key in lacking}
-    encoder.add(labelled[np.array(sorted(firsts.values()), np.intp)])
-    return encoder.corpus()
+    builder.add(labelled[np.array(sorted(firsts.values()), np.intp)])
+    return builder.corpus()
