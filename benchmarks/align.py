@@ -24,11 +24,11 @@ def aer(bitext: Path, gold: Path, scratch: Path, *options: object) -> float:
     return score("links", gold, scratch / "links")["aer"]
 
 
-def eflomal(bitext: Path, gold: Path, scratch: Path) -> tuple[float, Cost]:
+def eflomal(bitext: Path, gold: Path, scratch: Path, prefix: int = 4) -> tuple[float, Cost]:
     """Its AER by the better way of joining its directions, and its cost."""
     opener = lzma.open if bitext.suffix == ".xz" else open
     with opener(bitext, "rt") as lines:
-        cost = run_eflomal(lines, scratch)
+        cost = run_eflomal(lines, scratch, prefix)
     return min(score("links", gold, links)["aer"] for links in eflomal_links(scratch)), cost
 
 
@@ -54,6 +54,14 @@ def rungs(arguments: Namespace, scratch: Path) -> None:
     print_table(["Options", *LANGUAGES, "Mean of et to ru"], map(row, ladders))
 
 
+def model4(arguments: Namespace, scratch: Path) -> None:
+    command = "align", files(arguments, "fr")[0]
+    hmm, more = in_turn(
+        lambda: unsupnlp(*command).cpu, lambda: unsupnlp(*command, "--model", "model4").cpu
+    )
+    print(f"\nen-fr takes {hmm:.1f} s of CPU, and {more:.1f} s up to Model 4: {more / hmm:.1f}")
+
+
 def peer(arguments: Namespace, scratch: Path) -> None:
     def column(language: str) -> list[str]:
         bitext, gold = files(arguments, language)
@@ -67,10 +75,12 @@ def peer(arguments: Namespace, scratch: Path) -> None:
 
 
 def large(arguments: Namespace, scratch: Path) -> None:
+    """With so much text, whole words may serve eflomal better than prefixes."""
     bitext, gold = arguments.data / "bitext" / "en-fr-full.txt.xz", files(arguments, "fr")[1]
     cost = unsupnlp("align", bitext, "-o", scratch / "links")
     rows = [("default", score("links", gold, scratch / "links")["aer"], cost)]
-    rows.append(("eflomal", *eflomal(bitext, gold, scratch)))
+    rows.append(("eflomal, prefixes of four letters", *eflomal(bitext, gold, scratch)))
+    rows.append(("eflomal, whole words", *eflomal(bitext, gold, scratch, prefix=0)))
     print_table(
         ["1.13M pairs", "AER", "CPU", "Memory"],
         ([name, f"{e:.1f}", f"{c.cpu:.0f} s", f"{c.megabytes:.0f} MB"] for name, e, c in rows),
@@ -151,4 +161,4 @@ def glossary(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [rungs, peer, large, updating, updating_small, glossary])
+    main(__doc__, [rungs, model4, peer, large, updating, updating_small, glossary])

@@ -8,6 +8,8 @@ import numpy as np
 from harness import brown_text, in_turn, main, measure, print_table, required, unsupnlp
 
 SIZES = 100, 1000
+# brown-cluster's time grows with the square of the number of classes.
+BROWN_SIZES = 100, 300
 
 
 def read_classes(path: Path, word_column: int) -> dict[str, str]:
@@ -72,7 +74,7 @@ def brown(arguments: Namespace, scratch: Path) -> None:
         return [f"{size:,}", *(f"{cost.cpu:,.1f} s" for cost in costs), *(f"{x:.4f}" for x in fits)]
 
     header = ["Classes", "CPU", "brown-cluster's", "Mutual information", "brown-cluster's"]
-    print_table(header, map(row, SIZES))
+    print_table(header, map(row, BROWN_SIZES))
 
 
 def threads(arguments: Namespace, scratch: Path) -> None:

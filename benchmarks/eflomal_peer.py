@@ -7,15 +7,19 @@ from pathlib import Path
 from harness import Cost, measure, unsupnlp
 
 
-def run_eflomal(pairs: Iterable[str], scratch: Path) -> Cost:
-    """Align lines of `source ||| target`. eflomal refuses an empty side, so that gets a word."""
+def run_eflomal(pairs: Iterable[str], scratch: Path, prefix: int = 4) -> Cost:
+    """Align lines of `source ||| target`. eflomal refuses an empty side, so that gets a word.
+
+    With a `prefix` of 0, it reads whole words.
+    """
     with (scratch / "lower").open("w") as lower:
         for line in pairs:
             sides = (side.strip() or "_" for side in line.lower().split("|||"))
             print(*sides, sep=" ||| ", file=lower)
     program = Path(sys.executable).with_name("eflomal-align")
     files = "-i", scratch / "lower", "-f", scratch / "forward", "-r", scratch / "reverse"
-    return measure(program, *files, "--source-prefix", 4, "--target-prefix", 4, "--overwrite")
+    prefixes = "--source-prefix", prefix, "--target-prefix", prefix
+    return measure(program, *files, *prefixes, "--overwrite")
 
 
 def eflomal_links(scratch: Path) -> Iterator[Path]:

@@ -52,6 +52,11 @@ for first in range(0, len(texts), 16):
     model(**tokenizer(texts[first : first + 16], padding=True, return_tensors="pt"))
 print(time.process_time() - began)
 """
+INSTALLED_BYTES = """
+import importlib.metadata, sys
+files = (file.locate() for name in sys.argv[1:] for file in importlib.metadata.files(name))
+print(sum(file.stat().st_size for file in files if file.exists()))
+"""
 
 
 def accuracy(arguments: Namespace, scratch: Path) -> None:
@@ -102,10 +107,10 @@ def speed(arguments: Namespace, scratch: Path) -> None:
         start = programs[name]().cpu
         pairs.write_text("".join(lines))
         cost, found = programs[name](), score("links", gold, links)["aer"]
-        figures = found, cost.cpu, (len(lines) - 1) / (cost.cpu - start)
+        figures = found, start, (len(lines) - 1) / (cost.cpu - start)
         return [name, *(f"{value:.1f}" for value in figures), f"{cost.megabytes:.0f}"]
 
-    header = [f"{len(lines)} pairs", "AER", "CPU s", "Pairs a second, once started", "MB"]
+    header = [f"{len(lines)} pairs", "AER", "CPU s to start", "Pairs a second, once started", "MB"]
     print_table(header, map(row, programs))
 
 
@@ -123,6 +128,9 @@ def libraries(arguments: Namespace, scratch: Path) -> None:
         return [name, f"{len(text.read_text().split()) / float(seconds.read_text()):,.0f}"]
 
     print_table(["Library", "Words a CPU second"], map(row, programs))
+    for own, *names in (sys.executable, "onnxruntime", "onnx"), (python, "torch", "transformers"):
+        measure(own, "-c", INSTALLED_BYTES, *names, stdout=scratch / "size")
+        print(f"\n{' and '.join(names)}: {int((scratch / 'size').read_text()) / 1e6:.0f} MB")
 
 
 def projection(arguments: Namespace, scratch: Path) -> None:

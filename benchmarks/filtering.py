@@ -58,7 +58,7 @@ def written(pairs: list[Pair], path: Path) -> Path:
 
 
 def measured(pairs: list[Pair], kinds: np.ndarray, scratch: Path, *options: object) -> list[str]:
-    """Each fault's ROC area, and the share of faulty pairs among as many of the lowest."""
+    """Each fault's ROC area, the faulty share of the lowest, and what a limit of 0 drops."""
     bitext = written(pairs, scratch / "pairs.tsv")
     unsupnlp("align", bitext, "--tokenize", "--scores", scratch / "scores", *options)
     sums = np.loadtxt(scratch / "scores").sum(axis=1)
@@ -66,7 +66,13 @@ def measured(pairs: list[Pair], kinds: np.ndarray, scratch: Path, *options: obje
     for faulty in (sums[kinds == fault] for fault in FAULTS):
         areas.append(mannwhitneyu(sound, faulty).statistic / len(sound) / len(faulty))
     lowest = kinds[np.argsort(sums)[: len(sums) - len(sound)]]
-    return [*(f"{area:.3f}" for area in areas), f"{(lowest != 'sound').mean():.0%}"]
+    shares = (lowest != "sound").mean(), (sums[kinds != "sound"] <= 0).mean()
+    return [
+        *(f"{area:.3f}" for area in areas),
+        *(f"{share:.0%}" for share in shares),
+        f"{(sound <= 0).mean():.1%}",
+        f"{np.median(sound):.1f}",
+    ]
 
 
 def noisy_sets(paths: dict[str, Path]) -> dict[str, tuple[list[Pair], np.ndarray]]:
@@ -82,7 +88,8 @@ def news_paths(arguments: Namespace) -> dict[str, Path]:
 
 
 def print_areas(title: str, rows: Iterable[list[str]]) -> None:
-    print_table([title, *FAULTS, "Faulty among the lowest 12%"], rows)
+    limit = "Faulty dropped", "Sound dropped", "Median of the sound"
+    print_table([title, *FAULTS, "Faulty among the lowest 12%", *limit], rows)
 
 
 def news(arguments: Namespace, scratch: Path) -> None:

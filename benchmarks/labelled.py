@@ -4,10 +4,11 @@ import itertools
 import random
 from argparse import Namespace
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from harness import in_turn, main, measure, print_table, required, score, unsupnlp
+from harness import Cost, main, measure, print_table, required, score, unsupnlp
 
 from unsupnlp import read, write
 
@@ -31,7 +32,7 @@ import sys
 from ufal.udpipe import Model, Pipeline
 model = Model.load(sys.argv[2])
 pipeline = Pipeline(model, "horizontal", Pipeline.DEFAULT, Pipeline.DEFAULT, "conllu")
-print(pipeline.process(open(sys.argv[1]).read()))
+print(pipeline.process(open(sys.argv[1]).read()), end="")
 """
 
 
@@ -63,10 +64,13 @@ def part(arguments: Namespace, language: str, name: object) -> Path:
     return arguments.data / "few" / f"{language}-{name}.conllu"
 
 
-def learned(arguments: Namespace, scratch: Path, language: str, *labelled: Path) -> np.ndarray:
+def learned(
+    arguments: Namespace, scratch: Path, language: str, *labelled: Path, seed: int = 0
+) -> np.ndarray:
     test, rest = (part(arguments, language, name) for name in ("test", "rest"))
     sources = [each for path in labelled for each in ("--labelled", path)]
-    unsupnlp("depparse", bare(test, scratch), *sources, "--unlabelled", rest, "-o", scratch / "o")
+    sources += ["--unlabelled", rest]
+    unsupnlp("depparse", bare(test, scratch), *sources, "--seed", seed, "-o", scratch / "o")
     return scores(test, scratch / "o")
 
 
@@ -75,6 +79,18 @@ def few(arguments: Namespace, scratch: Path) -> None:
         return [learned(arguments, scratch, x, part(arguments, x, size)) for x in LANGUAGES]
 
     print_table(["Words", *LANGUAGES, "Mean"], (row(f"{n:,}", cells(n)) for n in (500, 2000)))
+
+
+def seeds(arguments: Namespace, scratch: Path) -> None:
+    """How far the mean for 500 words moves with the seed."""
+
+    def mean(seed: int) -> list[str]:
+        cells = [
+            learned(arguments, scratch, x, part(arguments, x, 500), seed=seed) for x in LANGUAGES
+        ]
+        return [str(seed), row("", cells)[-1]]
+
+    print_table(["Seed", "Mean"], map(mean, range(DRAWS)))
 
 
 def whole(arguments: Namespace, scratch: Path) -> None:
@@ -125,27 +141,33 @@ def suggest(arguments: Namespace, scratch: Path) -> None:
     print_table(["LAS", *LANGUAGES, "Mean"], rows)
 
 
-def speed(arguments: Namespace, scratch: Path) -> None:
-    python, text = required(arguments.udpipe_python, "--udpipe-python"), scratch / "text.txt"
+def udpipe(arguments: Namespace, scratch: Path) -> None:
+    """Each learns from 2,000 English words. It labels the test part, and then all of English."""
+    python = required(arguments.udpipe_python, "--udpipe-python")
     labels, rest, test = (part(arguments, "en", name) for name in (2000, "rest", "test"))
-    ours, theirs = scratch / "ours", scratch / "theirs"
-    sources = bare(test, scratch), "--labelled", labels, "--unlabelled", rest
-    training = in_turn(
-        lambda: unsupnlp("depparse", *sources, "--save", ours, "--threads", 1).cpu,
-        lambda: measure(python, "-c", UDPIPE_TRAINING, labels, theirs).cpu,
-        rounds=1,
-    )
+    model, found, words, text = (scratch / name for name in ("model", "found", "words", "text"))
+    unsupnlp("convert", test, "--to", "text", "-o", words)
     unsupnlp("convert", arguments.data / "ud" / "en.conllu", "--to", "text", "-o", text)
-    labelling = in_turn(
-        lambda: unsupnlp("depparse", text, "--no-tokenize", "--load", ours, "--threads", 1).cpu,
-        lambda: measure(python, "-c", UDPIPE_LABELLING, text, theirs).cpu,
-        rounds=1,
-    )
-    jobs = {"Training on 2,000 words": training, "Labelling 254,818 words": labelling}
-    rows = ([job, f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"] for job, (a, b) in jobs.items())
-    print_table(["CPU seconds", "unsupnlp", "UDPipe", "Ratio"], rows)
+
+    def cells(name: str, training: Cost, labelling: Cost) -> list[str]:
+        return [
+            *row(name, [scores(test, found)])[:2],
+            f"{training.cpu:.1f} s",
+            f"{labelling.cpu:.1f} s",
+        ]
+
+    def rows() -> Iterator[list[str]]:
+        sources = bare(test, scratch), "--labelled", labels, "--unlabelled", rest
+        training = unsupnlp("depparse", *sources, "--save", model, "--threads", 1, "-o", found)
+        labelling = unsupnlp("depparse", text, "--no-tokenize", "--load", model, "--threads", 1)
+        yield cells("unsupnlp", training, labelling)
+        training = measure(python, "-c", UDPIPE_TRAINING, labels, model)
+        measure(python, "-c", UDPIPE_LABELLING, words, model, stdout=found)
+        yield cells("UDPipe", training, measure(python, "-c", UDPIPE_LABELLING, text, model))
+
+    print_table(["", "UPOS / UAS / LAS", "Training", "Labelling 254,818 words"], rows())
 
 
 if __name__ == "__main__":
-    parts = [few, whole, dictionary, suggest, speed]
+    parts = [few, seeds, whole, dictionary, suggest, udpipe]
     main(__doc__, parts, udpipe_python="a Python that has ufal.udpipe")

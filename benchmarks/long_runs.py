@@ -81,14 +81,15 @@ def interrupts(arguments: Namespace, scratch: Path) -> None:
     brown, craft = brown_text(arguments, scratch), arguments.data / "trees" / "craft"
     unsupnlp("grammar", craft / "train.mrg", "--cycles", 2, "--save", scratch / "grammar.npz")
     long = scratch / "long.txt"
-    long.write_text((" ".join(brown.read_text().split()[:400]) + "\n") * 20)
+    long.write_text((" ".join(brown.read_text().split()[:400]) + "\n") * 2000)
     kept = "--checkpoint", scratch / "checkpoint"
+    # Each job has the seconds after which its last signal comes, and must take longer than that.
     jobs = {
-        "`tag --chains 2`, Brown": (8, "tag", brown, "--chains", 2, *kept),
-        "`align`, 1.13M pairs": (40, "align", hansards(arguments, scratch / "pairs"), *kept),
+        "`tag --chains 2`, Brown": (8, "tag", brown, "--chains", 2, "--iterations", 500, *kept),
+        "`align`, 1.13M pairs": (30, "align", hansards(arguments, scratch / "pairs"), *kept),
         "`grammar`, craft": (12, "grammar", craft / "train.mrg", "-o", scratch / "m", *kept),
         "`parse`, lines of 400 words": (8, "parse", "--load", scratch / "grammar.npz", long),
-        "`lm`, Brown": (10, "lm", brown, *kept),
+        "`lm`, Brown": (10, "lm", brown, "--iterations", 500, *kept),
     }
 
     def row(name: str) -> list[str]:
@@ -99,11 +100,12 @@ def interrupts(arguments: Namespace, scratch: Path) -> None:
             kept[1].unlink(missing_ok=True)
             with start(*line) as process:
                 time.sleep(share * longest)
-                if process.poll() is None:
-                    process.send_signal(stop)
-                    began = time.perf_counter()
-                    process.wait()
-                    waits.append(time.perf_counter() - began)
+                if process.poll() is not None:
+                    sys.exit(f"{name} ended before its signal, with status {process.returncode}")
+                process.send_signal(stop)
+                began = time.perf_counter()
+                process.wait()
+                waits.append(time.perf_counter() - began)
         return [name, str(len(waits)), f"{max(waits):.2f} s"]
 
     print_table(["Job", "Signals", "Longest wait"], map(row, jobs))
@@ -117,19 +119,21 @@ def training(arguments: Namespace, scratch: Path) -> None:
     print_table(["Copies of 1.13M pairs", "CPU", "Memory"], map(align_row, (1, 3)))
 
 
-def memory(arguments: Namespace, scratch: Path) -> None:
-    brown = brown_text(arguments, scratch)
-    jobs = {
+def short_trainings(arguments: Namespace, scratch: Path) -> dict[str, Path]:
+    """Each command, with so few iterations that it is quick on many copies of its corpus."""
+    brown, craft = brown_text(arguments, scratch), arguments.data / "trees" / "craft"
+    return {
         "tag --schedule classes:2,lexicon:5,collapsed:4": brown,
         "cluster": brown,
         "depparse --schedule short:1": brown,
         "topics --iterations 4": arguments.data / "brown" / "documents.txt",
         "lm --iterations 2": brown,
-        "grammar --model split-merge --schedule split:2,merge:2": arguments.data
-        / "trees"
-        / "craft"
-        / "train.mrg",
+        "grammar --model split-merge --schedule split:2,merge:2": craft / "train.mrg",
     }
+
+
+def memory(arguments: Namespace, scratch: Path) -> None:
+    jobs = short_trainings(arguments, scratch)
 
     def row(job: str) -> list[str]:
         paths = (repeated(jobs[job], copies, scratch) for copies in (3, 9))
@@ -137,6 +141,34 @@ def memory(arguments: Namespace, scratch: Path) -> None:
         return [f"`{job}`", *(f"{cost.megabytes:.0f} MB" for cost in costs)]
 
     print_table(["Training", "Three copies", "Nine copies"], map(row, jobs))
+
+
+def unnamed_bytes(process: subprocess.Popen) -> int:
+    """The size of the open files that have no name. This needs Linux's /proc."""
+    try:
+        files = [path.stat() for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+    except OSError:  # A file was closed meanwhile.
+        return 0
+    return sum({file.st_ino: file.st_size for file in files if file.st_nlink == 0}.values())
+
+
+def disk(arguments: Namespace, scratch: Path) -> None:
+    """The most that is in TMPDIR at once, on nine copies of each corpus."""
+    jobs = short_trainings(arguments, scratch)
+    jobs["align"] = hansards(arguments, scratch / "pairs", FEW // 2)
+
+    def row(job: str) -> list[str]:
+        text, most = jobs[job], 0
+        with start(*job.split(), repeated(text, 9, scratch), "-o", scratch / "out") as process:
+            while process.poll() is None:
+                most = max(most, unnamed_bytes(process))
+                time.sleep(0.02)
+        if text.suffix == ".mrg":
+            unsupnlp("convert", text, "--to", "text", "-o", text := scratch / "leaves.txt")
+        tokens = 9 * sum(token != "|||" for token in text.read_text().split())
+        return [f"`{job}`", f"{most / tokens:.0f}"]
+
+    print_table(["Training", "Bytes a token in TMPDIR"], map(row, jobs))
 
 
 def loading(arguments: Namespace, scratch: Path) -> None:
@@ -236,4 +268,4 @@ def cluster(arguments: Namespace, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [kills, interrupts, training, memory, loading, threads, cluster])
+    main(__doc__, [kills, interrupts, training, memory, disk, loading, threads, cluster])

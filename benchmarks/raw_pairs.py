@@ -11,6 +11,8 @@ from align import LANGUAGES, aer, files
 from eflomal_peer import eflomal_links, run_eflomal
 from harness import in_turn, main, print_table, score, unsupnlp
 
+EFLOMAL_RUNS = 3
+
 _CLOSES = re.compile(r"[.,;:!?%)\]”»…]+|''|n't|['’]\w+")
 _OPENS = re.compile(r"[(\[“„«$¿¡]+|``")
 _ELIDED = re.compile(r"\w+['’]")
@@ -132,10 +134,12 @@ def spans(arguments: Namespace, scratch: Path) -> None:
             return span_f1(output, gold)
 
         unsupnlp("align", *reading, "--tokenize", "--words", scratch / "words")
-        with (scratch / "words").open() as words:
-            run_eflomal(words, scratch)
-        peer = [f1("--tokenize", "--links", links) for links in eflomal_links(scratch)]
-        return [language, f"{f1():.1f}", f"{max(peer):.1f}"]
+        peer = []
+        for _ in range(EFLOMAL_RUNS):
+            with (scratch / "words").open() as words:
+                run_eflomal(words, scratch)
+            peer.append(max(f1("--tokenize", "--links", own) for own in eflomal_links(scratch)))
+        return [language, f"{f1():.1f}", f"{min(peer):.1f} to {max(peer):.1f}"]
 
     print_table(["F1", "Our links", "eflomal's links"], map(row, ("de", "fi", "tr", "zh")))
 
