@@ -48,9 +48,9 @@ MODELS = {
     "tagger-1": Saved("afd6feb", "tag story-120.txt --tags 6", TAG),
     "tagger-2": Saved("f3d52cb", "tag story-20.txt --dictionary story.tsv", TAG),
     "tagger-3": Saved("03d37c2", "tag --labelled toy.conllu --dictionary toy.tsv", TAG_TOY),
-    "tagger-4": Saved(None, "tag toy-150.txt --tags 6 --encoder encoder", TAG_TOY),
+    "tagger-4": Saved("33aabe1", "tag toy-150.txt --tags 6 --encoder encoder", TAG_TOY),
     "tagger-4-labelled": Saved(
-        None, "tag toy-150.txt --labelled toy.conllu --encoder encoder", TAG_TOY
+        "33aabe1", "tag toy-150.txt --labelled toy.conllu --encoder encoder", TAG_TOY
     ),
     "clustering-1": Saved(
         "afd6feb",
@@ -62,10 +62,12 @@ MODELS = {
         "afd6feb", "align bitext-40.txt --init model3", "align --load MODEL pairs.txt --to naacl"
     ),
     "aligner-2": Saved("03d37c2", "align bitext.txt --glossary terms.tsv", ALIGN),
-    "aligner-3": Saved(None, "align bitext-40.txt --encoder encoder", ALIGN),
+    "aligner-3": Saved("33aabe1", "align bitext-40.txt --encoder encoder", ALIGN),
     "grammar-1": Saved("afd6feb", "grammar trees.mrg --cycles 2 --grammars 2", PARSE),
-    "grammar-2": Saved(None, "grammar trees.mrg --cycles 1 --grammars 1 --iterations 200", PARSE),
-    "grammar-2-tsg": Saved(None, "grammar trees.mrg --model tsg", PARSE),
+    "grammar-2": Saved(
+        "33aabe1", "grammar trees.mrg --cycles 1 --grammars 1 --iterations 200", PARSE
+    ),
+    "grammar-2-tsg": Saved("33aabe1", "grammar trees.mrg --model tsg", PARSE),
     "dependency-parser-1": Saved(
         "afd6feb",
         "depparse story-100.txt --tags 6",
@@ -74,10 +76,10 @@ MODELS = {
     ),
     "dependency-parser-2": Saved("03d37c2", "depparse --labelled toy.conllu", DEPPARSE_TOY),
     "dependency-parser-3": Saved(
-        None, "depparse story-100.txt --tags 6", "depparse --load MODEL text.txt"
+        "33aabe1", "depparse story-100.txt --tags 6", "depparse --load MODEL text.txt"
     ),
     "dependency-parser-3-labelled": Saved(
-        None, "depparse toy-150.txt --labelled toy.conllu --encoder encoder", DEPPARSE_TOY
+        "33aabe1", "depparse toy-150.txt --labelled toy.conllu --encoder encoder", DEPPARSE_TOY
     ),
     "topic-model-1": Saved(
         "f3d52cb",
@@ -85,11 +87,13 @@ MODELS = {
         TOPICS,
     ),
     "topic-model-2": Saved(
-        None, "topics story.txt --topics 3 --graph graph.tsv --damping 0.25 --iterations 40", TOPICS
+        "33aabe1",
+        "topics story.txt --topics 3 --graph graph.tsv --damping 0.25 --iterations 40",
+        TOPICS,
     ),
     "language-model-1": Saved("f3d52cb", "lm story-60.txt", "lm --load MODEL text.txt"),
     "posterior-1": Saved(
-        None,
+        "33aabe1",
         "sample letters.hier --data w=letters.txt --iterations 4 --chains 2 --draws draws.npz",
         "show MODEL --to json",
     ),
