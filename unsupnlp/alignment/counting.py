@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from unsupnlp._ext.alignment.grid import agree
 from unsupnlp._ext.alignment.sparse import Builder
 from unsupnlp.alignment.bitext import Bitext
-from unsupnlp.alignment.direction import filled_grids
+from unsupnlp.alignment.direction import expectations, filled_grids
 from unsupnlp.alignment.evidence import Evidence, Weighing
 from unsupnlp.alignment.glossary import Glossary
 from unsupnlp.alignment.models import Counts, Model, PartialCounts, SomeRows
 from unsupnlp.alignment.parameters import Parameters, Table, TranslationCounts, Vector
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.spool import Shards
-from unsupnlp.training import Place, Rows, Step
+from unsupnlp.training import Place, Rows, Step, in_parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,14 +159,14 @@ def _count(
     shard, *weighing = row
     sides = shard.sides([translation.source for translation in translations])
     grids = filled_grids(translations, directions, sides, glossary, *weighing)
-    expectations = [model.expect(directions[d], grids[d], sides[d], sides[1 - d]) for d in (0, 1)]
+    expected = expectations(model, directions, grids, sides)
     if not model.textbook:
         agree(*grids)
-    found = []
-    for d, translation in enumerate(translations):
+
+    def counted(d: int) -> ShardCounts:
         source, target = sides[d], sides[1 - d]
-        ratios, counts = expectations[d]
-        table, nulls = translation.count(grids[d], source, target)
-        ratio = float(ratios.sum())
-        found.append(ShardCounts(table, (target.numbers, nulls), _halved(counts), ratio))
-    return found
+        ratios, counts = expected[d]
+        table, nulls = translations[d].count(grids[d], source, target)
+        return ShardCounts(table, (target.numbers, nulls), _halved(counts), float(ratios.sum()))
+
+    return in_parts(counted, (0, 1))

@@ -10,7 +10,7 @@ from unsupnlp._ext.alignment.links import decode, posteriors_of
 from unsupnlp._ext.alignment.links import symmetrize as joined
 from unsupnlp.alignment.aligner import Aligner
 from unsupnlp.alignment.alignment import Alignment
-from unsupnlp.alignment.direction import filled_grids, model_named
+from unsupnlp.alignment.direction import expectations, filled_grids, model_named
 from unsupnlp.alignment.evidence import Weighing
 from unsupnlp.alignment.options import Decoding
 from unsupnlp.alignment.parameters import Vector
@@ -68,8 +68,7 @@ def posterior_grids(
 
     def expect(weighing: Weighing | None) -> tuple[list[Grid], list[Vector]]:
         grids = filled_grids(aligner.translations, directions, sides, aligner.glossary, weighing)
-        ratios = [model.expect(directions[d], grids[d], sides[d], sides[1 - d])[0] for d in (0, 1)]
-        return grids, ratios
+        return grids, [ratios for ratios, _ in expectations(model, directions, grids, sides)]
 
     grids, ratios = expect(None)
     if aligner.evidence is not None:  # its factors are no probabilities, so the ratios stay

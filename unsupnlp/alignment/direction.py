@@ -6,11 +6,12 @@ from unsupnlp._ext.alignment.grid import Grid
 from unsupnlp.alignment.evidence import Weighing
 from unsupnlp.alignment.fertility import Model3, Model4
 from unsupnlp.alignment.glossary import Glossary
-from unsupnlp.alignment.models import Hmm, Model, Model1, model2
-from unsupnlp.alignment.parameters import Parameters
+from unsupnlp.alignment.models import Hmm, Model, Model1, PartialCounts, model2
+from unsupnlp.alignment.parameters import Parameters, Vector
 from unsupnlp.alignment.sides import Side
 from unsupnlp.alignment.translation import Translation
 from unsupnlp.alignment.vocabulary import Vocabulary
+from unsupnlp.training import in_parts
 
 
 def model_named(name: str, textbook: bool) -> Model:
@@ -40,8 +41,17 @@ def filled_grids(
 
     The prior comes last, so that the encoder cannot rule out what the user has listed.
     """
-    grids = [both[d].grid(directions[d].translation, sides[d], sides[1 - d]) for d in (0, 1)]
+    grids = in_parts(
+        lambda d: both[d].grid(directions[d].translation, sides[d], sides[1 - d]), (0, 1)
+    )
     if weighing is not None:
         weighing.weigh(grids, sides, both)
     glossary.add_to(grids, sides, both)
     return grids
+
+
+def expectations(
+    model: Model, directions: Sequence[Parameters], grids: Sequence[Grid], sides: Sequence[Side]
+) -> list[tuple[Vector, PartialCounts]]:
+    """`Model.expect` in each direction."""
+    return in_parts(lambda d: model.expect(directions[d], grids[d], sides[d], sides[1 - d]), (0, 1))

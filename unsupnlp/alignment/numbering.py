@@ -111,10 +111,10 @@ def numbered(block: Any, split: Callable[[Any], SplitPairs], max_length: int) ->
     kept = ((lengths > 0) & (lengths <= max_length)).all(axis=0)
     tokens, tallies = [], []
     for side in pairs.words:
-        numbering = Numbering()
         values = side.values if kept.all() else side.values[kept.repeat(side.lengths)]
-        tokens.append(numbering.number(values))
-        tallies.append(Tally(Column(*numbering.packed()), np.bincount(tokens[-1])))
+        spellings, numbers = values.numbered()
+        tokens.append(numbers)
+        tallies.append(Tally(spellings, np.bincount(numbers)))
     sources, targets = lengths = lengths[:, kept]
     shapes = _distinct(sources << 32 | targets)
     sizes = Sizes([int((sources * targets).sum())], shapes, limit.count, pairs.with_clauses)

@@ -28,6 +28,7 @@ _STUCK = re.compile(
 _INNER_MARK = re.compile(rf"[{_PUNCTUATION}'’‘–—-]")
 _LETTER = re.compile(r"[^\W_]")
 _LONGEST_SHORTENED = 4  # as "Sept" is
+_IS_ASCII_ALNUM = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _MOST_CACHED = 1 << 18
 _LONGEST_CACHED = 50
 
@@ -128,35 +129,38 @@ class SideSplitter:
 
         There is no table if every token is one word.
         """
-        spellings, kinds = tokens.values.distinct()
+        spellings, kinds = tokens.values.numbered()
         lasts = tokens.offsets[1:][tokens.lengths > 0] - 1
-        last_spellings, last_kinds = tokens.values[lasts].distinct()
+        last_spellings, last_kinds = tokens.values[lasts].numbered()
         kinds[lasts] = last_kinds + len(spellings)
         changed = self._changed(spellings, False, 0)
         changed |= self._changed(last_spellings, True, len(spellings))
         if not changed:
             return kinds, None, np.zeros(0, bool)
         # The table has each spelling as a word by itself, and then the words of those that split.
-        whole, split = [*spellings, *last_spellings], list(changed.values())
-        rows = np.arange(len(whole), dtype=np.int32)
-        rows[list(changed)] = len(whole) + np.arange(len(split))
-        lengths = np.hstack([np.ones(len(whole), int), list(map(len, split))])
-        table = Lists(Column.of(itertools.chain(whole, *split)), offsets_of(lengths))
+        whole, split = len(spellings) + len(last_spellings), list(changed.values())
+        rows = np.arange(whole, dtype=np.int32)
+        rows[list(changed)] = whole + np.arange(len(split))
+        lengths = np.hstack([np.ones(whole, int), list(map(len, split))])
+        values = spellings, last_spellings, Column.of(itertools.chain(*split))
+        table = Lists(Column.concatenated(values), offsets_of(lengths))
         is_stuck = np.zeros(len(table.values), bool)
         if not self._tokenize:
-            is_stuck[len(whole) :] = [flag for words in split for flag in _stuck_marks(words)]
+            is_stuck[whole:] = [flag for words in split for flag in _stuck_marks(words)]
         return rows[kinds], table, is_stuck
 
-    def _changed(self, tokens: list[str], is_last: bool, first: int) -> dict[int, list[str]]:
+    def _changed(self, spellings: Column, is_last: bool, first: int) -> dict[int, list[str]]:
         """The words of those that are not one word, by their places from `first`."""
         cache, changed = self._caches[is_last], {}
         if len(cache) > _MOST_CACHED:
             cache.clear()
-        is_plain = np.fromiter(map(str.isalnum, tokens), bool, len(tokens))
-        if UNSPACED_LETTER.search("".join(itertools.filterfalse(str.isascii, tokens))):
-            is_plain &= [not UNSPACED_LETTER.search(token) for token in tokens]
-        for place in np.flatnonzero(~is_plain).tolist():
-            token = tokens[place]
+        places = np.flatnonzero(~_is_ascii_word(spellings))
+        tokens = spellings[places].strings()
+        is_odd = ~np.fromiter(map(str.isalnum, tokens), bool, len(tokens))
+        if UNSPACED_LETTER.search("".join(tokens)):
+            is_odd |= [bool(UNSPACED_LETTER.search(token)) for token in tokens]
+        odd_tokens = itertools.compress(tokens, is_odd)
+        for place, token in zip(places[is_odd].tolist(), odd_tokens, strict=True):
             if (words := cache.get(token)) is None:
                 words = self._words(token, is_last) or ([] if self._tokenize else [token])
                 if len(token) <= _LONGEST_CACHED:
@@ -196,6 +200,13 @@ class SideSplitter:
         if "'" not in token and "’" not in token:
             return words
         return [part for word in words for part in self.clitics.split(word)]
+
+
+def _is_ascii_word(spellings: Column) -> Mask:
+    """Which have only ASCII letters and digits. It makes no strings, so threads can share it."""
+    others_before = offsets_of(~_IS_ASCII_ALNUM.take(np.frombuffer(spellings.data, np.uint8)))
+    starts, ends = spellings.spans.T
+    return np.asarray((others_before[starts] == others_before[ends]) & (starts < ends))
 
 
 def _without_stuck_marks(token: str, as_letters: str, is_last: bool) -> list[str]:

@@ -23,7 +23,8 @@ _MOST_REMEMBERED = 1 << 19
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
     """Where each of some lists starts when they lie end to end, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    # With a cast to do, cumsum would keep the GIL.
+    np.cumsum(np.asarray(lengths, np.int64), out=offsets[1:])
     return offsets
 
 
@@ -127,11 +128,16 @@ class Column:
     def strings(self, chosen: slice = slice(None)) -> list[str]:
         return unpack(self.data, self.spans[chosen])
 
-    def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
+    def numbered(self) -> tuple["Column", NDArray[np.int32]]:
         """The distinct values as they first come, and each value's place among those."""
         numbering = Numbering()
         numbers = numbering.number(self)
-        return numbering.strings(), numbers
+        return Column(*numbering.packed()), numbers
+
+    def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
+        """As `numbered`, with the values as strings."""
+        values, numbers = self.numbered()
+        return values.strings(), numbers
 
     def mapped(self, function: Callable[[str], str]) -> "Column":
         """`function` of each value. It is called once for each distinct one."""

@@ -8,7 +8,7 @@ from unsupnlp.training.schedule import Plan, plan_of
 from unsupnlp.training.sharding import Place, Rows
 from unsupnlp.training.stage import Measures, Rung, Stage, Step
 from unsupnlp.training.state import State
-from unsupnlp.training.workers import Workers
+from unsupnlp.training.workers import Workers, in_parts
 
 __all__ = [
     "End",
@@ -26,6 +26,7 @@ __all__ = [
     "climb",
     "climb_chains",
     "identity_of",
+    "in_parts",
     "likeliest",
     "plan_of",
     "r_hat",

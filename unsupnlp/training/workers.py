@@ -5,6 +5,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -24,6 +25,9 @@ MAX_THREADS = 1024
 # Enough shards in flight that no thread idles while the caller reduces, and few enough that
 # memory follows the number of threads and not the number of shards.
 _SHARDS_AHEAD_PER_THREAD = 3
+
+# The pool whose task this thread is running, if any.
+_pool: "ContextVar[Workers | None]" = ContextVar("pool", default=None)
 
 
 def usable_cores() -> int:
@@ -217,6 +221,7 @@ class Workers:
     def _work_until(self, awaited: _Task) -> None:
         while (task := self._take(awaited)) is not None:
             outer, self._own.depth = getattr(self._own, "depth", 0), task.depth
+            outer_pool = _pool.set(self)
             try:
                 assert task.call is not None
                 task.result = task.call()
@@ -226,6 +231,7 @@ class Workers:
                     raise
             finally:
                 self._own.depth = outer
+                _pool.reset(outer_pool)
                 with self._changed:
                     task.call, task.done = None, True
                     self._changed.notify_all()
@@ -243,6 +249,15 @@ class Workers:
                         return task
                 self._changed.wait()
         return None
+
+
+def in_parts(function: Callable[[Item], Result], parts: Iterable[Item]) -> list[Result]:
+    """`function` of each part of a task. Threads of its pool that have no task left lend a hand.
+
+    Outside a pool, as on a cluster's worker, the parts run in turn.
+    """
+    pool = _pool.get()
+    return list(map(function, parts) if pool is None else pool.map(function, parts))
 
 
 def _until_error(items: Iterable[Item], errors: list[Exception]) -> Iterator[Item]:
