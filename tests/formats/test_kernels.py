@@ -17,7 +17,7 @@ from unsupnlp._ext.formats import conll, penn, tokens
 from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.formats import lines
 from unsupnlp.formats.bitext import BitextReader
-from unsupnlp.formats.columns import Anchored, Column, Lists
+from unsupnlp.formats.columns import Anchored, Column, Lists, offsets_of, owners_of
 from unsupnlp.formats.conll import Layout
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.writer import SentenceWriter
@@ -195,3 +195,9 @@ def test_a_writer_refuses_spans_that_are_outside_their_text(spans, brackets):
         unsupnlp._ext.formats.writing.join_trees(
             Column(b"a", np.array(spans, np.int32)), Column.of("X"), offsets, anchored
         )
+
+
+@given(st.lists(st.integers(0, 4)), st.integers(0, 9))
+def test_each_item_is_owned_by_its_list(lengths, first):
+    owners = [owner for owner, length in enumerate(lengths) for _ in range(length)]
+    assert owners_of(first + offsets_of(lengths)).tolist() == owners

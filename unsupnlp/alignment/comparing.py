@@ -50,7 +50,7 @@ class _Sentence(NamedTuple):
 
 def texts_of(batch: Batch) -> list[Texts]:
     def sentences(side: Spelled) -> Iterator[Words]:
-        words = list(map(side.spellings.__getitem__, side.tokens.tolist()))
+        words = side.spellings[side.tokens].strings()
         return (tuple(words[a:b]) for a, b in itertools.pairwise(offsets_of(side.lengths).tolist()))
 
     return list(zip(sentences(batch[0]), sentences(batch[1]), strict=True))

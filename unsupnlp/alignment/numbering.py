@@ -82,7 +82,7 @@ class Numbered:
         return sides
 
     def spelled(self, vocabularies: Sequence[Vocabulary]) -> Batch:
-        spellings = [vocabulary.spellings for vocabulary in vocabularies]
+        spellings = [vocabulary.spelling_column for vocabulary in vocabularies]
         source, target = map(Spelled, spellings, self.tokens, self.lengths)
         return source, target
 

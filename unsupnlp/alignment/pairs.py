@@ -69,7 +69,7 @@ class SplitPairs:
         """Two tokens have the best link between their words. Marks that stick to one have none."""
         if all(side.owners is None for side in self.sides):
             return found
-        pairs = np.arange(len(found)).repeat(np.diff(found.links.offsets))
+        pairs = found.links.owners
         places = found.links.keys >> 32, found.links.keys & 0xFFFFFFFF
         sources, targets = (
             own if side.owners is None else side.owners[side.words.offsets[pairs] + own]

@@ -66,7 +66,7 @@ class _Text:
 
     @classmethod
     def of(cls, side: Spelled) -> "_Text":
-        words = [word_of(spelling, fold=True) for spelling in side.spellings]
+        words = [word_of(spelling, fold=True) for spelling in side.spellings.strings()]
         return cls(words, Bags(side.tokens, offsets_of(side.lengths)))
 
     @classmethod

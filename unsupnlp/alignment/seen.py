@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.alignment.terms import run_keys
 from unsupnlp.alignment.sides import Side
-from unsupnlp.formats.columns import offsets_of
+from unsupnlp.formats.columns import offsets_of, owners_of, select
 
 Fingerprints = NDArray[np.uint64]
 
@@ -34,16 +34,14 @@ class Bags:
     @property
     def owners(self) -> NDArray[np.intp]:
         """Each word's sentence."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return owners_of(self.offsets)
 
     def take(self, sentences: NDArray[np.intp]) -> "Bags":
-        lengths = np.diff(self.offsets)[sentences]
-        offsets = offsets_of(lengths)
-        shifts = np.repeat(self.offsets[sentences] - offsets[:-1], lengths)
-        return Bags(self.words[shifts + np.arange(len(shifts))], offsets)
+        items, offsets = select(self.offsets, sentences)
+        return Bags(self.words[items], offsets)
 
     def filtered(self, kept: NDArray[np.bool_]) -> "Bags":
-        return Bags(self.words[kept], np.hstack([0, kept.cumsum()])[self.offsets])
+        return Bags(self.words[kept], offsets_of(kept)[self.offsets])
 
     def sums(self, by_word: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each sentence, the sum of its words' values."""

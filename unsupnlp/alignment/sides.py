@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.alignment.vocabulary import Vocabulary
-from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.columns import Column, Lists, offsets_of, owners_of
 from unsupnlp.formats.pair_blocks import Pairs
 
 Pair = tuple[Sequence[str], Sequence[str]]
@@ -18,13 +18,13 @@ Pair = tuple[Sequence[str], Sequence[str]]
 class Spelled:
     """Sentences of any length. Tokens index `spellings`."""
 
-    spellings: list[str]
+    spellings: Column
     tokens: NDArray[np.int32]
     lengths: NDArray[np.int32]
 
     @classmethod
     def of(cls, sentences: Lists) -> "Spelled":
-        return cls(*sentences.values.distinct(), sentences.lengths.astype(np.int32))
+        return cls(*sentences.values.numbered(), sentences.lengths.astype(np.int32))
 
 
 Batch = tuple[Spelled, Spelled]
@@ -69,7 +69,7 @@ class Side:
         words = vocabulary.look_up(text.spellings)
         order = np.argsort(words["ids"][:, 0], kind="stable")
         tokens = np.argsort(order).astype(np.int32).take(text.tokens)
-        return cls(words.take(order), tokens, np.hstack([0, text.lengths]).cumsum(dtype=np.int64))
+        return cls(words.take(order), tokens, offsets_of(text.lengths))
 
     @property
     def numbers(self) -> NDArray[np.int32]:
@@ -79,7 +79,7 @@ class Side:
     @property
     def owners(self) -> NDArray[np.intp]:
         """Each token's sentence."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return owners_of(self.offsets)
 
     @property
     def keys(self) -> NDArray[np.uint64]:

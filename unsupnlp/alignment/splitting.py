@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError
-from unsupnlp.formats.columns import Column, Lists, Mask, offsets_of, select
+from unsupnlp.formats.columns import Column, Lists, Mask, offsets_of, owners_of, select
 from unsupnlp.formats.lines import Block
 from unsupnlp.formats.splitting import KnownWords, Splitter, Splitting, survey
 from unsupnlp.formats.splitting.characters import MARKS, UNSPACED_LETTER, segments
@@ -121,7 +121,7 @@ class SideSplitter:
         if self._tokenize:
             return Inside(words, words)
         return Inside(
-            words, tokens, np.where(is_stuck[items], -1, tokens.places.repeat(np.diff(offsets)))
+            words, tokens, np.where(is_stuck[items], -1, tokens.places.take(owners_of(offsets)))
         )
 
     def _kinds(self, tokens: Lists) -> tuple[NDArray[np.int32], Lists | None, Mask]:

@@ -47,7 +47,7 @@ def _pieces_of(
     """For the words at some places: the first piece among all of them, and the number of pieces."""
 
     def extents(lists: Lists, sizes: Indices) -> tuple[Indices, Indices]:
-        ends = sizes.cumsum() + np.arange(len(lists)).repeat(lists.lengths)  # with gaps
+        ends = sizes.cumsum() + lists.owners  # with gaps
         return ends - sizes, ends
 
     by_word, by_piece = ruler.widths(words, pieces)

@@ -83,8 +83,10 @@ class Vocabulary:
     @classmethod
     def of(cls, spellings: list[str], counts: NDArray[np.int64], fold: bool) -> "Vocabulary":
         forms = [word_of(spelling, fold) for spelling in spellings]
-        words = _by_prefixes(_levels(sorted(set(forms))))
-        numbers = {word: number for number, word in enumerate(words)}
+        words = sorted(set(forms))
+        if _MAY_BE_WIDE.search("".join(words)):  # or else they are in their prefixes' order
+            words = _by_prefixes(_levels(words))
+        numbers = dict(zip(words, itertools.count()))
         return cls(words, spellings, np.array([numbers[w] for w in forms], np.int32), counts, fold)
 
     def extended(self, spellings: list[str], counts: NDArray[np.int64]) -> "Vocabulary":
@@ -102,8 +104,11 @@ class Vocabulary:
 
     def __getstate__(self) -> dict[str, Any]:
         """For a cluster. What it has cached of strings is slow to send, and seldom needed there."""
-        slow = "_keys", "_numbers", "_spelling_numbers", "_numbering", "known_words"
-        return {name: value for name, value in vars(self).items() if name not in slow}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not name.startswith("_") and name not in ("spelling_column", "known_words")
+        }
 
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
@@ -115,18 +120,25 @@ class Vocabulary:
         return _levels(self.words)
 
     @cached_property
-    def _numbers(self) -> list[dict[str, int]]:
-        return [dict(zip(dict.fromkeys(keys), itertools.count())) for keys in self._keys]
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.words, itertools.count()))
+
+    @cached_property
+    def _by_level(self) -> tuple[list[Numbering], NDArray[np.int32]]:
+        """By level, a numbering of its words or prefixes, and each word's number in that."""
+        numberings = [Numbering() for _ in range(LEVELS)]
+        columns = map(Column.of, self._keys)
+        return numberings, np.array(list(map(Numbering.number, numberings, columns)))
 
     @cached_property
     def sizes(self) -> list[int]:
-        return [len(numbers) for numbers in self._numbers]
+        return list(map(len, self._by_level[0]))
 
     @cached_property
     def records(self) -> NDArray[Any]:
         """Each word as `_ext/alignment/translation.pyx` takes it, but for its weights."""
         records = _described(self.words)
-        records["ids"] = self._ids(self._keys)
+        records["ids"] = self._by_level[1].T
         return records
 
     @cached_property
@@ -141,20 +153,21 @@ class Vocabulary:
         return [np.hstack([np.bincount(ids, weights), 1]) / weights.sum() for ids in self.groups]
 
     def _ids(self, levels: Sequence[Sequence[str]]) -> NDArray[np.int32]:
-        ids = [
-            list(map(numbers.get, keys, itertools.repeat(len(numbers))))
-            for numbers, keys in zip(self._numbers, levels, strict=True)
-        ]
-        return np.array(ids, np.int32).T
+        ids = np.column_stack(list(map(Numbering.known, self._by_level[0], map(Column.of, levels))))
+        return np.where(ids < 0, self.sizes, ids)
 
     @cached_property
     def _spelling_numbers(self) -> dict[str, int]:
         return dict(zip(self.spellings, self.spelling_words.tolist(), strict=True))
 
     @cached_property
+    def spelling_column(self) -> Column:
+        return Column.of(self.spellings)
+
+    @cached_property
     def _numbering(self) -> Numbering:
         numbering = Numbering()
-        numbering.number(Column.of(self.spellings))
+        numbering.number(self.spelling_column)
         return numbering
 
     def places_of(self, spellings: Column) -> NDArray[np.int32]:
@@ -163,12 +176,12 @@ class Vocabulary:
 
     def knows(self, word: str) -> bool:
         """Whether the training text had this word, as the model spells it."""
-        return word in self._numbers[0]
+        return word in self._numbers
 
     def number_of(self, spelling: str) -> int:
         number = self._spelling_numbers.get(spelling)
         if number is None:
-            return self._numbers[0].get(word_of(spelling, self.fold), len(self.words))
+            return self._numbers.get(word_of(spelling, self.fold), len(self.words))
         return number
 
     def has_seen(self, spelling: str) -> bool:
@@ -182,15 +195,14 @@ class Vocabulary:
     def _commonest_first(self) -> list[str]:
         return [self.words[n] for n in np.argsort(-self.frequencies, kind="stable").tolist()]
 
-    def look_up(self, spellings: Sequence[str]) -> NDArray[Any]:
+    def look_up(self, spellings: Column) -> NDArray[Any]:
         """Records for any words, seen or not."""
-        places = self.places_of(Column.of(spellings))
+        places = self.places_of(spellings)
         numbers = self.spelling_words[places]
-        for index in np.flatnonzero(places < 0).tolist():
-            numbers[index] = self.number_of(spellings[index])
+        numbers[places < 0] = list(map(self.number_of, spellings[places < 0].strings()))
         records = self.records.take(numbers, mode="clip")
-        if unseen := np.flatnonzero(numbers == len(self.words)).tolist():
-            words = [word_of(spellings[index], self.fold) for index in unseen]
+        if (unseen := numbers == len(self.words)).any():
+            words = [word_of(spelling, self.fold) for spelling in spellings[unseen].strings()]
             records[unseen] = _described(words)
             records["ids"][unseen] = self._ids(_levels(words))
         return records

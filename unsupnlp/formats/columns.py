@@ -28,6 +28,12 @@ def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
     return offsets
 
 
+def owners_of(offsets: NDArray[Any]) -> NDArray[np.intp]:
+    """The list that each item is in. Unlike numpy's `repeat`, this lets other threads run."""
+    items = offsets[-1] - offsets[0]
+    return np.bincount(offsets[1:] - offsets[0], minlength=1)[:items].cumsum()
+
+
 def piece_offsets(offsets: Offsets, longest: int) -> Offsets:
     """Cut each list into as few even pieces as `longest` allows. An empty one has none."""
     lengths = np.diff(offsets)
@@ -45,7 +51,7 @@ def select(offsets: Offsets, lists: Selection) -> tuple[Selection, Offsets]:
         return slice(own[0], own[-1]), own - own[0]
     starts, lengths = offsets[:-1][lists], np.diff(offsets)[lists]
     own = offsets_of(lengths)
-    return np.arange(own[-1]) + (starts - own[:-1]).repeat(lengths), own
+    return np.arange(own[-1]) + (starts - own[:-1]).take(owners_of(own)), own
 
 
 def cut_by_weight(weights: NDArray[Any], size: int) -> Iterator[slice]:
@@ -233,9 +239,14 @@ class Lists:
         return np.diff(self.offsets)
 
     @property
+    def owners(self) -> NDArray[np.intp]:
+        """The list that each value is in."""
+        return owners_of(self.offsets)
+
+    @property
     def places(self) -> NDArray[np.int64]:
         """Each value's place in its list, from 0."""
-        return np.arange(len(self.values)) - self.offsets[:-1].repeat(self.lengths)
+        return np.arange(len(self.values)) - self.offsets.take(self.owners)
 
     def split(self, items: list[Any]) -> list[list[Any]]:
         """An item for each value, in lists like these."""

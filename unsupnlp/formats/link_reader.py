@@ -72,7 +72,7 @@ class LinkReader:
 
     def _pharaoh(self, block: Block) -> LinkBatch:
         tokens = tokens_of(block)
-        owners = np.arange(len(tokens)).repeat(tokens.lengths)
+        owners = tokens.owners
         spellings, numbers = tokens.values.distinct()
         codes = np.fromiter(map(_code_of, spellings), np.int64)[numbers]
         lines = block.first_line + owners

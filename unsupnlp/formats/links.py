@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.errors import InputError
-from unsupnlp.formats.columns import Column, Mask, Offsets, lines_of, offsets_of, select
+from unsupnlp.formats.columns import Column, Mask, Offsets, lines_of, offsets_of, owners_of, select
 
 Link = tuple[int, int]
 Indices = NDArray[np.int64]
@@ -47,7 +47,7 @@ class Links(NamedTuple):
     @property
     def owners(self) -> Indices:
         """Each link's pair."""
-        return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
+        return owners_of(self.offsets)
 
     def by_pair(self) -> list[list[Link]]:
         links = list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))

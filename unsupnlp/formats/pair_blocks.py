@@ -128,5 +128,5 @@ def parted(tokens: Lists, by_tab: bool) -> Pairs:
     found, has_words = np.diff(before_end, prepend=0), tokens.lengths > 0
     if len(wrong := np.flatnonzero(has_words & (found != 1))):
         raise _NoPair(int(wrong[0]), by_tab, int(found[wrong[0]]))
-    middles = separators[before_end[has_words] - 1].repeat(tokens.lengths[has_words])
+    middles = np.hstack([0, separators]).take(before_end).take(tokens.owners)
     return tokens.filtered(starts < middles), tokens.filtered(starts > middles)

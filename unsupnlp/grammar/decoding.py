@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unsupnlp._ext.grammar.forest import Forest
+from unsupnlp.formats.columns import owners_of
 from unsupnlp.grammar.layout import Values
 from unsupnlp.grammar.options import MAX_RULE
 from unsupnlp.grammar.rules import Rules
@@ -29,7 +30,7 @@ def edge_scores(
     if decode == MAX_RULE:
         return scores
     symbols = np.asarray(forest.symbols)
-    items = np.arange(len(symbols)).repeat(np.diff(forest.edge_offsets))
+    items = owners_of(np.asarray(forest.edge_offsets))
     is_phrase = (symbols >= rules.first_phrase) & (symbols < rules.first_intermediate)
     makes_bracket = is_phrase[items] & (np.asarray(forest.edges)[:, 0] >= 0)
     by_item = np.bincount(items, sum(posteriors) * makes_bracket) / len(posteriors)

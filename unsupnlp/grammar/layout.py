@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.grammar.tensors import RuleTable
+from unsupnlp.formats.columns import owners_of
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
 
 Numbers = NDArray[np.int32]
@@ -79,7 +80,7 @@ class Layout:
 
     def support_entries(self) -> tuple[NDArray[np.intp], Numbers]:
         """For each entry of the supports, which list it is in, and that child's symbol."""
-        lists = np.repeat(np.arange(2 * len(self.rules.parents)), np.diff(self.support_offsets))
+        lists = owners_of(self.support_offsets)
         return lists, np.column_stack([self.rules.lefts, self.rules.rights]).ravel()[lists]
 
     def split(

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.corpus import lower_case
+from unsupnlp.formats.columns import owners_of
 from unsupnlp.grammar.entries import padded_numbers, signatures
 from unsupnlp.grammar.layout import Layout, Numbers, Values
 from unsupnlp.grammar.spelling import FEATURES, Guesser, Token
@@ -107,7 +108,7 @@ def commonest_tags(
 ) -> dict[str, int]:
     """The commonest tag of each word, from rows that are laid out as in a `Lexicon`."""
     starts = offsets[: len(words) + 1]
-    owners = np.repeat(np.arange(len(words)), np.diff(starts))
+    owners = owners_of(starts)
     best = np.lexsort((-counts, owners))[starts[:-1]]
     return dict(zip(words, tags[best].tolist(), strict=True))
 

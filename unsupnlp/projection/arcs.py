@@ -67,7 +67,7 @@ def _attach_particles(arcs: Arcs, verbs: Indices, choice: Choice) -> None:
 
 def _keep_within_sentences(arcs: Arcs, sentences: Lists) -> None:
     """Where the sides' sentences differ, drop arcs between two, and all roots but the first."""
-    owners = np.arange(len(sentences)).repeat(sentences.lengths)
+    owners = sentences.owners
     arcs.heads[(arcs.heads >= 0) & (owners[arcs.heads.clip(0)] != owners)] = UNKNOWN
     roots = np.flatnonzero(arcs.heads == ROOT)
     arcs.heads[roots[1:][np.diff(owners[roots]) == 0]] = UNKNOWN

@@ -25,7 +25,7 @@ def labelled(source: Source, target: Passages, choice: Choice, arcs: Arcs) -> Ba
     So does the tag of a word whose arc could not be carried, since its link is more often wrong.
     """
     batch, words = converted(target.sentences, "conllu"), target.words
-    owners = np.arange(len(words)).repeat(words.lengths)
+    owners = words.owners
     is_linked = choice.sources != UNKNOWN
     linked = np.bincount(owners, choice.weights * is_linked, len(words))
     trust = (linked[owners] / words.lengths[owners]) ** _COVERAGE_POWER

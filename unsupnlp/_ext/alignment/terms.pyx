@@ -64,8 +64,10 @@ def run_keys(const uint64_t[::1] keys, const int64_t[::1] starts, const int64_t[
     cdef Py_ssize_t run, place
     for run in range(starts.shape[0]):
         require(0 <= starts[run] and stops[run] <= keys.shape[0])
-        for place in range(starts[run], stops[run]):
-            found[run] = extended(found[run], keys[place])
+    with nogil:
+        for run in range(starts.shape[0]):
+            for place in range(starts[run], stops[run]):
+                found[run] = extended(found[run], keys[place])
     return result
 
 
