@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.formats.strings import Numbering
+from unsupnlp._ext.grammar.binarise import KINDS, ROOT_SYMBOL, binarised
 from unsupnlp.corpus import numbering
-from unsupnlp.formats.sentence import Sentence
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.columns import Column
 from unsupnlp.grammar.rules import FIRST_TAG, ROOT
 from unsupnlp.spool import Spool
-
-# The kinds of symbol, in the order in which a grammar numbers them.
-TAG, PHRASE, INTERMEDIATE = range(3)
 
 _COLUMNS = 4
 
@@ -37,65 +37,47 @@ class Trees(NamedTuple):
 
 
 class Binariser:
-    """Collects trees. Symbols, words and unary chains are numbered as they first come."""
+    """Collects trees. Symbols, words and unary chains are numbered as they are found."""
 
-    def __init__(self, buffered_nodes: int) -> None:
-        self._buffered_nodes = buffered_nodes
+    def __init__(self) -> None:
         self.symbols = numbering(FIRST_TAG)
-        self.words = numbering()
+        self.words = Numbering()
         self.chains = numbering(1)
         self.offsets = array("q", [0])
         self._spool = Spool(np.int32)
-        self._buffer = array("i")
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def read(self, trees: slice) -> Trees:
-        self._flush()
         offsets = np.array(self.offsets[trees.start : trees.stop + 1])
         rows = self._spool[_COLUMNS * offsets[0] : _COLUMNS * offsets[-1]]
         return Trees(rows.reshape(-1, _COLUMNS), np.diff(offsets))
 
-    def add(self, tree: Sentence) -> None:
-        symbols, rows = self.symbols, self._buffer
-        tags = tree.columns["XPOS"]
-        for word, tag in zip(tree.words, tags, strict=True):
-            rows.extend((symbols[TAG, tag], -1, -1, self.words[word]))
-        next_node = len(tags)
-        next_word = 0
-        # What is not yet in a phrase: its start, its node, and the unary labels above that.
-        stack: list[tuple[int, int, tuple[str, ...]]] = []
-        for label, start, end in [*tree.brackets, ("", 0, len(tags))]:
-            while next_word < end:
-                stack.append((next_word, next_word, ()))
-                next_word += 1
-            first_child = len(stack) - 1
-            while stack[first_child][0] > start:
-                first_child -= 1
-            if first_child == len(stack) - 1 and label:
-                _, child, chain = stack[-1]
-                stack[-1] = start, child, (*chain, label)
-                continue
-            left = -1
-            for index, (_, child, chain) in enumerate(stack[first_child:], first_child + 1):
-                if chain:
-                    between = self.chains[chain[:-1]] if len(chain) > 1 else 0
-                    rows.extend((symbols[PHRASE, chain[-1]], -1, child, between))
-                    child = next_node
-                    next_node += 1
-                if left >= 0:
-                    kind = PHRASE if index == len(stack) and label else INTERMEDIATE
-                    rows.extend((symbols[kind, label], left, child, 0))
-                    child = next_node
-                    next_node += 1
-                left = child
-            stack[first_child:] = [(start, left, ())]
-        rows.extend((ROOT, -1, stack[0][1], 0))
-        self.offsets.append(self.offsets[-1] + next_node + 1)
-        if len(rows) > _COLUMNS * self._buffered_nodes:
-            self._flush()
+    def add(self, trees: Batch) -> None:
+        """Trees with no words are passed over."""
+        if not len(trees := trees[trees.lengths > 0]):
+            return
+        brackets, names = trees.brackets, Numbering()
+        names.number(Column.of([""]))
+        rows, ends, chains = binarised(
+            trees.words.offsets,
+            self.words.number(trees.words.values),
+            names.number(trees.columns["XPOS"]),
+            brackets.texts.offsets,
+            names.number(brackets.texts.values),
+            brackets.places,
+        )
+        rows[:, 0] = self._symbols_of(rows[:, 0], names.strings())
+        for node, first, stop in chains.tolist():
+            rows[node, 3] = self.chains[tuple(brackets.texts.values.strings(slice(first, stop)))]
+        self._spool.append(rows)
+        self.offsets.extend((self.offsets[-1] + ends).tolist())
 
-    def _flush(self) -> None:
-        self._spool.append(self._buffer)
-        self._buffer = array("i")
+    def _symbols_of(self, codes: NDArray[np.int32], names: list[str]) -> NDArray[np.int32]:
+        """The symbols that the kernel's `codes` stand for."""
+        is_root = codes == ROOT_SYMBOL
+        symbols = np.zeros(KINDS * len(names), np.int32)
+        for code in np.flatnonzero(np.bincount(codes[~is_root])).tolist():
+            symbols[code] = self.symbols[code % KINDS, names[code // KINDS]]
+        return np.where(is_root, ROOT, symbols[codes])

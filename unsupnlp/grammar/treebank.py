@@ -1,17 +1,20 @@
 """A treebank as numbers: its rules, its words with their tags, and its trees as forests."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unsupnlp._ext.grammar.binarise import INTERMEDIATE, TAG
 from unsupnlp._ext.grammar.forest import Forest
 from unsupnlp.corpus import even_ranges, normal_form, numbering
 from unsupnlp.corpus.histogram import Counted, Histogram, places_in
 from unsupnlp.errors import InputError
+from unsupnlp.formats.batch import Batch
+from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sentence import Sentence
-from unsupnlp.grammar.binarise import INTERMEDIATE, TAG, Binariser, Trees
+from unsupnlp.grammar.binarise import Binariser, Trees
 from unsupnlp.grammar.rules import FIRST_TAG, MAX_SYMBOLS, NOTHING, ROOT, Rules, rule_order
 from unsupnlp.spool import Shelf
 
@@ -32,7 +35,7 @@ class _Keys:
         renumbered = (numbers.get(symbol, NOTHING) for symbol in nodes.symbols)
         self.symbol_numbers = np.array([NOTHING, ROOT, *renumbered], np.int32)
         words = numbering()
-        self._word_numbers = np.array([words[normal_form(spelling)] for spelling in nodes.words])
+        self._word_numbers = np.array([words[normal_form(each)] for each in nodes.words.strings()])
         self.words = list(words)
 
     def of(self, trees: Trees) -> tuple[Keys, Keys]:
@@ -45,6 +48,11 @@ class _Keys:
         rules = np.ravel_multi_index((symbols, lefts, rights, chains), self.shape)
         entries = (symbols - FIRST_TAG) * len(self.words) + self._word_numbers[words]
         return np.where(is_leaf, -1, rules), np.where(is_leaf & (symbols != NOTHING), entries, -1)
+
+
+def _batches(trees: Iterable[Sentence], name: str) -> Iterator[Batch]:
+    reader = trees if isinstance(trees, SentenceReader) else SentenceReader(trees, name=name)
+    return reader.batches()
 
 
 class Treebank:
@@ -60,10 +68,9 @@ class Treebank:
         held_out: Iterable[Sentence] = (),
         name: str = "the treebank",
     ) -> None:
-        nodes = Binariser(buffered_nodes=_SHARD_NODES)
-        for tree in trees:
-            if tree.words:
-                nodes.add(tree)
+        nodes = Binariser()
+        for batch in _batches(trees, name):
+            nodes.add(batch)
         tree_count = len(nodes)
         symbols = sorted(nodes.symbols)
         if not tree_count:
@@ -71,9 +78,8 @@ class Treebank:
         if len(symbols) > MAX_SYMBOLS:
             cause = f"its {len(symbols):,} tags, phrases and parts of phrases"
             raise InputError(f"{name}: {cause} pass the limit of {MAX_SYMBOLS:,}")
-        for tree in held_out:
-            if tree.words:
-                nodes.add(tree)
+        for batch in _batches(held_out, name):
+            nodes.add(batch)
         keys = _Keys(nodes, symbols)
         offsets = np.asarray(nodes.offsets)[: tree_count + 1]
         # A small treebank is cut in four, for threads to share, unless those would be tiny.
@@ -81,12 +87,12 @@ class Treebank:
         parts = even_ranges(offsets, shard_size)
         held = nodes.read(slice(tree_count, len(nodes)))
 
-        names = [tree_count, list(nodes.symbols), list(nodes.words), list(nodes.chains)]
-        digest = hashlib.sha256(repr(names).encode() + held.rows.tobytes())
+        digest = hashlib.sha256(repr([tree_count, symbols, keys.words, keys.chains]).encode())
+        digest.update(np.column_stack([*keys.of(held), held.children]).tobytes())
         rules, entries, initial_entries = Histogram(), Histogram(), Histogram()
         for part in map(nodes.read, parts):
-            digest.update(part.rows.data)
             rule_keys, entry_keys = keys.of(part)
+            digest.update(np.column_stack([rule_keys, entry_keys, part.children]).data)
             rules.add(rule_keys[rule_keys >= 0])
             entries.add(entry_keys[entry_keys >= 0])
             initial_entries.add(entry_keys[part.starts])
