@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int16_t, int32_t, uint8_t
 
 
 cdef enum:
@@ -20,7 +20,11 @@ cdef class Chart:
     # By span, layer and symbol. Inside times outside is the posterior.
     cdef float[:, :, ::1] inside, outside
     cdef int32_t[::1] exponents
+    # By span, the symbols of its top layer that have an inside score, and then 0.
+    cdef int16_t[:, ::1] living
+    # For one span, by left and right child. A row is all zeros unless its symbol `is_left`.
     cdef float[:, ::1] pairs
+    cdef uint8_t[::1] is_left
     cdef double total
 
 

@@ -2,11 +2,12 @@
 
 Symbols come in the order tags, phrases, intermediates. Only a single word can be a tag, and an
 intermediate is never a right child. For each span, the products of left and right children are
-summed over the split points first, so each rule is applied once a span. Each span has a power of
-two as its scale.
+summed over the split points first, so each rule is applied once a span. Only the left children that
+have a score are visited. Each span has a power of two as its scale.
 """
 
 from libc.math cimport frexpf
+from libc.stdint cimport int16_t
 
 from unsupnlp._ext.shared.common cimport aligned_table, answer_signals, require
 from unsupnlp._ext.grammar.forest cimport ROOT, power_of_two
@@ -52,6 +53,9 @@ cdef class Chart:
         self.inside, self.outside = scores[0], scores[1]
         self.exponents = np.empty(spans, np.int32)
         self.pairs = aligned_table(grammar.symbols, grammar.width)
+        self.pairs[:, :] = 0
+        self.is_left = np.zeros(grammar.symbols, np.uint8)
+        self.living = np.empty((spans, grammar.symbols), np.int16)
         cdef unsigned mode = flush_denormals()
         try:
             with nogil:
@@ -98,11 +102,25 @@ cdef inline Py_ssize_t first_symbol(Chart self, Py_ssize_t words) noexcept nogil
     return 0 if words == 1 else self.grammar.first_phrase
 
 
-cdef inline bint may_be_left(Chart self, Py_ssize_t start, Py_ssize_t symbol) noexcept nogil:
-    """Whether a span from `start` can have the symbol as a left child."""
-    return symbol >= self.grammar.first_phrase or (
-        self.inside[span_of(start, start + 1), TOP, symbol] > 0
-    )
+cdef inline int clear_pairs(Chart self, Py_ssize_t symbol) except -1 nogil:
+    cdef Py_ssize_t k
+    self.is_left[symbol] = False
+    for k in range(0, self.grammar.first_intermediate, 8):
+        store(&self.pairs[symbol, k], splat(0))
+    return 0
+
+
+cdef inline int weigh_pairs(Chart self, Py_ssize_t span, Py_ssize_t symbol) except -1 nogil:
+    """Give the row of a left child the outside score of each right child beside it."""
+    cdef Py_ssize_t rule, symbols = self.grammar.symbols, key = symbol * symbols
+    cdef const float *bottom = &self.outside[span, BOTTOM, 0]
+    cdef float *pairs = &self.pairs[symbol, 0]
+    self.is_left[symbol] = True
+    for rule in range(self.grammar.by_children[key], self.grammar.by_children[key + symbols]):
+        pairs[self.grammar.rights[rule]] += (
+            self.grammar.weights[rule] * bottom[self.grammar.parents[rule]]
+        )
+    return 0
 
 
 cdef inline int join_children(Chart self, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
@@ -111,6 +129,7 @@ cdef inline int join_children(Chart self, Py_ssize_t start, Py_ssize_t end) exce
     cdef int exponent = DEAD
     cdef const float *left
     cdef const float *right
+    cdef const int16_t *living
     cdef float *pairs
     cdef float *bottom = &self.inside[span_of(start, end), BOTTOM, 0]
     cdef float scale
@@ -120,28 +139,31 @@ cdef inline int join_children(Chart self, Py_ssize_t start, Py_ssize_t end) exce
             exponent, self.exponents[span_of(start, middle)] + self.exponents[span_of(middle, end)]
         )
     self.exponents[span_of(start, end)] = exponent
-    for symbol in range(symbols):
-        for k in range(0, stop if may_be_left(self, start, symbol) else 0, 8):
-            store(&self.pairs[symbol, k], splat(0))
     for middle in range(start + 1, end):
+        if self.exponents[span_of(middle, end)] == DEAD:
+            continue
         left = &self.inside[span_of(start, middle), TOP, 0]
         right = &self.inside[span_of(middle, end), TOP, 0]
         scale = power_of_two(
             self.exponents[span_of(start, middle)] + self.exponents[span_of(middle, end)] - exponent
         )
         first = first_symbol(self, end - middle) & ~7
-        for symbol in range(first_symbol(self, middle - start), symbols):
-            if left[symbol]:
-                weight, pairs = splat(scale * left[symbol]), &self.pairs[symbol, 0]
-                for k in range(first, stop, 8):
-                    add_to(pairs + k, weight * load(right + k))
+        living = &self.living[span_of(start, middle), 0]
+        while living[0]:
+            symbol = living[0]
+            living += 1
+            self.is_left[symbol] = True
+            weight, pairs = splat(scale * left[symbol]), &self.pairs[symbol, 0]
+            for k in range(first, stop, 8):
+                add_to(pairs + k, weight * load(right + k))
     for symbol in range(symbols):
-        if may_be_left(self, start, symbol):
+        if self.is_left[symbol]:
             pairs, k = &self.pairs[symbol, 0], symbol * symbols
             for rule in range(self.grammar.by_children[k], self.grammar.by_children[k + symbols]):
                 bottom[self.grammar.parents[rule]] += (
                     self.grammar.weights[rule] * pairs[self.grammar.rights[rule]]
                 )
+            clear_pairs(self, symbol)
     return 0
 
 
@@ -166,6 +188,11 @@ cdef inline int close_span(Chart self, Py_ssize_t span) except -1 nogil:
         top[self.grammar.parents[rule]] += (
             self.grammar.weights[rule] * bottom[self.grammar.rights[rule]]
         )
+    cdef int16_t *living = &self.living[span, 0]
+    for k in range(ROOT + 1, self.grammar.symbols):
+        living[0] = k
+        living += top[k] > 0
+    living[0] = 0
     return 0
 
 
@@ -189,35 +216,32 @@ cdef inline float open_span(Chart self, Py_ssize_t span) except -1 nogil:
 
 
 cdef inline int pass_down(Chart self, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
-    cdef Py_ssize_t middle, symbol, k, first, rule, left, right, span = span_of(start, end)
-    cdef Py_ssize_t symbols = self.grammar.symbols, stop = self.grammar.first_intermediate
-    cdef const float *bottom = &self.outside[span, BOTTOM, 0]
+    cdef Py_ssize_t middle, symbol, k, first, left, right, span = span_of(start, end)
+    cdef Py_ssize_t stop = self.grammar.first_intermediate
+    cdef const int16_t *living
     cdef const float *right_inside
     cdef float *right_outside
     cdef float *pairs
     cdef float scale
     cdef vec weight, sums
-    for symbol in range(symbols):
-        if may_be_left(self, start, symbol):
-            pairs = &self.pairs[symbol, 0]
-            for k in range(0, stop, 8):
-                store(pairs + k, splat(0))
-            k = symbol * symbols
-            for rule in range(self.grammar.by_children[k], self.grammar.by_children[k + symbols]):
-                pairs[self.grammar.rights[rule]] += (
-                    self.grammar.weights[rule] * bottom[self.grammar.parents[rule]]
-                )
     for middle in range(start + 1, end):
         left, right = span_of(start, middle), span_of(middle, end)
         scale = power_of_two(self.exponents[left] + self.exponents[right] - self.exponents[span])
         right_inside, right_outside = &self.inside[right, TOP, 0], &self.outside[right, TOP, 0]
         first = first_symbol(self, end - middle) & ~7
-        for symbol in range(first_symbol(self, middle - start), symbols if scale else 0):
-            if self.inside[left, TOP, symbol]:
-                weight = splat(scale * self.inside[left, TOP, symbol])
-                pairs, sums = &self.pairs[symbol, 0], splat(0)
-                for k in range(first, stop, 8):
-                    sums = sums + load(pairs + k) * load(right_inside + k)
-                    add_to(right_outside + k, weight * load(pairs + k))
-                self.outside[left, TOP, symbol] += scale * lane_sum(sums)
+        living = &self.living[left, 0]
+        while scale and living[0]:
+            symbol = living[0]
+            living += 1
+            if not self.is_left[symbol]:
+                weigh_pairs(self, span, symbol)
+            weight = splat(scale * self.inside[left, TOP, symbol])
+            pairs, sums = &self.pairs[symbol, 0], splat(0)
+            for k in range(first, stop, 8):
+                sums = sums + load(pairs + k) * load(right_inside + k)
+                add_to(right_outside + k, weight * load(pairs + k))
+            self.outside[left, TOP, symbol] += scale * lane_sum(sums)
+    for symbol in range(self.grammar.symbols):
+        if self.is_left[symbol]:
+            clear_pairs(self, symbol)
     return 0
