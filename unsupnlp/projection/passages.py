@@ -78,7 +78,7 @@ class SideSplitter:
             return Splitter(chosen)
 
         def blocks() -> Iterator[Block]:
-            return (_block_of(pairs[self._side], 1) for pairs in self._pairs)
+            return (_block_of(pairs[self._side]) for pairs in self._pairs)
 
         splitting, known = survey(blocks, chosen, may_be_wrapped=False)
         if chosen.tokenize is None and splitting.tokenize:
@@ -95,11 +95,10 @@ class SideSplitter:
         if self._reader.is_split(self._side):
             sentences = Batch.of_words(tokens, first_line).replaced(is_from_python=True)
         else:
-            block = _block_of(tokens, first_line)
-            (sentences,) = (splitter or self.own).batches([block], False, lambda _: None)
+            sentences = (splitter or self.own).sentences(tokens, first_line)
         return Passages.of_lines(sentences, first_line, len(tokens))
 
 
-def _block_of(tokens: Lists, first_line: int) -> Block:
+def _block_of(tokens: Lists) -> Block:
     ends = Column.repeated("\n", len(tokens))
-    return Block(Column.joined([tokens.joined(), ends], "").data, first_line)
+    return Block(Column.joined([tokens.joined(), ends], "").data, 1)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-import numpy as np
-
+from unsupnlp._ext.formats.tokens import have_lone_pause
 from unsupnlp.formats.columns import Lists, Mask
 from unsupnlp.formats.splitting.characters import (
+    APOSTROPHES,
     CLOSERS,
     MARKS,
     STOPS,
@@ -30,7 +30,8 @@ _WITH_PAUSE = re.compile(rf"{_WORD}(?<!&\w\w)(?<!&\w\w\w)(?<!&\w\w\w\w)[{MARKS[1
 _WITH_STOP = re.compile(rf"{_WORD}\.+[{CLOSERS}]*")
 _LAST_NUMBER = re.compile(rf"\S*\d[{CLOSERS}%]*[{STOPS}][{CLOSERS}]*")
 _WITH_WIDE_MARK = re.compile(rf"\w[{UNSPACED_MARKS}]|[{UNSPACED_MARKS}]\w")
-_LONE_PAUSES = ".,。，"
+_MARK_ON_WORD = re.compile(rf"[^{MARKS}][{MARKS}]|[{UNSPACED_MARKS}]\w")
+_QUOTE_OR_APOSTROPHE = re.compile(f'["“”„«»{APOSTROPHES}]')
 _LONGEST_TOKEN = 200
 _LONGEST_SHORTENED = 5  # as "Sept." is, which a capital may follow
 _LONGEST_LABEL = 4  # as "No." and "III." are, which may end a line of tokenised text
@@ -42,15 +43,19 @@ def is_plainly_tokenised(lines: Lists) -> Mask:
 
     Those of a spaced ellipsis do not count.
     """
-    tokens = lines.values
-    is_lone = tokens.equals(_LONE_PAUSES[0])
-    seconds = 1 + np.flatnonzero(is_lone[:-1] & is_lone[1:])
-    seconds = seconds[lines.offsets[np.searchsorted(lines.offsets, seconds)] != seconds]
-    is_lone[seconds] = is_lone[seconds - 1] = False
-    for mark in _LONE_PAUSES[1:]:
-        if mark.encode()[0] in tokens.data:
-            is_lone |= tokens.equals(mark)
-    return np.diff(np.searchsorted(np.flatnonzero(is_lone), lines.offsets)) > 0
+    return have_lone_pause(lines.values.data, lines.values.spans, lines.offsets)
+
+
+def may_be_raw(token: str, known: KnownWords | None) -> bool:
+    """Whether there is any line that `is_plainly_raw` on account of this token."""
+    if token.isalnum():
+        return bool(UNSPACED_RUN.search(token))
+    visible = with_plain_spaces(token[-_LONGEST_TOKEN:])
+    if not visible or UNSPACED_RUN.search(visible):
+        return True
+    if known is not None and known.has_few_raw_lines:
+        return bool(_MARK_ON_WORD.search(visible)) and not _is_label(visible)
+    return bool(_MARK_ON_WORD.search(visible) or _QUOTE_OR_APOSTROPHE.search(visible))
 
 
 def is_plainly_raw(
@@ -78,6 +83,10 @@ def _is_stray(token: str, line: list[str]) -> bool:
     """Whether a tokeniser may well have left this: a line's only token, a name or a label."""
     if len(line) == 1:
         return bool(token) and not UNSPACED_RUN.search(token)
+    return _is_label(token)
+
+
+def _is_label(token: str) -> bool:
     return token[:1].isupper() and (len(token) <= _LONGEST_LABEL or token[-1] not in STOPS)
 
 

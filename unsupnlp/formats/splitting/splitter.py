@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from unsupnlp.formats.batch import Batch
-from unsupnlp.formats.columns import Anchored, Column, Lists
+from unsupnlp.formats.columns import Anchored, Column, Lists, Mask
 from unsupnlp.formats.lines import Block
 from unsupnlp.formats.sentence import BLANK
 from unsupnlp.formats.splitting import rawness
@@ -23,6 +23,9 @@ from unsupnlp.formats.text import tokens_of
 _SPACING = Column.of([BLANK, "SpaceAfter=No"])
 _LEAST_WRAPPED_SHARE = 0.6  # of the margin; a shorter line has ended its paragraph
 _LONGEST_PASSAGE = 1000  # in lines
+# Below these, the quicker way costs more to set up than it saves.
+_LEAST_SIFTED_LINES = 20
+_LEAST_PASSING_TOKENS = 10_000
 
 
 @dataclass
@@ -91,32 +94,51 @@ class Splitter:
             yield from self._joining_lines(blocks)
             return
         for block in blocks:
-            tokens = tokens_of(block)
-            if (raw := self._raw_lines(tokens)) is None:
-                yield Batch.of_words(tokens, block.first_line)
-                continue
-            if self.splitting.tokenize is None and not self.splitting.keep_lines:
-                tell(block.first_line + raw.index(True))
-            found = _Sentences()
-            for number, line, is_raw in zip(itertools.count(block.first_line), block.lines(), raw):
-                if is_raw and not whole_lines:
-                    self._add_passage(found, [with_plain_spaces(line)], number)
-                else:
-                    found.add(with_plain_spaces(line) if is_raw else line, number, is_raw)
-            yield self._batch(found)
+            lines = tokens_of(block)
+            is_raw = self._raw_lines(lines)
+            if is_raw.any() and self.splitting.tokenize is None and not self.splitting.keep_lines:
+                tell(block.first_line + int(is_raw.argmax()))
+            for own in _stretches(lines, is_raw):
+                first_line = block.first_line + own.start
+                yield self._split(lines[own], is_raw[own], first_line, whole_lines)
 
-    def _raw_lines(self, lines: Lists) -> list[bool] | None:
-        """Whether each line is to be split, or None if none is."""
+    def sentences(self, lines: Lists, first_line: int) -> Batch:
+        """As `batches`, in one batch, for lines that are given as tokens. None are joined."""
+        return self._split(lines, self._raw_lines(lines), first_line, self.splitting.keep_lines)
+
+    def _split(self, lines: Lists, is_raw: Mask, first_line: int, whole_lines: bool) -> Batch:
+        if not is_raw.any():
+            return Batch.of_words(lines, first_line)
+        found, texts = _Sentences(), lines.joined().strings()
+        for number, line, splits in zip(itertools.count(first_line), texts, is_raw.tolist()):
+            if splits and not whole_lines:
+                self._add_passage(found, [with_plain_spaces(line)], number)
+            else:
+                found.add(with_plain_spaces(line) if splits else line, number, splits)
+        return self._batch(found)
+
+    def _raw_lines(self, lines: Lists) -> Mask:
+        """Whether each line is to be split."""
         if self.splitting.tokenize is not None:
-            return [True] * len(lines) if self.splitting.tokenize else None
+            return np.full(len(lines), self.splitting.tokenize)
         is_raw = ~rawness.is_plainly_tokenised(lines) & (lines.lengths > 0)
-        if not self.splitting.keep_lines:
-            as_letters = self.splitting.as_letters
-            doubtful = (list(map(as_letters, tokens)) for tokens in lines[is_raw])
-            is_raw[is_raw] = [
-                rawness.is_plainly_raw(each, self._is_word, self._known) for each in doubtful
-            ]
-        return is_raw.tolist() if is_raw.any() else None
+        if self.splitting.keep_lines or not is_raw.any():
+            return is_raw
+        if len(lines) >= _LEAST_SIFTED_LINES:
+            is_raw[is_raw] = self._may_be_raw(lines[is_raw])
+        as_letters = self.splitting.as_letters
+        doubtful = (list(map(as_letters, tokens)) for tokens in lines[is_raw])
+        is_raw[is_raw] = [
+            rawness.is_plainly_raw(each, self._is_word, self._known) for each in doubtful
+        ]
+        return is_raw
+
+    def _may_be_raw(self, lines: Lists) -> Mask:
+        """A quick test that clears most lines, since it looks once at each distinct token."""
+        tokens, numbers = lines.values.distinct()
+        tokens = list(map(self.splitting.as_letters, tokens))
+        is_sign = np.array([rawness.may_be_raw(token, self._known) for token in tokens], bool)
+        return lines.counts(is_sign[numbers]) > 0
 
     def _joining_lines(self, blocks: Iterable[Block]) -> Iterator[Batch]:
         pending: list[str] = []
@@ -168,6 +190,17 @@ class Splitter:
             lines=np.array(found.lines, np.int64),
             other_lines=Anchored(comments, np.zeros((len(comments.values), 1), np.int32)),
         )
+
+
+def _stretches(lines: Lists, is_raw: Mask) -> Iterator[slice]:
+    """Cuts out each long run of lines that are not raw, which can then pass as they stand."""
+    raw = np.flatnonzero(is_raw)
+    if not len(raw):
+        return iter([slice(0, len(lines))])
+    starts, stops = np.hstack([0, raw + 1]), np.hstack([raw, len(lines)])
+    is_long = lines.offsets[stops] - lines.offsets[starts] >= _LEAST_PASSING_TOKENS
+    cuts = sorted({0, *starts[is_long].tolist(), *stops[is_long].tolist(), len(lines)})
+    return itertools.starmap(slice, itertools.pairwise(cuts))
 
 
 def _gap(line: str, following: str) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.formats.strings import Numbering
-from unsupnlp.formats.columns import Column, Lists
+from unsupnlp.formats.columns import Column, Lists, Mask, select
 from unsupnlp.formats.lines import Block
 from unsupnlp.formats.splitting import abbreviations, rawness
-from unsupnlp.formats.splitting.characters import segments, with_plain_spaces
+from unsupnlp.formats.splitting.characters import MARKS, segments, with_plain_spaces
 from unsupnlp.formats.splitting.rules import Splitting
 from unsupnlp.formats.splitting.vocabulary import KnownWords
 from unsupnlp.formats.splitting.wrapping import margin_of
@@ -27,6 +27,9 @@ _LINES_PER_STRAY_MARK = 200
 _SPACED_IN_FRENCH = frozenset(";:!?")
 _LEAST_STUCK_IN_FRENCH = 3
 _MOST_WAITING_STOPS = 1 << 20
+# By byte. The scripts with no spaces all take three bytes or more, and so start with E0 or above.
+_FIRST_BYTES_OF_MARKS = {mark.encode()[0] for mark in MARKS}
+_STARTS_SIGN = bytes(byte in _FIRST_BYTES_OF_MARKS or byte >= 0xE0 for byte in range(256))
 
 
 def survey(
@@ -40,10 +43,9 @@ def survey(
     for block in blocks():
         tally.add(tokens_of(block))
     tokens = tally.numbering.strings()
-    counts = dict(zip(map(chosen.as_letters, tokens), tally.counts.tolist(), strict=False))
     if not tokens:
         return chosen, None
-    if not (chosen.tokenize or _is_prose(counts, tally)):
+    if not (chosen.tokenize or _is_prose(tally, chosen)):
         return chosen, KnownWords(lambda: _words_of(tokens, tally), _has_few_raw(tokens, tally))
     counts = dict(zip(tokens, tally.counts.tolist(), strict=False))
     splitting = abbreviations.learned(counts, tally.stops([*tokens, ""]), chosen)
@@ -58,7 +60,7 @@ class _Tally:
     def __init__(self) -> None:
         self.numbering, self.lines = Numbering(), 0
         self.counts = np.zeros(0, np.int64)
-        self.in_tokenised_lines = np.zeros(0, bool)
+        self.doubtful_counts = np.zeros(0, np.int64)  # in lines that are not plainly tokenised
         self.in_stopped_lines = np.zeros(0, bool)  # which end in a word with its full stop
         self._keys, self._weights = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         self._waiting = 0
@@ -67,26 +69,32 @@ class _Tally:
         numbers = self.numbering.number(lines.values)
         if len(self.numbering) > len(self.counts):
             self.counts = np.pad(self.counts, (0, len(self.numbering)))
-            self.in_tokenised_lines = np.pad(self.in_tokenised_lines, (0, len(self.numbering)))
+            self.doubtful_counts = np.pad(self.doubtful_counts, (0, len(self.numbering)))
             self.in_stopped_lines = np.pad(self.in_stopped_lines, (0, len(self.numbering)))
         np.add.at(self.counts, numbers, 1)
         self.lines += int(np.count_nonzero(lines.lengths))
-        is_tokenised = rawness.is_plainly_tokenised(lines).repeat(lines.lengths)
-        self.in_tokenised_lines[numbers[is_tokenised]] = True
+        is_doubtful = ~rawness.is_plainly_tokenised(lines) & (lines.lengths > 0)
+        doubtful, offsets = select(lines.offsets, is_doubtful)
+        own = numbers[doubtful]
+        np.add.at(self.doubtful_counts, own, 1)
 
-        following = np.hstack([numbers[1:], -1]).astype(np.int64)
-        following[lines.offsets[:-1][(lines.lengths == 0) & (lines.offsets[:-1] > 0)] - 1] = -1
-        has_stop = _ends_in_full_stop(lines.values) & ~is_tokenised
-        places = np.flatnonzero(has_stop)
-        if not len(places):
+        has_stop = _ends_in_full_stop(lines.values[doubtful])
+        if not has_stop.any():
             return
-        is_stopped = has_stop[lines.offsets[1:] - 1].repeat(lines.lengths)
-        self.in_stopped_lines[numbers[is_stopped]] = True
-        self._keys.append(numbers[places].astype(np.int64) << 32 | following[places] + 1)
-        self._weights.append(np.ones(len(places), np.int64))
-        self._waiting += len(places)
+        is_stopped = has_stop[offsets[1:] - 1].repeat(np.diff(offsets))
+        self.in_stopped_lines[own[is_stopped]] = True
+        following = np.hstack([numbers[1:], -1], dtype=np.int32)
+        following[lines.offsets[:-1][(lines.lengths == 0) & (lines.offsets[:-1] > 0)] - 1] = -1
+        keys = own[has_stop].astype(np.int64) << 32 | following[doubtful][has_stop] + 1
+        self._keys.append(keys)
+        self._weights.append(np.ones(len(keys), np.int64))
+        self._waiting += len(keys)
         if self._waiting > max(_MOST_WAITING_STOPS, len(self._keys[0])):
             self._merge()
+
+    @property
+    def in_tokenised_lines(self) -> Mask:
+        return (self.counts > self.doubtful_counts)[: len(self.numbering)]
 
     def _merge(self) -> None:
         keys, places = np.unique(np.concatenate(self._keys), return_inverse=True)
@@ -105,12 +113,20 @@ def _ends_in_full_stop(tokens: Column) -> NDArray[np.bool_]:
     return np.asarray(last_bytes == ord("."))
 
 
-def _is_prose(counts: dict[str, int], tally: _Tally) -> bool:
+def _may_have_signs(tokens: Column) -> Mask:
+    """Whether each token has a byte that starts a mark, or a letter of a script with no spaces."""
+    signs = tokens.data.translate(_STARTS_SIGN)
+    return np.logical_or.reduceat(np.frombuffer(signs, bool), tokens.spans[:, 0])
+
+
+def _is_prose(tally: _Tally, chosen: Splitting) -> bool:
     """Whether punctuation sticks to words and hardly ever stands alone, or words have no spaces."""
     stuck = lone = spaced = runs = 0
     longest: list[tuple[int, str]] = []
-    for whole, count in counts.items():
-        token = whole[-_LONGEST_TOKEN:]
+    tokens = Column(*tally.numbering.packed())
+    signs = np.flatnonzero(_may_have_signs(tokens))
+    for whole, count in zip(tokens[signs].strings(), tally.counts[signs].tolist(), strict=True):
+        token = chosen.as_letters(whole[-_LONGEST_TOKEN:])
         if not token.isalnum():
             token = with_plain_spaces(token)
             stuck += count * bool(rawness.STUCK_MARK.search(token))
@@ -135,7 +151,7 @@ def _has_few_raw(tokens: list[str], tally: _Tally) -> bool:
 
     A token with several full stops, such as `p.m.`, does not count.
     """
-    others = np.flatnonzero(~tally.in_tokenised_lines[: len(tokens)]).tolist()
+    others = np.flatnonzero(~tally.in_tokenised_lines).tolist()
     endings = ((n, tokens[n][-_LONGEST_TOKEN:]) for n in others if tokens[n].count(".") < 2)
     stuck = [number for number, ending in endings if rawness.STUCK_MARK.search(ending)]
     return bool(_LINES_PER_STRAY_MARK * tally.counts[stuck].sum() < tally.lines)
@@ -147,15 +163,16 @@ def _words_of(tokens: list[str], tally: _Tally) -> list[str]:
     A token with a mark in it is a word if a tokenised line has it, or if it comes again and again
     and never without its full stop, nor in a line that ends as prose does.
     """
-    spellings = set(tokens)
 
-    def is_word(number: int) -> bool:
+    def is_word_anyway(number: int) -> bool:
         token = tokens[number]
-        if tally.in_tokenised_lines[number] or token.isalnum():
-            return bool(tally.in_tokenised_lines[number] or not rawness.UNSPACED_RUN.search(token))
-        if tally.in_stopped_lines[number]:
+        if token.isalnum():
+            return not rawness.UNSPACED_RUN.search(token)
+        if tally.in_stopped_lines[number] or tally.counts[number] <= 2 or token[-1] != ".":
             return False
-        return bool(tally.counts[number] > 2 and token[:-1] not in spellings and token[-1] == ".")
+        return bool(tally.numbering.known(Column.of([token[:-1]]))[0] < 0)
 
+    is_word = tally.in_tokenised_lines
+    is_word[~is_word] = list(map(is_word_anyway, np.flatnonzero(~is_word).tolist()))
     order = np.argsort(-tally.counts[: len(tokens)], kind="stable")
-    return [tokens[number] for number in order.tolist() if is_word(number)]
+    return [tokens[number] for number in order[is_word[order]].tolist()]

@@ -3,6 +3,7 @@
 The model's vocabulary shows how its text was tokenised, in any language.
 """
 
+import itertools
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -38,10 +39,8 @@ class KnownWords:
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        ranks: dict[str, int] = {}
-        for word in self._words():
-            ranks.setdefault(folded(word), len(ranks))
-        return ranks
+        spellings = (word.lower() if word.isascii() else folded(word) for word in self._words())
+        return dict(zip(dict.fromkeys(spellings), itertools.count()))
 
     def rank(self, word: str) -> int:
         return self._ranks.get(folded(word), _UNSEEN)
