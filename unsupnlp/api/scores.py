@@ -1,7 +1,7 @@
 """The scorers. Each takes paths or iterables, and returns `Scores`, a dict of numbers by name.
 
 `encoding` is that of the gold. Predictions are UTF-8, as all our output is, unless
-`predicted_encoding` names another.
+`predicted_encoding` names another. Each imports its own modules when it is called.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,19 +11,14 @@ from typing import TYPE_CHECKING
 
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import INPUT_FORMATS, check_encoding
-from unsupnlp.formats.bitext import BitextData, BitextReader
 from unsupnlp.formats.lines import EncodingError
-from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.sources import Data, Path, path_of
-from unsupnlp.scoring.gold import GoldTags
-from unsupnlp.scoring.heads import HeadCounts
-from unsupnlp.scoring.links import LinkCounts
 from unsupnlp.scoring.scores import Scores
-from unsupnlp.scoring.tags import TagPairs
-from unsupnlp.scoring.trees import scores_of_trees
 
 if TYPE_CHECKING:
+    from unsupnlp.formats.bitext import BitextData
+    from unsupnlp.formats.link_reader import LinkData
     from unsupnlp.topics.model import TopicModel
 
 
@@ -43,6 +38,9 @@ def score_tags(
     tags are UPOS, or else XPOS, unless `gold_column` names another. The predicted ones are XPOS, or
     UPOS if only that is new, unless `column` does. `from_` is the format of a file that shows none.
     """
+    from unsupnlp.scoring.gold import GoldTags
+    from unsupnlp.scoring.tags import TagPairs
+
     with _encodings(gold, predicted, encoding, predicted_encoding) as encodings:
         right, guessed = _readers(gold, predicted, from_ or "tagged", encodings)
         return TagPairs.read(GoldTags(right, gold_column), guessed, column).scores()
@@ -63,6 +61,8 @@ def score_heads(
     `DependencyParser.annotate` returns. Gold PUNCT counts only with `punctuation`. `las` ignores
     the subtypes of relations.
     """
+    from unsupnlp.scoring.heads import HeadCounts
+
     with _encodings(gold, predicted, encoding, predicted_encoding) as encodings:
         right, guessed = _readers(gold, predicted, from_ or "conllu", encodings)
         counts = HeadCounts.read(right, guessed, punctuation)
@@ -85,6 +85,8 @@ def score_trees(
     follows EVALB with COLLINS.prm, which leaves sentences out. `unlabelled` gives the mean of each
     sentence's F1 with no labels, beside those of left- and right-branching trees.
     """
+    from unsupnlp.scoring.trees import scores_of_trees
+
     if evalb and unlabelled:
         raise OptionError(f"{option('evalb')} has no meaning with {option('unlabelled')}")
     with _encodings(gold, predicted, encoding, predicted_encoding) as encodings:
@@ -94,10 +96,10 @@ def score_trees(
 
 
 def score_links(
-    gold: LinkData,
-    predicted: LinkData,
+    gold: "LinkData",
+    predicted: "LinkData",
     *,
-    bitext: BitextData | None = None,
+    bitext: "BitextData | None" = None,
     one_based: bool | None = None,
     encoding: str = "utf-8",
     predicted_encoding: str | None = None,
@@ -109,6 +111,10 @@ def score_links(
     given, a link that is outside its pair is an error. `one_based` says whether the gold counts
     words from 1; by default it counts from 0, and it is an error if it seems not to.
     """
+    from unsupnlp.formats.bitext import BitextReader
+    from unsupnlp.formats.link_reader import LinkReader
+    from unsupnlp.scoring.links import LinkCounts
+
     with _encodings(gold, predicted, encoding, predicted_encoding) as encodings:
         counts = LinkCounts.read(
             LinkReader(gold, encodings[0], name="<gold>"),

@@ -12,6 +12,7 @@ from functools import cache
 from importlib import resources
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from unsupnlp.dependency.preferences import rule_preferences
@@ -40,7 +41,7 @@ def guessed_preferences(text: UnitText) -> Preferences:
     """What the universal rules prefer, by the guess at each unit's tags."""
     weight = float(np.interp(len(text.tokens), _HEAD_FOLLOWS_TOKENS, _HEAD_FOLLOWS))
     rules = [*own_rules("universal.rules"), Rule(("*",), ("*",), weight, sides=(0,))]
-    return rule_preferences(rules, text, TAGS, guess_tags(text))
+    return rule_preferences(rules, text, TAGS, guess_tags(text), csr_array)
 
 
 def guess_tags(text: UnitText) -> Table:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.dependency.attachments import Attachments
-from unsupnlp.dependency.guesses import guessed_preferences
 from unsupnlp.dependency.model import Model
 from unsupnlp.dependency.options import MAX_CLASSES, STAGES, Options
 from unsupnlp.dependency.preferences import rule_preferences
@@ -127,6 +126,8 @@ def _model(whole: Tagged, options: Options, rules: Sequence[Rule] | None) -> Mod
         rules = own_rules("universal.rules")
     seen = UnitText(text.words, stripped, units, tokens)
     if rules is None:
+        from unsupnlp.dependency.guesses import guessed_preferences  # it imports scipy
+
         preferences = guessed_preferences(seen)
     else:
         own_classes = np.eye(len(units.classes))[units.class_of]

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma
 
 from unsupnlp.dependency.options import MAX_LENGTH
 from unsupnlp.dependency.tables import Bias, Preferences, Table, Tables
@@ -54,6 +53,8 @@ def _backed_off(
     smoothed = counts + strength * prior
     totals = counts.sum(axis=-1, keepdims=True) + strength
     if variational:
+        from scipy.special import digamma  # slow to import, and EM does without it
+
         return np.asarray(np.exp(digamma(smoothed) - digamma(totals)))
     return np.asarray(smoothed / totals)
 

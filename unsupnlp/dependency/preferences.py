@@ -1,10 +1,10 @@
 """The factors that rules put on the valence model's weights, for one text and its word order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from unsupnlp.dependency.order import precedence
 from unsupnlp.dependency.rules import (
@@ -24,17 +24,21 @@ _TINY = 1e-3
 
 
 def rule_preferences(
-    rules: Iterable[Rule], text: UnitText, tags: Sequence[str], shares: Table
+    rules: Iterable[Rule],
+    text: UnitText,
+    tags: Sequence[str],
+    shares: Table,
+    as_matrix: Callable[[Table], Any] = np.asarray,
 ) -> Preferences:
     """What rules over some `tags` prefer in a text. `shares` says how much each unit is each tag.
 
-    A factor between two units is the mean of those between their tags.
+    A factor between two units is the mean of those between their tags. Unless each share is 0 or 1,
+    `as_matrix` must make a sparse matrix, whose products add in one order on every processor.
     """
     units = text.units
     sizes = np.bincount(text.tokens, minlength=len(units)).astype(np.float64)[:, None] + _TINY
-    # A sparse product adds in one order on every processor, which a dense one does not.
-    by_unit = csr_array(shares)
-    by_class = csr_array(units.by_class(sizes * shares, 0) / units.by_class(sizes, 0))
+    by_unit = as_matrix(shares)
+    by_class = as_matrix(units.by_class(sizes * shares, 0) / units.by_class(sizes, 0))
 
     def tokens_of(names: Names) -> Table | None:
         return None if names_punctuation(names) else (by_unit @ matching(names, tags))[text.tokens]
@@ -63,6 +67,6 @@ def rule_preferences(
     return Preferences(_mean_factors(arcs, by_unit), np.exp(by_unit @ np.log(roots)), barriers)
 
 
-def _mean_factors(factors: Table, shares: csr_array) -> Table:
+def _mean_factors(factors: Table, shares: Any) -> Table:
     """From factors by side and two tags, those by side and two rows of `shares`."""
     return np.array([shares @ (shares @ side.T).T for side in factors])

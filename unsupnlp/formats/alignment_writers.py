@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,11 +10,12 @@ from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.links import Link
 from unsupnlp.formats.originals import Original, Span, merged
 from unsupnlp.formats.pair_blocks import SEPARATOR, Pairs
+from unsupnlp.formats.patterns import pattern
 
 LEAST_PROBABILITY = 1e-3
 
 # Some readers of lines end one at the first three, and UTF-8 cannot hold half of a surrogate pair.
-_ESCAPED = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_ESCAPED = pattern("[\x85\u2028\u2029\ud800-\udfff]")
 
 
 def bitext_lines(pairs: Pairs) -> bytes:

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -25,6 +24,7 @@ from unsupnlp.formats.pair_blocks import (
     line_column,
     parted,
 )
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.reading import Field, Reading
 from unsupnlp.formats.records import in_step
 from unsupnlp.formats.sentence import Sentence
@@ -40,9 +40,9 @@ BitextData = Data | Iterable[tuple[Side, Side]] | Iterable[Mapping[str, Any]]
 
 _Kept = deque[Cells] | None
 
-_SEPARATOR_TOKEN = re.compile(r"(?:^|[ \t])\|\|\|(?:[ \t]|$)")
+_SEPARATOR_TOKEN = pattern(r"(?:^|[ \t])\|\|\|(?:[ \t]|$)")
 _SIDE_KEYS = "source", "target"
-_WORD_BYTE = re.compile(rb"[^ \t\n]")
+_WORD_BYTE = pattern(rb"[^ \t\n]")
 
 
 class BitextReader:

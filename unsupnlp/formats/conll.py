@@ -12,6 +12,7 @@ from unsupnlp.errors import InputError, option
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column, Lists
 from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.records import whole_records
 from unsupnlp.formats.text import split_tokens, unquoted
 
@@ -30,10 +31,10 @@ RAGGED_COLUMN = "PREDS"
 SHORT_WIDTHS = {"conllx": (8,), "conll2009": (12, 13)}
 """Files may leave out the last columns of these formats."""
 DOCUMENT_START = "-DOCSTART-"
-COLUMNS_COMMENT = re.compile(r"#\s*global\.columns\s*=(.*)")
+COLUMNS_COMMENT = pattern(r"#\s*global\.columns\s*=(.*)")
 MAX_SENTENCE_ROWS = 200_000
 
-_FIRST_BLANK_LINE_HAS_TABS = re.compile(rb"(?:\t*+[^\t\n].*\n)++\t+\n")
+_FIRST_BLANK_LINE_HAS_TABS = pattern(rb"(?:\t*+[^\t\n].*\n)++\t+\n")
 
 
 @dataclass(frozen=True)

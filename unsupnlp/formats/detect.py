@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from unsupnlp.formats.conll import COLUMNS_COMMENT, DOCUMENT_START
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.text import split_tokens
 
 _EXTENSIONS = {
@@ -18,19 +19,19 @@ _EXTENSIONS = {
     ".mrg": "penn",
     ".psd": "penn",
 }
-_NUMBERED_ROW = re.compile(r"[0-9]+(?:[-.][0-9]+)?\t")
+_NUMBERED_ROW = pattern(r"[0-9]+(?:[-.][0-9]+)?\t")
 # A tree opens a bracket and at most a label, then more brackets, down to a (TAG word) leaf.
 # One with (TAG (word)) leaves is a tree too, which its reader will refuse.
-_PENN_START = re.compile(
+_PENN_START = pattern(
     r"(?:\(\s*(?:[^\s()]+\s*)?){1,200}\([^\s()]+(?:\s+[^\s()]+|\s*\([^()]+\))\s*\)", re.ASCII
 )
-_FLAT_BRACKETS = re.compile(r"\([^()]+\s[^()]+\)[^()]*")
-_LEADING_MARKUP = re.compile(r"^(?:<[^<>]*>\s*)+(?=\()|^<.*>.*")
-_CHUNK_TAG = re.compile(r"O|[BIESLU]-[A-Za-z][\w.:$-]*")
-_CAPITAL_TAG = re.compile(r"[A-Z][A-Z0-9$|+*_-]*|[^\w\s]{1,3}|-[A-Z]+-|\$[.,(]")
+_FLAT_BRACKETS = pattern(r"\([^()]+\s[^()]+\)[^()]*")
+_LEADING_MARKUP = pattern(r"^(?:<[^<>]*>\s*)+(?=\()|^<.*>.*")
+_CHUNK_TAG = pattern(r"O|[BIESLU]-[A-Za-z][\w.:$-]*")
+_CAPITAL_TAG = pattern(r"[A-Z][A-Z0-9$|+*_-]*|[^\w\s]{1,3}|-[A-Z]+-|\$[.,(]")
 _MOST_UNNUMBERED_COLUMNS = 6
 _ROWS_TO_TELL_ANY_TAGS = 30
-_ABOUT_CORPUS = re.compile(
+_ABOUT_CORPUS = pattern(
     r"readme.*|(?:licen[cs]e|copying|copyright|changelog|citation)(?:\.(?:txt|md|rst|html|bib))?",
     re.IGNORECASE,
 )

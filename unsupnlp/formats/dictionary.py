@@ -1,12 +1,12 @@
 """A tag dictionary: lines of `word<TAB>TAG`, or those two columns in a .csv file."""
 
 import csv
-import re
 from collections.abc import Collection, Iterator, Mapping
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.detect import extension_of
 from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.sources import Path
 from unsupnlp.formats.table_signs import delimiter_of
 from unsupnlp.formats.text import split_tokens, unquoted
@@ -18,7 +18,7 @@ UPOS = frozenset(
 )
 
 _DECIDING_LINES = 100
-_HEADING = re.compile(
+_HEADING = pattern(
     r"(?:[ux]?pos)?[ _-]?(?:tags?)?|parts?.of.speech|(?:word.?)?class|category|label"
 )
 

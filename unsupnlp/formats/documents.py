@@ -3,7 +3,6 @@
 import itertools
 import logging
 import os
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -15,6 +14,7 @@ from unsupnlp.formats import nltk_corpus
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists, cut_by_weight
 from unsupnlp.formats.conll import DOCUMENT_START
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.records import batched
 from unsupnlp.formats.sources import Data
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 MAX_DOCUMENT_WORDS = 10_000_000
 
-_NEW_DOCUMENT = re.compile(rf"#\s*newdoc\b(?:\s*id\s*=\s*(.*))?|{DOCUMENT_START}")
+_NEW_DOCUMENT = pattern(rf"#\s*newdoc\b(?:\s*id\s*=\s*(.*))?|{DOCUMENT_START}")
 _TOKENS_PER_DOCUMENT = 20  # what a document itself costs, so that a batch of empty ones is bounded
 
 Document = tuple[str, Column]

@@ -1,18 +1,18 @@
 """A bilingual glossary: lines of `source<TAB>target`, of one or more words each."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.sources import Path, is_path
 
 Entry = tuple[str, str]
 GlossaryData = Path | Mapping[str, str] | Iterable[Entry]
 
 _MOST_LETTERS = 500
-_QUOTED = re.compile('"((?:[^"]|"")*)"')
+_QUOTED = pattern('"((?:[^"]|"")*)"')
 
 
 def read_glossary(data: GlossaryData, encoding: str = "utf-8") -> list[Entry]:

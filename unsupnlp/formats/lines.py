@@ -17,6 +17,7 @@ from xopen import xopen
 
 from unsupnlp.errors import InputError, option
 from unsupnlp.errors.naming import in_python
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.sources import Items, Path, is_path, read_again_error
 from unsupnlp.spool import Spool
 
@@ -24,8 +25,8 @@ MAX_LINE_CHARACTERS = 10_000_000
 
 _BLOCK_BYTES = 1 << 20
 _PIECE_BYTES = 1 << 15  # decoding is three times as fast in pieces that stay in the cache
-_LINE_START_MARKS = re.compile(b"^(?:\xef\xbb\xbf)+", re.MULTILINE)
-_LINE_END_RETURNS = re.compile(b"(?<!\r)\r+\n")
+_LINE_START_MARKS = pattern(b"^(?:\xef\xbb\xbf)+", re.MULTILINE)
+_LINE_END_RETURNS = pattern(b"(?<!\r)\r+\n")
 
 # Undecodable bytes become NUL, which no text contains. One search then finds them at their true
 # line number, along with the NULs of UTF-16 that is read as UTF-8.

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import re
 from array import array
 from collections.abc import Iterable, Iterator
 
@@ -12,6 +11,7 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats import check_encoding
 from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.links import MAX_INDEX, Link, LinkBatch
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.records import Feed
 from unsupnlp.formats.sources import Items, Path, is_path
 from unsupnlp.formats.text import split_tokens, tokens_of
@@ -20,9 +20,9 @@ LinkData = Path | Iterable[str] | Iterable[Iterable[Link]]
 
 MAX_NAACL_SENTENCE = 9_999_999
 
-_LINK = re.compile(r"([0-9]{1,7})([-?p])([0-9]{1,7})")
-_NAACL_START = re.compile(rb"\s*[0-9]+[ \t]+[0-9]+[ \t]+[0-9]")
-_NAACL_ROW = re.compile(r"0*([0-9]{1,7}) ([0-9]{1,7}) ([0-9]{1,7})(?: ([SP]))?(?: [-+.0-9eE]+)?")
+_LINK = pattern(r"([0-9]{1,7})([-?p])([0-9]{1,7})")
+_NAACL_START = pattern(rb"\s*[0-9]+[ \t]+[0-9]+[ \t]+[0-9]")
+_NAACL_ROW = pattern(r"0*([0-9]{1,7}) ([0-9]{1,7}) ([0-9]{1,7})(?: ([SP]))?(?: [-+.0-9eE]+)?")
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -1,23 +1,23 @@
 """What marks parts of a text: inline tags such as `<b>`, and a record's `spans`."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from unsupnlp.formats.originals import Span, spans_in
+from unsupnlp.formats.patterns import pattern
 
 _ATTRIBUTES = r"""\s(?:[^<>"']|"[^"]{0,2000}"|'[^']{0,2000}'){0,500}?"""
-_TAG = re.compile(rf"<(/?)([^\W_][\w:.-]{{0,99}})(?:{_ATTRIBUTES})?(/?)>")
+_TAG = pattern(rf"<(/?)([^\W_][\w:.-]{{0,99}})(?:{_ATTRIBUTES})?(/?)>")
 # In XLIFF and TMX these hold the document's own code, such as `&lt;b&gt;` or `{0}`, and no words.
 # DITA's `ph` is a phrase, which starts as text does.
-_CODE = re.compile(r"<(bpt|ept|(?:ph|it|ut)(?=[^<>]*>(?:&lt;|[{%$\\\[])))\b[^<>]*>[^<]*</\1>")
+_CODE = pattern(r"<(bpt|ept|(?:ph|it|ut)(?=[^<>]*>(?:&lt;|[{%$\\\[])))\b[^<>]*>[^<]*</\1>")
 # They also write the two ends of a pair as elements of their own.
 _OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc"}
-_PAIR_KEYS = [re.compile(rf"""\s{x}=["']([^"']*)""") for x in ("rid", "startRef", "i", "id")]
-ENTITY = re.compile(r"&#?\w{1,32};")
+_PAIR_KEYS = [pattern(rf"""\s{x}=["']([^"']*)""") for x in ("rid", "startRef", "i", "id")]
+ENTITY = pattern(r"&#?\w{1,32};")
 # HTML's elements that have no closing tag, of those that come inside a text.
 _VOID = ("br", "hr", "img", "input", "wbr")
 # These say where a span is in the source's tokens, as spaCy and Prodigy write them.

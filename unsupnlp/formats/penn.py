@@ -9,6 +9,7 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column
 from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.penn_cleaning import RawTrees, cleaned, escaped
 from unsupnlp.formats.records import whole_records
 
@@ -19,12 +20,12 @@ _ATOM = r"[^ \t\r()]"
 # What ends a header: a line that leaves its first bracket open, an empty tree or a lone leaf; or a
 # leaf inside a bracket anywhere, so that a malformed first tree is not passed over.
 _LEAF = rf"\({_ATOM}+[ \t]+{_ATOM}+[ \t]*\)"
-_TREE_START = re.compile(
+_TREE_START = pattern(
     rf"^[ \t]*(?:\([^()]*(?:\(|$)|(?:\((?:ROOT|TOP)?\)|{_LEAF})[ \t]*(?:\(|$))|\([^()]*{_LEAF}"
 )
-_LONE_LEAF = re.compile(rf"[ \t]*\(({_ATOM}+)[ \t]+{_ATOM}+[ \t]*\)[ \t]*")
+_LONE_LEAF = pattern(rf"[ \t]*\(({_ATOM}+)[ \t]+{_ATOM}+[ \t]*\)[ \t]*")
 _REMARKS = ("*x*", "#", ";;", "%%")
-_LINE = re.compile(b"(.*)\n")
+_LINE = pattern(b"(.*)\n")
 
 
 def read_penn(

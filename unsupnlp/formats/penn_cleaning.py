@@ -1,7 +1,6 @@
 """Takes out of Penn trees what is no word or phrase: traces, codes, indices and the wrapper."""
 
 import functools
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +8,14 @@ from numpy.typing import NDArray
 
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column, Lists, Mask, offsets_of
+from unsupnlp.formats.patterns import pattern
 
 WRAPPERS = ("", "TOP", "ROOT")
 # As the BLLIP parser, the German treebanks, Alpino and others name the bracket around a tree.
 _OTHER_WRAPPERS = ("S1", "VROOT", "START", "Top", "top", "Root", "root")
 
-_INDEX = re.compile(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
-_FUNCTION = re.compile("[-=]")
+_INDEX = pattern(r"(?<=.)[-=][0-9]+(?=[-=]|$)")
+_FUNCTION = pattern("[-=]")
 
 
 @functools.lru_cache(maxsize=1 << 12)

@@ -7,7 +7,6 @@ from text that was not tokenised, and a line that is out of step is an error and
 import codecs
 import functools
 import itertools
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp.formats.columns import Column, Lists, Mask, Offsets, Remembered
+from unsupnlp.formats.patterns import pattern
 
 WORD_START = "▁"
 GOES_ON = "@@"
@@ -33,12 +33,12 @@ _MOSES_ESCAPES = {
     "&bra;": "[",
     "&ket;": "]",
 }
-_MOSES_ESCAPE = re.compile("|".join(_MOSES_ESCAPES))
-_MOSES_JOINER = re.compile(r"^(▁?)@([-/,.])@$")  # for a mark that was inside a word
+_MOSES_ESCAPE = pattern("|".join(_MOSES_ESCAPES))
+_MOSES_JOINER = pattern(r"^(▁?)@([-/,.])@$")  # for a mark that was inside a word
 _DOT_ABOVE = "\u0307"  # of İ, which some programs keep in lower case and others drop
-_NO_LETTERS = re.compile(f"[ {WORD_START}\ufffd{_DOT_ABOVE}]")
+_NO_LETTERS = pattern(f"[ {WORD_START}\ufffd{_DOT_ABOVE}]")
 _INVISIBLE = "Cc", "Cf", "Zs", "Zl", "Zp"
-_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
+_BYTE = pattern(r"<0x([0-9A-F]{2})>")
 
 
 @functools.lru_cache(maxsize=1 << 18)

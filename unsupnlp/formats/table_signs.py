@@ -2,12 +2,13 @@
 
 import csv
 import re
-import statistics
+from collections import Counter
 from collections.abc import Sequence
 
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.detect import extension_of
 from unsupnlp.formats.lines import MAX_LINE_CHARACTERS
+from unsupnlp.formats.patterns import pattern
 
 _EXTENSIONS = {".tsv": "tsv", ".tab": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _NAMES = {"tsv": "a table with tabs", "csv": "CSV", "jsonl": "JSON Lines"}
@@ -15,11 +16,11 @@ _EVEN_SHARE = 0.9
 _LONGEST_SIGN = 10_000  # of the lines that are searched for a quoted cell
 _HEADING = r'"?[^\W\d][\w .-]{0,30}"?'
 # pandas and R give the column of row numbers no name.
-_HEADER_ROW = re.compile(rf'(?:{_HEADING}|"")?(?:[,;|]{_HEADING})+')
-_QUOTED_CELL = re.compile(r'^[\w.-]+[,;]".*"(?:[,;][\w.-]*)*$|^".*"(?:[,;][\w.-]+)+$')
-_JSON_START = re.compile(r'[\s\[]*\{\s*"[^"]*"\s*:')
-_NUMBERED_ROW = re.compile(r'"?[\w-]*\d"?[,;|][^\s\d|]')
-USUAL_HEADERS = re.compile(
+_HEADER_ROW = pattern(rf'(?:{_HEADING}|"")?(?:[,;|]{_HEADING})+')
+_QUOTED_CELL = pattern(r'^[\w.-]+[,;]".*"(?:[,;][\w.-]*)*$|^".*"(?:[,;][\w.-]+)+$')
+_JSON_START = pattern(r'[\s\[]*\{\s*"[^"]*"\s*:')
+_NUMBERED_ROW = pattern(r'"?[\w-]*\d"?[,;|][^\s\d|]')
+USUAL_HEADERS = pattern(
     r"(?i)(?:\w+[ _])?(?:text|sentence|document|content|body|source|target|src|tgt|translation"
     r"|review|message|comment|tweet|abstract|title|headline|description|article|paragraph)s?"
 )
@@ -51,9 +52,13 @@ def is_named_as_table(path: str) -> bool:
     return extension_of(path) in (*_EXTENSIONS, ".json")
 
 
+def _commonest(numbers: list[int]) -> int:
+    return Counter(numbers).most_common(1)[0][0]
+
+
 def _has_columns(lines: list[str]) -> bool:
     counts = [line.lstrip().rstrip(" ").count("\t") for line in lines]
-    usual = statistics.mode(counts)
+    usual = _commonest(counts)
     is_even = usual > 0 and counts.count(usual) >= _EVEN_SHARE * len(counts)
     has_cells = any("\t" in line.strip() for line in lines)
     return is_even and has_cells and (len(lines) > 1 or " " in lines[0].strip())
@@ -91,7 +96,7 @@ def delimiter_of(lines: Sequence[str]) -> str:
 
     def evenness(delimiter: str) -> tuple[int, int]:
         widths = [len(row) for row in csv.reader(lines, delimiter=delimiter) if row] or [0]
-        usual = statistics.mode(widths)
+        usual = _commonest(widths)
         return (widths.count(usual) if usual > 1 else 0), usual
 
     best = max(",;\t", key=evenness)

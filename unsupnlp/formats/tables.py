@@ -11,6 +11,7 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.json_records import read_record
 from unsupnlp.formats.lines import Block, Lines
 from unsupnlp.formats.originals import Cells
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.reading import Field
 from unsupnlp.formats.records import batched
 from unsupnlp.formats.table_signs import USUAL_HEADERS, delimiter_of, table_format, table_named
@@ -23,10 +24,10 @@ _Chosen = tuple[int, list[str], Any]
 _DECIDING_LINES = 100
 _TITLE_ROWS = 5  # that a spreadsheet may have above its header
 _BLOCK_CHARACTERS = 1 << 20
-_ID_HEADER = re.compile(r"(?i)(?:\w+_)?id")
-_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
+_ID_HEADER = pattern(r"(?i)(?:\w+_)?id")
+_NUMBER = pattern(r"[-+]?[0-9][0-9.,]*")
 _NO_DELIMITER = "\x1f"  # the unit separator, which no text has
-_BREAK = re.compile("[\t\r\n]")
+_BREAK = pattern("[\t\r\n]")
 
 
 def line_of(cells: Iterable[str]) -> str:

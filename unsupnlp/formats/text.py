@@ -1,7 +1,5 @@
 """A sentence to a line: tokenised text, and word/TAG."""
 
-import re
-
 import numpy as np
 
 from unsupnlp._ext.formats.tokens import split_lines
@@ -9,8 +7,9 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.lines import Block
+from unsupnlp.formats.patterns import pattern
 
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_QUOTED = pattern(r'"((?:[^"]|"")+)"')
 
 
 def unquoted(cell: str) -> str:

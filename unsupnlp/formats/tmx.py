@@ -4,7 +4,6 @@ No entity is ever expanded, and no DTD is opened.
 """
 
 import itertools
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +14,11 @@ from unsupnlp.errors import InputError, option
 from unsupnlp.formats.detect import extension_of
 from unsupnlp.formats.lines import MAX_LINE_CHARACTERS, Block, Lines
 from unsupnlp.formats.originals import Cells, merged
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.reading import Field
 from unsupnlp.formats.tables import line_of
 
-_START = re.compile(r"\s*<(?:\?xml\s|!DOCTYPE\s+tmx|tmx[\s>])")
+_START = pattern(r"\s*<(?:\?xml\s|!DOCTYPE\s+tmx|tmx[\s>])")
 # These hold the markup of the document that was translated, and none of its words.
 _CODES = ("bpt", "ept", "it", "ph", "ut")
 _NOTES = ("prop", "note")

@@ -40,9 +40,12 @@ class Confusion:
         return float(100 * self.counts.max(axis=0).sum() / self.counts.sum())
 
     def one_to_one(self) -> float:
-        from scipy.optimize import linear_sum_assignment
+        if len(set(self.counts.argmax(axis=1).tolist())) == len(self.counts):
+            matched = self.counts.max(axis=1)  # no two gold tags compete, as with named tags
+        else:
+            from scipy.optimize import linear_sum_assignment  # slow to import
 
-        matched = self.counts[linear_sum_assignment(self.counts, maximize=True)]
+            matched = self.counts[linear_sum_assignment(self.counts, maximize=True)]
         return float(100 * matched.sum() / self.counts.sum())
 
     def v_measure(self) -> float:

@@ -15,16 +15,17 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.splitting.characters import CLOSERS, MARKS, OPENERS
 from unsupnlp.formats.splitting.rules import Splitting
 
 LONGEST = 8
-ORDINAL = re.compile(r"[0-9]{1,2}|[IVX]{2,4}")
+ORDINAL = pattern(r"[0-9]{1,2}|[IVX]{2,4}")
 
-_DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
-_LETTERS = re.compile(r"[^\W\d_][^\s\d]*")
-_ROMAN = re.compile("[IVXLC]+")
-_VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
+_DOTTED = pattern(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}")
+_LETTERS = pattern(r"[^\W\d_][^\s\d]*")
+_ROMAN = pattern("[IVXLC]+")
+_VOWEL = pattern("[aeiouy]", re.IGNORECASE)
 _ALSO_COMMON = {"etc", "usw", "approx", "Inc", "Sept", "Oct"}
 _OUTER_MARKS = MARKS + OPENERS + CLOSERS + "-–—"
 

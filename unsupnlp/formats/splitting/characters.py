@@ -1,8 +1,8 @@
 """The classes of characters that splitting looks at."""
 
-import re
-
 from icu4py.breakers import WordBreaker
+
+from unsupnlp.formats.patterns import pattern
 
 ANY_LANGUAGE = "und"
 
@@ -20,14 +20,14 @@ UNSPACED = (
     "\U00020000-\U0003134f"
 )
 
-UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
-ENDS_IN_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]*$")
+UNSPACED_LETTER = pattern(f"[{UNSPACED}]")
+ENDS_IN_STOP = pattern(rf"[{STOPS}][{CLOSERS}]*$")
 
 # Control codes and the zero-width space part words. Other invisible characters belong to the one
 # before them, and go where that is a space or a mark.
 _BREAKS = "\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b"
 _FORMATS = "\xad\u061c\u180e\u200c-\u200f\u202a-\u202e\u2060-\u206f\ufeff"
-_INVISIBLE = re.compile(rf"[{_BREAKS}][{_FORMATS}]*|(?<![^\s{MARKS}])[{_FORMATS}]+")
+_INVISIBLE = pattern(rf"[{_BREAKS}][{_FORMATS}]*|(?<![^\s{MARKS}])[{_FORMATS}]+")
 
 
 def with_plain_spaces(line: str) -> str:

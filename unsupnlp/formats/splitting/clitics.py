@@ -3,16 +3,16 @@
 A clitic has many different hosts, and a host has few clitics.
 """
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.splitting.abbreviations import core_of
 from unsupnlp.formats.splitting.vocabulary import folded
 
-_APOSTROPHE = re.compile("['’]")
-_JOINED = re.compile(r"([^']+)'([^']+)")
-_ALONE = re.compile(r"'[^\W\d_]{1,6}|[^\W\d_]{1,6}'")
+_APOSTROPHE = pattern("['’]")
+_JOINED = pattern(r"([^']+)'([^']+)")
+_ALONE = pattern(r"'[^\W\d_]{1,6}|[^\W\d_]{1,6}'")
 _LEAST_HOSTS = 3
 _USES_PER_BARE_USE = 4
 _MOST_IN_A_WORD = 3

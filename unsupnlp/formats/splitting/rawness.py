@@ -1,10 +1,10 @@
 """Tells prose from tokenised text, by whether punctuation sticks to words."""
 
-import re
 from collections.abc import Callable
 
 from unsupnlp._ext.formats.tokens import have_lone_pause
 from unsupnlp.formats.columns import Lists, Mask
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.splitting.characters import (
     APOSTROPHES,
     CLOSERS,
@@ -17,25 +17,25 @@ from unsupnlp.formats.splitting.characters import (
 )
 from unsupnlp.formats.splitting.vocabulary import KnownWords
 
-STUCK_MARK = re.compile(
+STUCK_MARK = pattern(
     rf"[^{MARKS}\d/](?:[{MARKS}][{CLOSERS}]*$|[{UNSPACED_MARKS}])|[{UNSPACED_MARKS}]\w"
 )
-LONE_MARK = re.compile(f"[{MARKS}]+")
-UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{4}}")
+LONE_MARK = pattern(f"[{MARKS}]+")
+UNSPACED_RUN = pattern(f"[{UNSPACED}]{{4}}")
 # A token of tokenised Chinese or Thai is seldom more of ICU's words than this.
 WORDS_IN_A_RAW_RUN = 3
 
 _WORD = rf"[^{MARKS}]*[^\W\d_][^{MARKS}]*"
-_WITH_PAUSE = re.compile(rf"{_WORD}(?<!&\w\w)(?<!&\w\w\w)(?<!&\w\w\w\w)[{MARKS[1:]}]+[{CLOSERS}]*")
-_WITH_STOP = re.compile(rf"{_WORD}\.+[{CLOSERS}]*")
-_LAST_NUMBER = re.compile(rf"\S*\d[{CLOSERS}%]*[{STOPS}][{CLOSERS}]*")
-_WITH_WIDE_MARK = re.compile(rf"\w[{UNSPACED_MARKS}]|[{UNSPACED_MARKS}]\w")
-_MARK_ON_WORD = re.compile(rf"[^{MARKS}][{MARKS}]|[{UNSPACED_MARKS}]\w")
-_QUOTE_OR_APOSTROPHE = re.compile(f'["“”„«»{APOSTROPHES}]')
+_WITH_PAUSE = pattern(rf"{_WORD}(?<!&\w\w)(?<!&\w\w\w)(?<!&\w\w\w\w)[{MARKS[1:]}]+[{CLOSERS}]*")
+_WITH_STOP = pattern(rf"{_WORD}\.+[{CLOSERS}]*")
+_LAST_NUMBER = pattern(rf"\S*\d[{CLOSERS}%]*[{STOPS}][{CLOSERS}]*")
+_WITH_WIDE_MARK = pattern(rf"\w[{UNSPACED_MARKS}]|[{UNSPACED_MARKS}]\w")
+_MARK_ON_WORD = pattern(rf"[^{MARKS}][{MARKS}]|[{UNSPACED_MARKS}]\w")
+_QUOTE_OR_APOSTROPHE = pattern(f'["“”„«»{APOSTROPHES}]')
 _LONGEST_TOKEN = 200
 _LONGEST_SHORTENED = 5  # as "Sept." is, which a capital may follow
 _LONGEST_LABEL = 4  # as "No." and "III." are, which may end a line of tokenised text
-_QUOTED = re.compile(r'["“„«][^\W\d_]{2,}["”“»]?|[^\W\d_]{2,}["”“»]')
+_QUOTED = pattern(r'["“„«][^\W\d_]{2,}["”“»]?|[^\W\d_]{2,}["”“»]')
 
 
 def is_plainly_tokenised(lines: Lists) -> Mask:

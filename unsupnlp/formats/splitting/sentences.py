@@ -1,10 +1,10 @@
 """Splits a passage into sentences: by Unicode's rules, less the ends that are none."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from icu4py.breakers import SentenceBreaker
 
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.splitting.abbreviations import ORDINAL, core_of
 from unsupnlp.formats.splitting.characters import (
     ANY_LANGUAGE,
@@ -17,19 +17,19 @@ from unsupnlp.formats.splitting.characters import (
 )
 from unsupnlp.formats.splitting.rules import Splitting
 
-_INNER_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]*+[^{CLOSERS}{STOPS}]")
+_INNER_STOP = pattern(rf"[{STOPS}][{CLOSERS}]*+[^{CLOSERS}{STOPS}]")
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{COMBINING}])"
-_LAST_WORD = re.compile(rf"(\S*?)(?:({_LETTER}+(?:\.{_LETTER}+)*)\.)? ?$")
-_QUOTED_STOP = re.compile(rf"[{STOPS}](?:[{CLOSERS}]+| ») ?$")
-_LABEL = re.compile(rf"[{OPENERS}]*[0-9]{{1,3}}(?:\.[0-9]+)*\. ")
-_MEASURE = re.compile(r"[0-9] [a-z]{2,}\. $")
+_LAST_WORD = pattern(rf"(\S*?)(?:({_LETTER}+(?:\.{_LETTER}+)*)\.)? ?$")
+_QUOTED_STOP = pattern(rf"[{STOPS}](?:[{CLOSERS}]+| ») ?$")
+_LABEL = pattern(rf"[{OPENERS}]*[0-9]{{1,3}}(?:\.[0-9]+)*\. ")
+_MEASURE = pattern(r"[0-9] [a-z]{2,}\. $")
 # As in "Fig. 2", "vol. 3" or "12. 3. 2020".
-_BEFORE_NUMBER = re.compile(r"(?<!\w)(?:\w{1,3}|[A-Z]\w{3})\. $")
-_NUMBER_AFTER_STOP = re.compile(r"(?<=\. )[0-9$€£]")
-_WORD_AFTER_STOP = re.compile(r"(?<=[^.]\. )[\w$€£]")
-_TIBETAN_STOP = re.compile("[།༎](?! ?[།༎])")
+_BEFORE_NUMBER = pattern(r"(?<!\w)(?:\w{1,3}|[A-Z]\w{3})\. $")
+_NUMBER_AFTER_STOP = pattern(r"(?<=\. )[0-9$€£]")
+_WORD_AFTER_STOP = pattern(r"(?<=[^.]\. )[\w$€£]")
+_TIBETAN_STOP = pattern("[།༎](?! ?[།༎])")
 # French sets a closing quotation mark apart, and ICU then starts the next sentence with it.
-_SPACED_CLOSER = re.compile(rf"(?<=[{STOPS}]) »(?= |$)")
+_SPACED_CLOSER = pattern(rf"(?<=[{STOPS}]) »(?= |$)")
 _WIDE_OPENERS = "“‘《〈「『（"
 _CONTEXT = 40
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from unsupnlp.formats.columns import Column, Lists, Mask, offsets_of, select
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.splitting.abbreviations import ORDINAL
 from unsupnlp.formats.splitting.characters import CLOSERS, UNSPACED_LETTER, segments
 from unsupnlp.formats.splitting.rules import Splitting
@@ -14,13 +15,13 @@ from unsupnlp.formats.splitting.vocabulary import KnownWords
 
 _IN_URL = r"[!#-'*-;=?-~À-ɏͰ-ԯ]"  # with the Latin, Greek and Cyrillic letters that browsers show
 _BRACKETED = rf"\({_IN_URL}*\)"
-_ADDRESS = re.compile(
+_ADDRESS = pattern(
     rf"(?<![\w.+-])((?:(?:https?|ftp)://|www\.)(?:{_IN_URL}|{_BRACKETED})*"
     rf"(?:[\w/#=À-ɏͰ-ԯ]|{_BRACKETED})"
     r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)",
     re.ASCII,
 )
-_CLOSERS_ONLY = re.compile(f"[{CLOSERS}]*")
+_CLOSERS_ONLY = pattern(f"[{CLOSERS}]*")
 _REPEATED_MARKS = ".-"
 _MOST_CACHED = 1 << 17
 

@@ -1,10 +1,10 @@
 """Finds whether an editor broke a text's lines at a margin, in the middle of sentences."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterable
 
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.splitting.characters import ENDS_IN_STOP, STOPS, UNSPACED_LETTER
 
 _WIDEST_MARGIN = 160
@@ -14,7 +14,7 @@ _LINES_PER_STOP = 15
 # Text with no capitals must show it more plainly. Tuned on PUD's sentences, wrapped and not.
 _FULL_SHARE_IN_LOWER_CASE = 0.97
 _LINES_PER_STOP_IN_LOWER_CASE = 6
-_STOP = re.compile(f"[{STOPS}]")
+_STOP = pattern(f"[{STOPS}]")
 
 
 def margin_of(lines: Iterable[str]) -> int:
