@@ -101,3 +101,20 @@ def test_missing_classes_are_named(tmp_path):
 
 def test_show():
     assert "\nroots  " in run("show", SAVED / "dependency-parser-1.npz").stdout
+
+
+def test_show_gives_words_for_each_induced_class():
+    """Classes 0 and 3 have no word that is common enough to have weights of its own."""
+    lines = run("show", SAVED / "dependency-parser-3.npz").stdout.splitlines()
+    heads = [line.split() for line in lines if line[:1].isdecimal()]
+    assert [head[0] for head in heads] == list("012345")
+    assert all(len(head) > 1 for head in heads)
+    assert "." in heads[3]
+
+
+def test_show_leaves_out_a_class_with_no_words_and_no_dependents(tmp_path):
+    text = conllu("Dogs/NOUN bark/VERB ./PUNCT")
+    run("depparse", "-", "--save", tmp_path / "parser", input=text)
+    lines = run("show", tmp_path / "parser").stdout.splitlines()
+    assert "VERB" in lines
+    assert "PUNCT" not in lines

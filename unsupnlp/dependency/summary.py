@@ -9,6 +9,7 @@ import numpy as np
 from unsupnlp.dependency.tables import Table
 from unsupnlp.dependency.units import Units
 from unsupnlp.dependency.valence import ValenceParser
+from unsupnlp.tagging.summary import summarize
 
 _SHOWN = 5
 _MIN_SIDE_PROBABILITY = 0.02
@@ -64,17 +65,20 @@ def describe(parser: ValenceParser) -> Iterator[str]:
 
 
 def _heads(parser: ValenceParser) -> Iterator[_Head]:
-    """Each class, but for the first, which stands for unseen ones."""
+    """Each class that has words or dependents to show. The first stands for unseen ones."""
     units, nearest = parser.units, parser.attachments.nearest
+    tags = () if parser.tagger is None else summarize(parser.tagger.usage())
+    tagged = {each.name: each.words for each in tags}
     for number, name in enumerate(units.classes[1:], 1):
         words = [units.words[word] for word in np.flatnonzero(units.word_classes == number)]
-        sides = []
+        words, sides = words or tagged.get(name, []), []
         for side, title in enumerate(("left", "right")):
             probability = float(nearest[side, number].sum())
             if probability >= _MIN_SIDE_PROBABILITY:
                 dependents = _likeliest(units, nearest[side, number] / probability)
                 sides.append(_Side(title, probability, dependents))
-        yield _Head(name, words[:_SHOWN], sides)
+        if words or sides:
+            yield _Head(name, words[:_SHOWN], sides)
 
 
 def _likeliest(units: Units, shares: Table) -> list[tuple[str, float]]:
