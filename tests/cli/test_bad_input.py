@@ -180,3 +180,13 @@ def test_input_past_a_limit_is_refused_within_a_gigabyte(name, tmp_path):
 def test_a_seed_is_checked_even_where_a_saved_model_needs_none():
     result = run("cluster", SAMPLE, "--load", SAVED / "clustering-1.npz", "--seed=-1", status=2)
     assert "--seed is -1" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "has_labels"), [("tag", False), ("tag", True), ("depparse", True)]
+)
+def test_unlabelled_text_with_no_words_is_refused(command, has_labels, tmp_path):
+    gold = write(tmp_path, "gold.conllu", "1\tGo\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n")
+    options = ["--unlabelled", blank := write(tmp_path, "blank.txt", "\n \n")]
+    result = run(command, gold, *options, *["--labelled", gold] * has_labels, status=1)
+    assert f"{blank}: it has no words" in result.stderr

@@ -53,6 +53,17 @@ class LengthLimit:
             cause = f"no sentence is within {option('max_length')}, {self.longest:,} words"
             raise InputError(f"{name}: {cause if self.count else 'it has no words'}")
 
+    @classmethod
+    def more_text(cls, batches: Iterable[Batch], longest: int, name: str) -> Iterator[Batch]:
+        """The batches of a text that is only learned from. To have no words is an error."""
+        limit, has_words = cls(longest, f"{name}: sentences"), False
+        for batch in limit.counting(batches):
+            has_words = has_words or batch.size > 0
+            yield batch
+        if not has_words:
+            raise InputError(f"{name}: it has no words")
+        limit.report("left out")
+
     def report(self, fate: str) -> None:
         if self.count:
             log.warning("%s of over %d words, %s: %d", self.records, self.longest, fate, self.count)

@@ -103,9 +103,7 @@ def _more_text(data: Data, options: Options, job: Job) -> Iterator[Batch]:
         word_characters=job.word_characters,
         name="<unlabelled>",
     )
-    limit = LengthLimit(options.max_length, f"{reader.name}: sentences")
-    yield from limit.counting(reader.batches())
-    limit.report("left out")
+    yield from LengthLimit.more_text(reader.batches(), options.max_length, reader.name)
 
 
 @contextmanager

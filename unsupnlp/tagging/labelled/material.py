@@ -106,7 +106,7 @@ class Material:
             texts.append(batches)
         if keywords["unlabelled"] is not None:
             more = others.sentences(keywords["unlabelled"], name="<unlabelled>")
-            batches = _counted(Resplit(more, theirs).batches(), max_length, more.name)
+            batches = LengthLimit.more_text(Resplit(more, theirs).batches(), max_length, more.name)
             texts.append(batches if reader is not None else pool.filling(batches))
         text = itertools.chain(*texts)
         if reader is not None and not readers:
@@ -224,12 +224,6 @@ def _checked(batches: Iterable[Batch], check: Callable[[Batch], object]) -> Iter
             first = batch.sentence_of(0)
             check(batch[first : first + 1])
         yield batch
-
-
-def _counted(batches: Iterable[Batch], max_length: int, name: str) -> Iterator[Batch]:
-    limit = LengthLimit(max_length, f"{name}: sentences")
-    yield from limit.counting(batches)
-    limit.report("left out")
 
 
 def _corpus(texts: Iterable[Batch], labelled: Lists, max_length: int) -> Corpus:
