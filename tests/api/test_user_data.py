@@ -91,3 +91,27 @@ def test_a_lone_batch_starts_no_thread(monkeypatch):
     with Workers(4) as workers:
         assert list(workers.stream(str, [1])) == ["1"]
     assert len(unsupnlp.load(SAVED / "language-model-1.npz").score([["a"]], threads=4)[0]) == 1
+
+
+HALF = "ri\ud800ver"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: unsupnlp.Tagger.train([["the", HALF]]),
+        lambda: unsupnlp.Tagger.train([{"text": HALF}], field="text"),
+        lambda: unsupnlp.Aligner.train([(HALF, "fleuve")]),
+        lambda: unsupnlp.Aligner.train([("river", "fleuve")], glossary={HALF: "fleuve"}),
+        lambda: unsupnlp.score_tags([[("river", HALF)]], [[("river", "N")]]),
+        lambda: unsupnlp.write([unsupnlp.Sentence({"FORM": [HALF]})], "-"),
+    ],
+)
+def test_half_of_a_surrogate_pair_is_shown_in_an_input_error(call):
+    with pytest.raises(unsupnlp.InputError, match=r"ri\\ud800ver.* has half of a surrogate pair"):
+        call()
+
+
+def test_half_of_a_surrogate_pair_is_no_word_character():
+    with pytest.raises(unsupnlp.OptionError, match="half of a surrogate pair"):
+        unsupnlp.Tagger.train([["river"]], word_characters="\udce9")

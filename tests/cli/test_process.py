@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from support import BITEXT, PROGRAM, SAMPLE, SAVED, TREES, run, spawn, write
+from support import BITEXT, PROGRAM, SAMPLE, SAVED, TREES, conllu, run, spawn, write
 
 from unsupnlp.cli import main
 from unsupnlp.errors import InputError
@@ -22,6 +22,16 @@ def test_help_imports_nothing_heavy(command):
     imports = subprocess.run(line, capture_output=True, text=True, check=True).stderr.split()
     assert "click" in imports
     assert not {"numpy", "nltk", "scipy"} & set(imports)
+
+
+@pytest.mark.parametrize("command", [["depparse"], ["score", "tags", "--column", "UPOS", "a"]])
+def test_tagged_text_needs_no_scipy_and_no_other_command(command, tmp_path):
+    write(tmp_path, "a", conllu("Dogs/NOUN bark/VERB"))
+    line = [sys.executable, "-v", *PROGRAM[1:], *command, "a"]
+    result = subprocess.run(line, capture_output=True, text=True, check=True, cwd=tmp_path)
+    imports = set(result.stderr.split())
+    assert f"'unsupnlp.cli.{command[0]}'" in imports
+    assert not {"'scipy'", "'unsupnlp.cli.align'"} & imports
 
 
 def test_a_terminal_gets_the_usage_and_not_a_hang():

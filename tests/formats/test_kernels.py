@@ -20,6 +20,7 @@ from unsupnlp.formats.bitext import BitextReader
 from unsupnlp.formats.columns import Anchored, Column, Lists, offsets_of, owners_of
 from unsupnlp.formats.conll import Layout
 from unsupnlp.formats.reader import SentenceReader
+from unsupnlp.formats.text import tokens_of
 from unsupnlp.formats.writer import SentenceWriter
 
 FUZZ = settings(max_examples=int(os.environ.get("UNSUPNLP_FUZZ", 150)))
@@ -94,6 +95,13 @@ def test_text_is_split_as_a_regular_expression_splits_it(read, text, sizes):
     found = read(text, sizes, SentenceReader, "text", tokenize=False)
     assert [each.words for each in found] == expected
     assert [each.line for each in found] == list(range(1, len(expected) + 1))
+
+
+@FUZZ
+@given(st.lists(st.sampled_from([b"a", b"b" * 15, b" ", b"\t", b"\n"]), min_size=10, max_size=60))
+def test_tokens_are_found_across_the_kernels_runs_of_bytes(parts):
+    block = lines.Block(b"".join(parts) + b"\n", 1)
+    assert list(tokens_of(block)) == [line.split() for line in block.lines()]
 
 
 @FUZZ

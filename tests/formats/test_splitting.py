@@ -1,14 +1,19 @@
 """Where words and sentences end, in text as people have it."""
 
 import random
+import re
 import select
 import textwrap
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sacremoses.corpus import NonbreakingPrefixes
 from support import SAMPLE, TREES, run, spawn, write
 
 import unsupnlp
+from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.splitting import KnownWords, rawness
 from unsupnlp.formats.splitting.abbreviations import moses_lists
 
 PROSE = "At dawn, the mill was quiet. Nobody came, so we left.\n"
@@ -259,3 +264,35 @@ def test_topics_says_that_wrapped_lines_are_documents(tmp_path):
 
     assert "each is a document" in messages(textwrap.fill(PROSE * 9, 40))
     assert "each is a document" not in messages(PROSE * 9)
+
+
+TOKENS = st.sampled_from(
+    [
+        *("the", "mill", "Mr.", "mill.", "mill,", "Tues.", "1999.", "don't", '"the', "No:"),
+        *(".", ",", "。", "，", "?", "e.g.", "\u200b", "\xa0", "河，水", "我们今天去北京看朋友"),
+    ]
+)
+LINES = st.lists(st.lists(TOKENS, max_size=4), min_size=1, max_size=6)
+
+
+@given(LINES)
+def test_a_lone_pause_is_found_as_a_regular_expression_finds_it(lines):
+    pause = re.compile(r" [,。，] |(?<! \.) \. (?!\. )")
+    expected = [bool(pause.search(f" {' '.join(line)} ")) for line in lines]
+    assert rawness.is_plainly_tokenised(Lists.of(lines)).tolist() == expected
+
+
+@given(st.lists(TOKENS, max_size=4), st.sampled_from([None, False, True]))
+def test_the_quick_test_clears_no_raw_line(line, has_few_raw_lines):
+    words = ["the", "mill", "do", "n't", '"']
+    known = None if has_few_raw_lines is None else KnownWords(lambda: words, has_few_raw_lines)
+    is_raw = rawness.is_plainly_raw(line, lambda _: False, known)
+    assert is_raw <= any(rawness.may_be_raw(token, known) for token in line)
+
+
+def test_raw_lines_far_apart_in_a_long_text_keep_their_places():
+    tokenised = ["the mill was quiet ."] * 2500
+    text = "\n".join([*tokenised, PROSE.strip(), *tokenised, PROSE.strip(), *tokenised[:9]])
+    assert split(text) == [*tokenised, *SPLIT, *tokenised, *SPLIT, *tokenised[:9]]
+    names = re.findall("sent_id = (.*)", run("convert", "-", "--to", "conllu", input=text).stdout)
+    assert names[2499:2503] == ["2500", "2501", "2501-2", "2502"]

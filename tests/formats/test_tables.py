@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from support import TREES, conllu, run, write
 
 import unsupnlp
+from unsupnlp.formats import tables
 
 TEXTS = ['The "old" mill, at dawn, was quiet.', "Nobody came, so we left."]
 WORDS = ['The " old " mill , at dawn , was quiet .', "Nobody came , so we left ."]
@@ -218,3 +220,52 @@ def test_a_workbook_is_not_blamed_on_its_encoding(tmp_path):
 )
 def test_bars_in_text_make_no_table(text):
     assert run("convert", "-", "--to", "text", input=text).stdout == text
+
+
+SPANNING = 'id,text\n1,"It rained\nall day ."\n\n2,We left .\n3,"Nobody came, sadly."\n'
+
+
+def test_messages_name_a_rows_line_and_ids_its_number(tmp_path):
+    path = write(tmp_path, "a.csv", SPANNING)
+    result = run("convert", path, "--field", "text", "--to", "conllu")
+    assert f"{path}:6: splitting this line" in result.stderr
+    assert re.findall("sent_id = (.*)", result.stdout) == ["1", "2", "3"]
+    assert [each.line for each in unsupnlp.read(path, field="text")] == [2, 5, 6]
+
+    gold = write(tmp_path, "gold.conllu", conllu("It/PRON rained/VERB"))
+    run("depparse", gold, "--save", tmp_path / "parser")
+    refusal = run("depparse", path, "--field", "text", "--load", tmp_path / "parser", status=1)
+    assert f"{path}:2: the model uses UPOS" in refusal.stderr
+
+
+def test_rows_keep_their_lines_from_block_to_block(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_BLOCK_CHARACTERS", 30)
+    path = write(tmp_path, "a.csv", "text\n" + '"It rained.\nWe left."\n' * 9)
+    found = [(each.line, each.number) for each in unsupnlp.read(path, field="text")]
+    assert found == [(2 * row, row) for row in range(1, 10) for _ in range(2)]
+
+
+def test_messages_name_a_folders_file_and_its_own_line(tmp_path):
+    gold, other = tmp_path / "gold", tmp_path / "other"
+    for folder, word in [(gold, "left"), (other, "went")]:
+        folder.mkdir()
+        write(folder, "a.conllu", conllu("It/PRON rained/VERB"))
+        write(folder, "b.conllu", conllu(f"We/PRON {word}/VERB"))
+    message = f"{other}/b.conllu:2: the word is 'went', but {gold}/b.conllu:2 has 'left'"
+    assert message in run("score", "tags", gold, other, status=1).stderr
+
+
+def test_a_folders_text_is_numbered_as_one_and_keeps_its_own_lines(tmp_path):
+    write(tmp_path, "a.txt", "It rained .\nWe left .\n")
+    write(tmp_path, "b.txt", "So did they .\n")
+    found = [(each.line, each.number) for each in unsupnlp.read(tmp_path)]
+    assert found == [(1, 1), (2, 2), (1, 3)]
+    result = run("convert", tmp_path, "--to", "conllu")
+    assert re.findall("sent_id = (.*)", result.stdout) == ["1", "2", "3"]
+
+
+def test_subwords_counts_pairs_where_they_are_not_lines(tmp_path):
+    words = write(tmp_path, "words.txt", "a ||| b\n")
+    pieces = write(tmp_path, "pieces.jsonl", '\n{"source": "x", "target": "b"}\n')
+    result = run("subwords", "-", "--words", words, "--pieces", pieces, input="0-0\n", status=1)
+    assert f"pair 1 of {pieces}: " in result.stderr

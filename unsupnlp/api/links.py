@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from unsupnlp._ext.alignment.links import symmetrize as join
 from unsupnlp.alignment.options import HEURISTICS
 from unsupnlp.alignment.subwords import Shortlist, projected
-from unsupnlp.errors import InputError, OptionError, argument, option
+from unsupnlp.errors import OptionError, argument, option
 from unsupnlp.formats.bitext import BitextData, BitextReader
 from unsupnlp.formats.link_reader import LinkData, LinkReader
 from unsupnlp.formats.links import Link, Links
@@ -97,15 +97,15 @@ def _over_pieces(
 ) -> Iterator[tuple[Pairs, Links]]:
     sides = (itertools.starmap(Abreast, text.batches()) for text in (words, pieces))
     texts = itertools.starmap(Abreast, in_step(next(sides), next(sides), (words.name, pieces.name)))
-    first_line, ruler = 1, Ruler()
+    first_pair, ruler = 1, Ruler()
     for batch, both in in_step(links.batches(), texts, (links.name, words.name)):
         whole, cut = ((pairs.first, pairs.second) for pairs in (both.first, both.second))
         batch.check_within(whole[0].lengths, whole[1].lengths, links.name)
         try:
             yield from projected(batch.links, whole, cut, ruler)
         except Mismatch as error:
-            raise InputError.at(pieces.name, first_line + error.index, str(error)) from error
-        first_line += len(batch)
+            raise pieces.error_at(first_pair + error.index, str(error)) from error
+        first_pair += len(batch)
 
 
 def _written_or_listed(

@@ -171,7 +171,7 @@ def classes_of(parser: ValenceParser, batch: Batch, name: str) -> Column:
     knows_blank = column in batch.columns and BLANK in parser.units.classes
     if not knows_blank and len(lacking := np.flatnonzero((batch.lengths > 0) & ~batch.has(column))):
         cause = f"the model uses {column}, and this sentence has none"
-        raise InputError.at(name, int(batch.lines[lacking[0]]), cause)
+        raise batch.error_at(lacking[0], name, cause)
     return batch.column_or_blanks(column)
 
 

@@ -142,6 +142,13 @@ class Batch:
         index = self.sentence_of(word)
         return _View(self, index).line_of(word - int(self.offsets[index]))
 
+    def error_at(self, sentence: int, name: str, cause: str) -> InputError:
+        """An error in a sentence of the input `name`, which may be a folder."""
+        return InputError.at(self.file or name, int(self.lines[sentence]), cause)
+
+    def error_at_word(self, word: int, name: str, cause: str) -> InputError:
+        return InputError.at(self.file or name, self.line_of(word), cause)
+
     def column_name(self, column: str) -> str:
         """The name for a column that the user gave by name or by number from 1."""
         if column.isdecimal() and 1 <= int(column) <= len(self.columns):
@@ -152,7 +159,7 @@ class Batch:
         """The column that the user asked for with `option`. The batch must have a word."""
         if (name := self.column_name(column)) not in self.columns:
             cause = f"there is no column {name}; {option} can name {', '.join(self.columns)}"
-            raise InputError.at(file, int(self.lines[self.sentence_of(0)]), cause)
+            raise self.error_at(self.sentence_of(0), file, cause)
         return self.columns[name]
 
 

@@ -82,9 +82,16 @@ class BitextReader:
 
     def place_of(self, pair: int) -> str:
         """For a message: where the source side of the pair with this number from 1 is."""
+        return self._place(pair, self._sources[0].name)
+
+    def error_at(self, pair: int, cause: str) -> InputError:
+        """An error on either side of the pair with this number from 1."""
+        return InputError(f"{self._place(pair, self.name)}: {cause}")
+
+    def _place(self, pair: int, name: str) -> str:
         source = self._sources[0]
         is_a_line = isinstance(source, _Text) and not (source.fields or os.path.isdir(source.name))
-        return f"{source.name}:{pair}" if is_a_line else f"pair {pair} of {source.name}"
+        return f"{name}:{pair}" if is_a_line and not self.has_records else f"pair {pair} of {name}"
 
     @property
     def has_records(self) -> bool:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.formats.strings import Numbering, equal, find_last, pack, unpack
 from unsupnlp._ext.formats.writing import join_rows
+from unsupnlp.errors import InputError
+from unsupnlp.formats.surrogates import surrogate_fault
 
 Offsets = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -72,7 +74,10 @@ class Column:
 
     @classmethod
     def of(cls, values: Iterable[str]) -> "Column":
-        return cls(*pack(list(values)))
+        try:
+            return cls(*pack(list(values)))
+        except UnicodeEncodeError as error:
+            raise InputError(surrogate_fault(error.object)) from error
 
     @classmethod
     def repeated(cls, value: str, count: int) -> "Column":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import DEPENDENCY_FORMATS, OUTPUT_FORMATS, TAGGED_FORMATS
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Anchored, Column, Lists, offsets_of
@@ -102,7 +102,7 @@ def _check_tags_kept(batch: Batch, column: str | None, name: str) -> None:
     if len(lost := np.flatnonzero(batch.has(other) & ~batch.has(column))):
         cause = f"this sentence has {other} and no {column}, which others have"
         remedy = f"say which to write with {option('column')}"
-        raise InputError.at(name, int(batch.lines[lost[0]]), f"{cause}; {remedy}")
+        raise batch.error_at(lost[0], name, f"{cause}; {remedy}")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import nltk_corpus
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists, cut_by_weight
@@ -158,7 +158,6 @@ def _joined(batches: Iterable[Batch], name: str) -> Column:
 def _extend(parts: list[Column], batch: Batch, words: slice, name: str) -> None:
     room = MAX_DOCUMENT_WORDS - sum(map(len, parts))
     if words.stop - words.start > room:
-        line = int(batch.lines[batch.sentence_of(words.start + room)])
         cause = f"the document passes the limit of {MAX_DOCUMENT_WORDS:,} words"
-        raise InputError.at(name, line, cause)
+        raise batch.error_at(batch.sentence_of(words.start + room), name, cause)
     parts.append(batch.columns["FORM"][words])

@@ -7,6 +7,7 @@ from unsupnlp.errors import InputError
 from unsupnlp.formats.lines import Lines
 from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.sources import Path, is_path
+from unsupnlp.formats.surrogates import surrogate_fault
 
 Entry = tuple[str, str]
 GlossaryData = Path | Mapping[str, str] | Iterable[Entry]
@@ -33,7 +34,7 @@ def _fault(terms: list[str]) -> str | None:
         return "an entry needs a term on each side"
     if max(map(len, terms)) > _MOST_LETTERS:
         return f"a term may have at most {_MOST_LETTERS} characters"
-    return None
+    return surrogate_fault(" ".join(terms))
 
 
 def _unquoted(cell: str) -> str:

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 
 _NO_NUMBER = np.iinfo(np.int64).max
@@ -12,14 +11,14 @@ _NO_NUMBER = np.iinfo(np.int64).max
 def heads_in(batch: Batch, name: str) -> NDArray[np.int64]:
     """Each word's head, from 1, with 0 for a root."""
     if "HEAD" not in batch.columns and batch.size:
-        raise InputError.at(name, int(batch.lines[batch.sentence_of(0)]), "there is no HEAD column")
+        raise batch.error_at(batch.sentence_of(0), name, "there is no HEAD column")
     column = batch.column_or_blanks("HEAD")
     values, places = column.distinct()
     heads = np.array(list(map(_number, values)), np.int64)[places]
     if len(wrong := np.flatnonzero(heads > batch.lengths.repeat(batch.lengths))):
         found = column.at(wrong[0])[:80]
         cause = f"HEAD is {found!r}, which is neither 0 nor a word of its sentence"
-        raise InputError.at(name, batch.line_of(wrong[0]), cause)
+        raise batch.error_at_word(wrong[0], name, cause)
     return heads
 
 

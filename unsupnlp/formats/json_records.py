@@ -7,6 +7,7 @@ from typing import Any
 from unsupnlp.errors import InputError, option
 from unsupnlp.formats.reading import Field
 from unsupnlp.formats.sources import Items
+from unsupnlp.formats.surrogates import surrogate_fault
 
 
 def with_records_as_json(items: Items, fields: Sequence[Field], replay: bool) -> Items:
@@ -31,7 +32,8 @@ def read_record(line: str, fields: Sequence[Field]) -> tuple[Any, list[str]]:
     cells = [text_in(record, field) for field in fields]
     if any("\0" in cell for cell in cells):
         raise ValueError("a field has a NUL, which no text has")
-    "".join(cells).encode()
+    if fault := surrogate_fault(" ".join(cells)):
+        raise ValueError(fault)
     return record, cells
 
 

@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.input_file import DECIDING_LINES, InputFile
 from unsupnlp.formats.json_records import with_records_as_json
 from unsupnlp.formats.lines import Block, Lines
+from unsupnlp.formats.places import Places
 from unsupnlp.formats.reading import Field, Reading, as_field
 from unsupnlp.formats.sentence import Sentence
 from unsupnlp.formats.sources import Data, Items, is_path, path_of
@@ -145,18 +146,23 @@ class SentenceReader:
         if self._file is None:
             return nltk_corpus.read_nltk(self.name, self._reading.keep_function_tags)
         if self.format == "text":
-            return self._split(self._file.blocks(self.ids), self.name)
+            return self._split(self._file, Places() if self._file.table else None)
         return self._file.batches()
 
-    def _split(self, blocks: Iterable[Block], name: str, shift: int = 0) -> Iterator[Batch]:
-        def tell(line: int) -> None:
+    def _split(self, file: InputFile, places: Places | None) -> Iterator[Batch]:
+        def tell(number: int) -> None:
             if not self._has_told:
                 remedy = f"{option('tokenize', False)} keeps their tokens"
                 what = f"splitting this line, and any other that is raw ({remedy})"
-                log.info("%s:%d: %s", name, line - shift, what)
+                line = number if places is None else places.line_of(number)
+                log.info("%s:%d: %s", file.lines.name, line, what)
             self._has_told = True
 
-        return self.splitter.batches(blocks, self._whole_lines, tell)
+        blocks = file.blocks(self.ids)
+        if places is None:
+            return self.splitter.batches(blocks, self._whole_lines, tell)
+        batches = self.splitter.batches(places.numbered(blocks), self._whole_lines, tell)
+        return map(places.placed, batches)
 
     def _opened(self) -> Iterator[InputFile]:
         if self._file is not None:
@@ -173,18 +179,11 @@ class SentenceReader:
 
     def _read_folder(self) -> Iterator[Batch]:
         """The lines of its text files are numbered as if they were one file's."""
-        has_any, next_line = False, 1
-
-        def following(blocks: Iterable[Block], shift: int) -> Iterator[Block]:
-            nonlocal next_line
-            for block in blocks:
-                yield Block(block.data, block.first_line + shift)
-                next_line = block.first_line + shift + block.data.count(b"\n")
-
+        has_any, places = False, Places()
         for file in self._opened():
             if file.format == "text":
-                blocks = following(file.blocks(self.ids), next_line - 1)
-                batches = self._split(blocks, file.lines.name, next_line - 1)
+                places = Places(places.next_number)
+                batches = self._split(file, places)
             else:
                 batches = file.batches(needs_tree=False)
             for batch in batches:

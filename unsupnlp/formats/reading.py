@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import INPUT_FORMATS, TABLE_FORMATS, check_encoding
 from unsupnlp.formats.splitting import Splitting
+from unsupnlp.formats.surrogates import surrogate_fault
 
 Field = int | str
 """A table's column or key: its name, or its number from 1."""
@@ -32,6 +33,8 @@ class Reading:
                 raise OptionError(f"{option(name)} has no meaning with {option('tokenize', False)}")
         if re.search(r"\s", self.word_characters or ""):
             raise OptionError(f"{option('word_characters')} cannot have white space")
+        if fault := surrogate_fault(self.word_characters or ""):
+            raise OptionError(f"{option('word_characters')}: {fault}")
         if self.fields and self.from_ not in (None, *TABLE_FORMATS):
             raise OptionError(f"{option('field')} has no meaning with {option('from', self.from_)}")
 

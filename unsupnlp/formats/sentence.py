@@ -34,7 +34,7 @@ class Sentence:
     separator: str
     """Between the columns of CoNLL."""
     number: int
-    """A tree's place in its input, from 1, since several may share a line. Else 0."""
+    """From 1: a tree's place in its input, a table's row, or a line of a folder's text. Else 0."""
     file: str | None
     """Of a sentence that was read from a folder, or from nltk."""
 

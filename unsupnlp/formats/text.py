@@ -3,7 +3,6 @@
 import numpy as np
 
 from unsupnlp._ext.formats.tokens import split_lines
-from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.lines import Block
@@ -38,7 +37,7 @@ def read_tagged(block: Block, name: str) -> Batch:
     slashes = tokens.find_last("/")
     if len(wrong := np.flatnonzero((slashes <= starts) | (slashes + 1 == ends))):
         cause = f"{tokens.at(wrong[0])[:80]!r} is not word/TAG"
-        raise InputError.at(name, batch.line_of(wrong[0]), cause)
+        raise batch.error_at_word(wrong[0], name, cause)
     words = Column(block.data, np.column_stack([starts, slashes]))
     tags = Column(block.data, np.column_stack([slashes + 1, ends]))
     return batch.with_columns({"FORM": words, "XPOS": tags})

@@ -86,16 +86,17 @@ class GoldTags:
         for place in np.flatnonzero(~words.equals(gold_words)).tolist():
             word, gold_word = words.at(place), gold_words.at(place)
             if not same_word(word, gold_word):
-                where = f"{self.name}:{match.gold.line_of(match.in_gold.start + place)}"
+                line = match.gold.line_of(match.in_gold.start + place)
+                where = f"{match.gold.file or self.name}:{line}"
                 cause = f"the word is {word[:80]!r}, but {where} has {gold_word[:80]!r}"
-                raise InputError.at(name, batch.line_of(match.own.start + place), cause)
+                raise batch.error_at_word(match.own.start + place, name, cause)
 
     def finish(self, name: str) -> None:
         """Check that the file `name` has left no gold word over, and that there were tags."""
         if current := self._unfinished():
             word = current[0].columns["FORM"].at(self._taken)
             cause = f"{name} has ended, and this file goes on with {word[:80]!r}"
-            raise InputError.at(self.name, current[0].line_of(self._taken), cause)
+            raise current[0].error_at_word(self._taken, self.name, cause)
         if self.column is None:
             raise InputError(f"{self.name}: there are no words to score")
         if not self._tagged:

@@ -98,7 +98,7 @@ def batches_in_step(
     if extra := right or guess:
         longer, shorter = names if right else names[::-1]
         cause = f"{shorter} has ended after {done} sentences, and this file goes on"
-        raise InputError.at(extra.file or longer, int(extra.lines[0]), cause)
+        raise extra.error_at(0, longer, cause)
     if not done:
         raise InputError(f"{names[0]}: there are no sentences to score")
 

@@ -115,7 +115,7 @@ class TagPairs:
             if covered < batch.size:
                 word = batch.columns["FORM"].at(covered)[:80]
                 cause = f"{gold.name} has ended, and this file goes on with {word!r}"
-                raise InputError.at(predicted.name, batch.line_of(covered), cause)
+                raise batch.error_at_word(covered, predicted.name, cause)
         gold.finish(predicted.name)
         pairs = cls(gold.column, name, chosen.counted())
         only_upos_is_new = chosen.is_unchanged and not upos.is_unchanged

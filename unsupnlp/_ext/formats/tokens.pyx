@@ -49,7 +49,7 @@ def split_lines(Text text):
     return all_bounds[:count].reshape(-1, 2), all_offsets
 
 
-def have_lone_pause(Text text, const int32_t[:, :] spans, const int64_t[::1] offsets):
+def have_lone_pause(Text text, const int32_t[:, :] spans, const int64_t[:] offsets):
     """Whether each line has a token that is a comma, or a full stop with no other beside it.
 
     Those of Chinese count too.

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.dependency.arcs import NOT_ROOT, UNKNOWN
-from unsupnlp.errors import InputError
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists, Mask, Selection, offsets_of, select
 from unsupnlp.formats.dictionary import UPOS
@@ -158,8 +157,7 @@ class _Checker:
         if wrong.any():
             word = int(wrong.argmax())
             value = self._batch.column_or_blanks(column).at(word)[:80]
-            line = self._batch.line_of(word)
-            raise InputError.at(self._name, line, f"{column} is {value!r}, {cause}")
+            raise self._batch.error_at_word(word, self._name, f"{column} is {value!r}, {cause}")
 
     def _distinct(self, column: str) -> tuple[list[str], NDArray[np.int32]]:
         return self._batch.column_or_blanks(column).distinct()
