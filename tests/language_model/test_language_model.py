@@ -12,7 +12,7 @@ from support import SAMPLE, json_lines, run, write
 
 from unsupnlp._ext.language_model.arpa import lines
 from unsupnlp.formats.columns import Column, Lists
-from unsupnlp.language_model import sampler
+from unsupnlp.language_model import counting, sampler
 from unsupnlp.language_model.counting import count_grams
 from unsupnlp.language_model.dishes import Dishes
 from unsupnlp.language_model.grams import END, FIRST_WORD, START, UNKNOWN
@@ -230,3 +230,10 @@ def test_lumping_the_singles_leaves_a_seating_its_probability():
     exact = all_seatings(grams_of(sentence, 3), describe).values()
     assert len(seen) > 5
     assert all(any(math.isclose(own, other) for other in exact) for own in seen.values())
+
+
+@pytest.mark.parametrize("largest", [1000, 2**62])
+def test_keys_are_sorted_whether_or_not_their_places_fit_beside_them(largest):
+    keys = np.random.default_rng(0).integers(largest, size=100)
+    in_order, ranking = counting._sorted(keys.copy())
+    assert in_order.tolist() == sorted(keys.tolist()) == keys[ranking].tolist()

@@ -15,7 +15,7 @@ from unsupnlp._ext.formats.strings import Numbering
 from unsupnlp.corpus.ranges import even_ranges
 from unsupnlp.corpus.spelling import normal_form
 from unsupnlp.errors import InputError, OptionError, option
-from unsupnlp.formats.columns import Lists
+from unsupnlp.formats.columns import Column, Lists
 from unsupnlp.formats.sources import in_batches
 from unsupnlp.spool import Flat, Spool, chunks
 
@@ -160,14 +160,14 @@ def _frequencies(tokens: Flat, words: int) -> NDArray[np.int64]:
 def _respelled(
     spellings: Sequence[str], tokens: Flat, offsets: NDArray[np.int64], counts: NDArray[np.int64]
 ) -> Corpus:
-    numbers = numbering()
-    merged = np.fromiter(map(numbers.__getitem__, spellings), np.intp)
+    numbers = Numbering()
+    merged = numbers.number(Column.of(spellings))
     frequencies = np.zeros(len(numbers), np.int64)
     np.add.at(frequencies, merged, counts)
     order = np.argsort(-frequencies, kind="stable")
-    ranks, words = np.argsort(order).astype(np.int32)[merged], list(numbers)
+    ranks = np.argsort(order).astype(np.int32)[merged]
     spool = Spool(np.int32, map(ranks.__getitem__, chunks(tokens)))
-    return Corpus([words[index] for index in order], spool, offsets, frequencies[order])
+    return Corpus(Column(*numbers.packed())[order].strings(), spool, offsets, frequencies[order])
 
 
 class CorpusBuilder:

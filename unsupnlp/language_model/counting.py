@@ -1,5 +1,6 @@
 """One pass over a corpus counts the grams of every level; then each level is sorted."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,8 @@ from unsupnlp.language_model.grams import (
 )
 from unsupnlp.language_model.options import MAX_GRAMS
 from unsupnlp.spool import Spool
+
+_KEY_BITS = 63
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,8 @@ def count_grams(corpus: Corpus, order: int) -> tuple[Grams, CountedText]:
 
     A word that is spelled `<unk>` or `<UNK>` counts as the unknown word.
     """
-    words = [word for word in corpus.words if word not in UNKNOWN_SPELLINGS]
-    is_word = np.array([word not in UNKNOWN_SPELLINGS for word in corpus.words])
+    is_word = ~np.fromiter(map(set(UNKNOWN_SPELLINGS).__contains__, corpus.words), bool)
+    words = list(itertools.compress(corpus.words, is_word.tolist()))
     symbols = np.where(is_word, FIRST_WORD - 1 + is_word.cumsum(), UNKNOWN).astype(np.int32)
     tally = _Tally(FIRST_WORD + len(words), min(order, int(np.diff(corpus.offsets).max()) + 2))
     longest = Spool(np.int32, map(tally.add, _texts(corpus, symbols)))
@@ -64,6 +67,20 @@ def count_grams(corpus: Corpus, order: int) -> tuple[Grams, CountedText]:
 
 def _texts(corpus: Corpus, symbols: NDArray[np.int32]) -> Iterator[Places]:
     return (with_boundaries(symbols.take(part.tokens), part.offsets) for part in corpus.parts())
+
+
+def _sorted(keys: Numbers) -> tuple[Numbers, Numbers]:
+    """The keys in order, and where each was. They may be overwritten."""
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > _KEY_BITS:
+        ranking = np.argsort(keys)
+        return keys.take(ranking), ranking
+    keys <<= bits  # with its place in its low bits, since `sort` is far quicker than `argsort`
+    keys |= np.arange(len(keys))
+    keys.sort()
+    ranking = keys & ((1 << bits) - 1)
+    keys >>= bits
+    return keys, ranking
 
 
 class _Tally:
@@ -101,10 +118,13 @@ class _Tally:
             own = np.concatenate([np.arange(run.start, run.stop) for run in runs])
             unsorted = found.take(own)
             contexts = unsorted // symbols
-            unsorted += (places.take(contexts) - contexts) * symbols
-            ranking = np.argsort(unsorted)
+            contexts -= places.take(contexts)
+            contexts *= symbols
+            unsorted -= contexts
+            del contexts
+            in_order, ranking = _sorted(unsorted)
             own = own.take(ranking)
-            keys.append(unsorted.take(ranking))
+            keys.append(in_order)
             numbers.append(symbols + own)
             suffixes.append(places.take(shorter.take(own)))
             counts.append(totals.take(own).astype(np.int64))

@@ -83,7 +83,8 @@ def model_and_text(
         return backing_off(grams, *stage.interpolated(state), saved)
 
     evaluate = None if score is None else lambda state, _: score(model(state))
-    return model(climb(ladder, run, identity_of(options, text=corpus.digest()), evaluate)), text
+    digest = None if run.checkpoint is None else corpus.digest()  # which only a checkpoint needs
+    return model(climb(ladder, run, identity_of(options, text=digest), evaluate)), text
 
 
 def _stage(name: str, grams: Grams) -> "KneserNeyStage | PitmanYorStage":

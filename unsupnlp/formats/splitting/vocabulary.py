@@ -39,7 +39,7 @@ class KnownWords:
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        spellings = (word.lower() if word.isascii() else folded(word) for word in self._words())
+        spellings = folded("\0".join([*self._words(), ""])).split("\0")[:-1]  # no text has a NUL
         return dict(zip(dict.fromkeys(spellings), itertools.count()))
 
     def rank(self, word: str) -> int:
