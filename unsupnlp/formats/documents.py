@@ -3,18 +3,18 @@
 import itertools
 import logging
 import os
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from unsupnlp.errors import InputError, OptionError, option
+from unsupnlp.errors import OptionError, option
 from unsupnlp.formats import nltk_corpus
 from unsupnlp.formats.batch import Batch
 from unsupnlp.formats.columns import Column, Lists, cut_by_weight
 from unsupnlp.formats.conll import DOCUMENT_START
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.reader import SentenceReader
 from unsupnlp.formats.records import batched
 from unsupnlp.formats.sources import Data
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 MAX_DOCUMENT_WORDS = 10_000_000
 
-_NEW_DOCUMENT = re.compile(rf"#\s*newdoc\b(?:\s*id\s*=\s*(.*))?|{DOCUMENT_START}")
+_NEW_DOCUMENT = pattern(rf"#\s*newdoc\b(?:\s*id\s*=\s*(.*))?|{DOCUMENT_START}")
 _TOKENS_PER_DOCUMENT = 20  # what a document itself costs, so that a batch of empty ones is bounded
 
 Document = tuple[str, Column]
@@ -158,7 +158,6 @@ def _joined(batches: Iterable[Batch], name: str) -> Column:
 def _extend(parts: list[Column], batch: Batch, words: slice, name: str) -> None:
     room = MAX_DOCUMENT_WORDS - sum(map(len, parts))
     if words.stop - words.start > room:
-        line = int(batch.lines[batch.sentence_of(words.start + room)])
         cause = f"the document passes the limit of {MAX_DOCUMENT_WORDS:,} words"
-        raise InputError.at(name, line, cause)
+        raise batch.error_at(batch.sentence_of(words.start + room), name, cause)
     parts.append(batch.columns["FORM"][words])

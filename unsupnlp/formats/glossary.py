@@ -1,18 +1,19 @@
 """A bilingual glossary: lines of `source<TAB>target`, of one or more words each."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from unsupnlp.errors import InputError
 from unsupnlp.formats.lines import Lines
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.sources import Path, is_path
+from unsupnlp.formats.surrogates import surrogate_fault
 
 Entry = tuple[str, str]
 GlossaryData = Path | Mapping[str, str] | Iterable[Entry]
 
 _MOST_LETTERS = 500
-_QUOTED = re.compile('"((?:[^"]|"")*)"')
+_QUOTED = pattern('"((?:[^"]|"")*)"')
 
 
 def read_glossary(data: GlossaryData, encoding: str = "utf-8") -> list[Entry]:
@@ -33,7 +34,7 @@ def _fault(terms: list[str]) -> str | None:
         return "an entry needs a term on each side"
     if max(map(len, terms)) > _MOST_LETTERS:
         return f"a term may have at most {_MOST_LETTERS} characters"
-    return None
+    return surrogate_fault(" ".join(terms))
 
 
 def _unquoted(cell: str) -> str:
