@@ -262,12 +262,17 @@ cdef inline double rule_weight(Sampler self, Py_ssize_t edge, int a) except -1 n
     return rule.values[a * rule.width + b * rule.rights + c]
 
 
+cdef int add_dishes(Franchise franchise, int count) except -1:
+    dishes = np.asarray(franchise.dishes)
+    franchise.dishes = np.concatenate([dishes, np.zeros(count, dishes.dtype)])
+    return 0
+
+
 cdef inline int open_dish(Sampler self, int fragment) except -1 nogil:
     """Give a fragment's dish the restaurant of its root."""
     if fragment >= self.franchise.dishes.shape[0]:
         with gil:
-            dishes = np.asarray(self.franchise.dishes)
-            self.franchise.dishes = np.concatenate([dishes, np.zeros(fragment, dishes.dtype)])
+            add_dishes(self.franchise, fragment)
     if not self.franchise.dishes[fragment].tally.customers:
         self.franchise.dishes[fragment] = self.franchise.dishes[self.table.fragments[fragment].root]
     return 0

@@ -126,15 +126,21 @@ cdef int make_room(Transform self) except -1:
     return 0
 
 
+cdef int double_cells(Transform self) except -1:
+    cdef Py_ssize_t count = self.cells.shape[0]
+    if count >= 1 << 30:
+        raise MemoryError
+    # Not by concatenation, which would make the unused half resident.
+    grown = np.empty(2 * count, _CELL)
+    grown[:count] = self.cells
+    self.cells = grown
+    return 0
+
+
 cdef inline int new_cell(Transform self, Item *item, int fragment) except -1 nogil:
     if item.stop == self.cells.shape[0]:
         with gil:
-            if item.stop >= 1 << 30:
-                raise MemoryError
-            # Not by concatenation, which would make the unused half resident.
-            grown = np.empty(2 * item.stop, _CELL)
-            grown[: item.stop] = self.cells
-            self.cells = grown
+            double_cells(self)
     self.cells[item.stop] = Cell(0, 0, fragment, NONE, 0, 0)
     item.stop += 1
     return item.stop - 1
