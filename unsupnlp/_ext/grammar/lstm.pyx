@@ -52,11 +52,13 @@ cdef class Lstm:
         self.firsts = offsets[order + 1] - 1 if backwards else offsets[order]
         self.direction = -1 if backwards else 1
         self.gates = inputs
-        tables = aligned_table(3 * inputs.shape[0], self.size).reshape(3, -1, self.size)
-        self.cells, self.outputs, self.last_outputs = tables
-        self.output_rows, self.last_output_rows = self.outputs, self.last_outputs
-        self.narrow = aligned_table(ABREAST, self.size)
-        self.carried = aligned_table(ABREAST, self.size)
+        cdef Py_ssize_t tokens = inputs.shape[0], end = 3 * tokens
+        table = aligned_table(end + 2 * ABREAST, self.size)
+        self.outputs, self.last_outputs = table[:tokens], table[tokens:2 * tokens]
+        cdef float[:, ::1] rows = table  # a view of a view is far quicker to make
+        self.output_rows, self.last_output_rows = rows[:tokens], rows[tokens:2 * tokens]
+        self.cells = rows[2 * tokens:end]
+        self.narrow, self.carried = rows[end:end + ABREAST], rows[end + ABREAST:]
         self.wide = aligned_table(ABREAST, 3 * self.size)
         cdef unsigned mode = flush_denormals()
         with nogil:

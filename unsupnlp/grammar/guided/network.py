@@ -17,7 +17,7 @@ import numpy as np
 from unsupnlp._ext.grammar.dense import add_outer_products, embedded, product, softmax
 from unsupnlp._ext.grammar.lstm import Lstm
 from unsupnlp._ext.shared.build import padded_width
-from unsupnlp.formats.columns import Mask, Offsets
+from unsupnlp.formats.columns import Mask, Offsets, owners_of
 from unsupnlp.grammar.guided.words import Described
 from unsupnlp.grammar.layout import Numbers, Values
 from unsupnlp.grammar.rules import FIRST_TAG, Rules
@@ -113,7 +113,7 @@ class Network:
             start += math.prod(shape)
         return places
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(math.prod(shape) for _, shape in self._places.values())
 
@@ -171,9 +171,8 @@ class Reading:
             lstms = [self._lstm(values, offsets, direction, layer) for direction in _DIRECTIONS]
             self._layers.append((values, lstms))
             values = self._dropped(np.hstack([lstm.outputs for lstm in lstms]), dropout)
-        sentences = np.arange(len(offsets) - 1)
-        self._fence_before = np.arange(len(words)) + sentences.repeat(np.diff(offsets))
-        self._fences = np.zeros((len(words) + len(sentences), 2 * self._size), np.float32)
+        self._fence_before = np.arange(len(words)) + owners_of(offsets)
+        self._fences = np.zeros((len(words) + len(offsets) - 1, 2 * self._size), np.float32)
         self._fences[self._fence_before + 1, : self._size] = values[:, : self._size]
         self._fences[self._fence_before, self._size :] = values[:, self._size :]
         self.edges = product(self._fences, weights["fences"])
