@@ -7,7 +7,7 @@
 imported when it is first used, so that importing this package takes no time.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 TYPE_CHECKING = False  # as in `typing`, which takes longer to import than this package does
 if TYPE_CHECKING:
