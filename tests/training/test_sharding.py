@@ -20,6 +20,17 @@ def test_a_tree_has_every_leaf_in_order(count):
     assert leaves_of(tree_of(range(count), tuple)) == list(range(count))
 
 
+def test_large_sums_are_joined_in_twos():
+    widths = {}
+
+    def join(sizes):
+        widths[sum(sizes)] = len(sizes)
+        return sum(sizes)
+
+    tree_of([1] * 1000, join)
+    assert [widths[size] for size in (8, 64, 128, 256)] == [8, 8, 2, 2]
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_few_results_wait_to_be_summed(threads):
     class Result:

@@ -12,9 +12,11 @@ Adder = Callable[[list[Any]], Any]
 """Sums some results in their order. It takes its own sums too, and changes none of them."""
 
 # So many results are summed at once. A change to it changes the order of sums, and so the models.
-# Joining sums in twos takes less memory, but the aligner prunes each sum: on the whole Hansards, it
-# saved a tenth of the memory, and AER rose from 4.35 to 4.53.
+# Fewer take less memory, but the aligner prunes each sum: with two, AER on the whole Hansards rose
+# from 4.35 to 4.53.
 FAN_IN = 8
+# From this height up, sums are large and lose little to pruning, so they are joined in twos.
+_HEIGHT_OF_TWOS = 2
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -47,8 +49,8 @@ def tree_of(leaves: Iterable[Node], join: Callable[[list[Node]], Node]) -> Node:
     """
     waiting: list[list[Node]] = []
     for node in leaves:
-        for level in waiting:
-            if len(level) < FAN_IN:
+        for height, level in enumerate(waiting):
+            if len(level) < (FAN_IN if height < _HEIGHT_OF_TWOS else 2):
                 level.append(node)
                 break
             full, level[:] = level[:], [node]
