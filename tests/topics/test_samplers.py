@@ -49,8 +49,8 @@ def posterior():
     return {z: joint(CORPUS, z, ALPHA, BETA) for z in itertools.product(range(2), repeat=6)}
 
 
-def sweeps(corpus, alpha, beta, count):
-    labels, tokens = np.zeros(corpus.size, np.uint16), corpus.tokens
+def sweeps(corpus, alpha, beta, count, start=0):
+    labels, tokens = np.full(corpus.size, start, np.uint16), corpus.tokens
     counts = WordTopicCounts.counted(corpus, labels, len(alpha))
     sampler = TopicSampler(counts, alpha, beta, np.random.default_rng(0))
     for _ in range(count):
@@ -61,18 +61,34 @@ def sweeps(corpus, alpha, beta, count):
     assert np.array_equal(counts.totals, again.totals)
 
 
-@pytest.mark.parametrize("share", [0, 100], ids=["rows", "lists"])
-@pytest.mark.parametrize("places", [(0, 1), (9, 14), (3, 20), (17, 31), (2, 44)])
+def two_topics(places, alphas):
+    """A prior under which only the topics at these places are ever drawn."""
+    alpha = np.full(places[1] + 1, 1e-12)
+    alpha[list(places)] = alphas
+    return alpha
+
+
+ROWS, LISTS = 0, 100  # tokens per topic from which a word is dense
+
+
+@pytest.mark.parametrize(
+    ("places", "share"),
+    [
+        *((places, ROWS) for places in [(0, 1), (9, 14), (3, 20), (17, 31), (2, 44)]),
+        ((2, 44), LISTS),
+        ((41, 300), LISTS),
+    ],
+)
 def test_the_kernel_draws_from_the_posterior(places, share, monkeypatch):
     monkeypatch.setattr("unsupnlp.topics.counts._DENSE_TOKENS_PER_TOPIC", {8: share})
-    alpha = np.full(places[1] + 1, 1e-12)
-    alpha[list(places)] = ALPHA
-    samples = [tuple(z == places[1]) for z in sweeps(CORPUS, alpha, BETA, 20_000)]
+    samples = [
+        tuple(z == places[1]) for z in sweeps(CORPUS, two_topics(places, ALPHA), BETA, 20_000)
+    ]
     assert distance(samples, posterior()) < 0.03
 
 
-@pytest.mark.parametrize("share", [0, 100], ids=["rows", "lists"])
-def test_draws_that_are_side_by_side_are_exact(share, monkeypatch):
+@pytest.mark.parametrize(("places", "share"), [((0, 1), ROWS), ((0, 44), ROWS), ((0, 44), LISTS)])
+def test_draws_that_are_side_by_side_are_exact(places, share, monkeypatch):
     """With one token in each document, the distribution of a topic's size can be summed."""
     monkeypatch.setattr("unsupnlp.topics.counts._DENSE_TOKENS_PER_TOPIC", {8: share})
     corpus, beta, ways = Corpus.encode([f"w{n % 20}"] for n in range(80)), 0.5, np.ones(1)
@@ -81,8 +97,35 @@ def test_draws_that_are_side_by_side_are_exact(share, monkeypatch):
             ways, [math.comb(4, j) * rising(beta, j) * rising(beta, 4 - j) for j in range(5)]
         )
     weights = {n: w * 1.1**n / (rising(10, n) * rising(10, 80 - n)) for n, w in enumerate(ways)}
-    sizes = [int(z.sum()) for z in sweeps(corpus, np.array([1, 1.1]), beta, 60_000)]
-    assert distance(sizes, weights) < 0.025
+    drawn = sweeps(corpus, two_topics(places, [1, 1.1]), beta, 60_000)
+    assert distance(list(map(np.count_nonzero, drawn)), weights) < 0.025
+
+
+@pytest.mark.parametrize(("topics", "share"), [(20, ROWS), (40, ROWS), (40, LISTS)])
+def test_large_topics_and_long_lists_are_drawn_from_the_conditionals(topics, share, monkeypatch):
+    """The text comes from the model, so the chain is stationary from its true topics on.
+
+    Tokens must then keep their topics as often as the full conditionals say.
+    """
+    monkeypatch.setattr("unsupnlp.topics.counts._DENSE_TOKENS_PER_TOPIC", {8: share})
+    random, alpha, beta, words = np.random.default_rng(0), np.linspace(0.1, 0.5, topics), 0.3, 300
+    labels = np.hstack([random.choice(topics, 50, p=p) for p in random.dirichlet(alpha, 400)])
+    tokens, documents = np.zeros_like(labels), np.arange(400).repeat(50)
+    for topic, row in enumerate(random.dirichlet([beta] * words, topics)):
+        tokens[labels == topic] = random.choice(words, np.count_nonzero(labels == topic), p=row)
+    corpus = Corpus.encode(tokens.reshape(400, 50).astype(str).tolist())
+    expected = kept = 0
+    for drawn in sweeps(corpus, alpha, beta, 20, labels):
+        own = np.eye(topics)[labels]
+        by_word, by_document = (
+            np.bincount(rows * topics + labels, minlength=400 * topics).reshape(400, -1)[rows] - own
+            for rows in (tokens, documents)
+        )
+        weights = (by_document + alpha) * (by_word + beta) / (own.sum(axis=0) - own + words * beta)
+        expected += ((weights * own).sum(axis=1) / weights.sum(axis=1)).sum()
+        kept += np.count_nonzero(drawn == labels)
+        labels = drawn.astype(int)
+    assert kept == pytest.approx(expected, rel=0.007)
 
 
 def test_the_uncollapsed_stage_draws_from_the_posterior_in_shards(monkeypatch):
@@ -192,3 +235,10 @@ def test_hmm_lda_draws_from_the_posterior(monkeypatch):
         distance(samples, {(*z, 2): weight((*z, 2)) for z in itertools.product(range(3), repeat=3)})
         < 0.05
     )
+
+
+def test_a_source_that_is_too_common_for_a_list_has_a_row():
+    spool = Spool(np.int32, [np.full(70_000, 2)])
+    text = Corpus(["a", "b", "c"], spool, np.array([0, 70_000]), np.array([0, 0, 70_000]))
+    counts = WordTopicCounts.counted(text, np.full(70_000, 7, np.uint16), 40)
+    assert counts.as_table()[2, 7] == 70_000

@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unsupnlp._ext.shared.build import padded_width
-from unsupnlp._ext.topics.lda import TopicSampler
+from unsupnlp._ext.topics.lda import (
+    ENTRY_TOPIC_BITS,
+    LIST_STEP,
+    WIDEST_WITHOUT_LISTS,
+    TopicSampler,
+    aligned_copy,
+)
 from unsupnlp.corpus import Corpus
 from unsupnlp.spool import Flat, chunks
 from unsupnlp.training import State
@@ -16,8 +22,9 @@ from unsupnlp.training import State
 Table = NDArray[np.float32]
 
 # By the number of topics, the tokens per topic from which a word has a dense row and not a list.
-# Among many topics, a list stays the quicker for longer.
-_DENSE_TOKENS_PER_TOPIC = {32: 0.25, 200: 1.5}
+# Among many topics, a list stays the quicker for longer. Tuned on the Brown Corpus.
+_DENSE_TOKENS_PER_TOPIC = {40: 1.0, 200: 6.0}
+_MOST_TOKENS_IN_LIST = np.iinfo(np.int32).max >> ENTRY_TOPIC_BITS
 
 
 def normalized(table: NDArray[Any], topics: int) -> Table:
@@ -33,11 +40,11 @@ class WordTopicCounts(State):
 
     dense: NDArray[np.int32]
     entries: NDArray[np.int32]
-    """The lists, end to end. An entry is a topic and its count."""
+    """The lists, end to end. An entry has a count in its high bits, and a topic in the others."""
     totals: NDArray[np.int32]
     """The number of tokens in each topic."""
     starts: NDArray[np.int64]
-    """Where each list starts. It has room for all the topics that it can have, and for its end."""
+    """Where each list starts. It has room for its length and all the topics that it can have."""
 
     @classmethod
     def counted(
@@ -47,10 +54,10 @@ class WordTopicCounts(State):
         width = padded_width(topics)
         dense_words = _dense_words(corpus, width) if sparse else len(corpus.words)
         list_sizes = np.minimum(corpus.frequencies[dense_words:], width) + 1
-        starts = np.hstack([0, list_sizes]).cumsum()
+        starts = np.hstack([0, -(-list_sizes // LIST_STEP) * LIST_STEP]).cumsum()
         counts = cls(
             dense=np.zeros((dense_words, width), np.int32),
-            entries=np.zeros((starts[-1] + 1, 2), np.int32),
+            entries=np.zeros(starts[-1] + 1, np.int32),
             totals=np.zeros(width, np.int32),
             starts=starts,
         )
@@ -62,7 +69,7 @@ class WordTopicCounts(State):
     def copied(self) -> "WordTopicCounts":
         """A copy that a sampler may change."""
         return WordTopicCounts(
-            self.dense.copy(), self.entries.copy(), self.totals.copy(), self.starts
+            aligned_copy(self.dense), aligned_copy(self.entries), self.totals.copy(), self.starts
         )
 
     @property
@@ -73,20 +80,30 @@ class WordTopicCounts(State):
     @property
     def values(self) -> list[NDArray[np.int32]]:
         """Arrays that together hold every count, in no order."""
-        return [self.dense, self.entries[:, 1]]
+        return [self.dense, self.entries >> ENTRY_TOPIC_BITS]
 
     def as_table(self) -> Table:
         """A new table with a dense row for every word."""
         table = np.zeros((self.words, len(self.totals)), np.float32)
-        table[: len(self.dense)] = self.dense
-        used = np.flatnonzero(self.entries[:, 1])
-        rows = len(self.dense) + np.searchsorted(self.starts, used, "right") - 1
-        table[rows, self.entries[used, 0]] = self.entries[used, 1]
+        self.add_to(table)
         return table
+
+    def add_to(self, table: Table) -> None:
+        """Add the counts to a table that has a row for every word."""
+        table[: len(self.dense)] += self.dense.astype(np.float32)
+        used = np.flatnonzero(self.entries >= 1 << ENTRY_TOPIC_BITS)
+        rows = len(self.dense) + np.searchsorted(self.starts, used, "right") - 1
+        counts, topics = np.divmod(self.entries[used], 1 << ENTRY_TOPIC_BITS)
+        table[rows, topics] += counts
 
 
 def _dense_words(corpus: Corpus, width: int) -> int:
     """How many of the commonest words are given dense rows."""
+    if width <= WIDEST_WITHOUT_LISTS:
+        return len(corpus.words)
     widths, thresholds = zip(*_DENSE_TOKENS_PER_TOPIC.items(), strict=True)
     least_tokens = np.interp(width, widths, thresholds) * width
-    return max(1, int(np.count_nonzero(corpus.frequencies >= least_tokens)))
+    common = np.count_nonzero(corpus.frequencies >= least_tokens)
+    # On a graph, the frequencies are those of sources, and are not quite in order.
+    last_too_common = np.flatnonzero(corpus.frequencies > _MOST_TOKENS_IN_LIST).max(initial=0)
+    return int(max(common, last_too_common + 1))

@@ -80,8 +80,7 @@ class Multinomials:
     ) -> "Multinomials":
         """Whole counts, in arrays of any shape, under a prior that is one pseudo-count."""
         small = np.zeros(_SMALL_COUNTS, np.int64)
-        flat = (part.ravel() if part.ndim > 1 else part for part in counts)
-        large = np.concatenate([count_values(part, small) for part in flat])
+        large = np.concatenate([count_values(part.ravel(), small) for part in counts])
         seen = np.flatnonzero(small)
         values = np.hstack([seen, large])
         weights = np.hstack([small[seen], np.ones(len(large))])
@@ -123,9 +122,9 @@ class Multinomials:
 
     def _terms(self, function: np.ufunc, prior: Vector) -> tuple[Vector, Vector]:
         """`function(count + pseudo-count) - function(pseudo-count)`, for cells and for totals."""
-        cell_priors = prior[self.prior_indices]
+        indices = self.prior_indices
         prior_sum = self.tied_outcomes * prior.sum()
-        by_cell = function(self.counts + cell_priors) - function(cell_priors)
+        by_cell = function(self.counts + prior[indices]) - function(prior)[indices]
         by_total = function(self.totals + prior_sum) - function(prior_sum)
         return self.count_weights * by_cell, self.total_weights * by_total
 

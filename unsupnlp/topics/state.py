@@ -47,9 +47,9 @@ class GibbsState(TopicState):
 
     def samples_with_counts(self) -> Samples:
         """The samples so far, and the present counts as one more."""
-        total = self.counts.as_table()
         if self.samples is None:
-            return Samples(total, 1)
-        earlier = self.samples.total
-        total[:, : earlier.shape[1]] += earlier  # HDP may have added topics since
+            return Samples(self.counts.as_table(), 1)
+        added = len(self.counts.totals) - self.samples.total.shape[1]  # by HDP, since the last
+        total = np.pad(self.samples.total, [(0, 0), (0, added)])
+        self.counts.add_to(total)
         return Samples(total, self.samples.number + 1)

@@ -3,41 +3,74 @@
     P(topic k)  goes as  factor[k] (n[word, k] + beta)
     factor[k] = (n[document, k] + alpha[k]) / (n[k] + words * beta)
 
-The commonest words have dense rows, which are weighed eight topics at a time. Any other has a list
-of the few topics that it has, ended by a zero count; it seldom needs the term in beta, whose sum is
-kept (Yao et al. 2009).
+A word's counts are a dense row, or among many topics, a list of the few that it has. The list's
+first entry is the number of the others, and any of those may be empty. Such a word seldom needs the
+term in beta, whose sum is kept (Yao et al. 2009).
 
 Each draw waits for the one before it, and that wait is most of a plain sampler's time. So several
-documents are open at once, and a token of each is drawn side by side. The sampler stays exact. The
-tokens are of different words, so all that they share is n[k]; they are drawn with a lower bound
+documents are open at once, and a round draws a token of each side by side. The sampler stays exact.
+The tokens are of different words, so all that they share is n[k]; they are drawn with a lower bound
 for it, and then, in turn, accepted with the chance that makes up for that, or drawn again exactly.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from unsupnlp._ext.shared.common cimport aligned_table, bits_of, require, uniform
-from unsupnlp._ext.shared.simd cimport draw_by_lanes, larger
+from unsupnlp._ext.shared.simd cimport LANES, draw_by_lanes, one_at
 
 
 cdef enum:
-    OPEN = 8  # documents that are open at once
-    NARROW = 32  # up to this width, summing the factors is quicker than keeping their sum
+    MOST_OPEN = 16
     BUCKETS = 1024  # of words, to see that two tokens are not of the same one
+    STEP = 16  # entries of a list that are weighed at a time, which fill a cache line
+    BOUND_ROWS = 6
+    DOCUMENT_ROWS = 4
 
-# How far a bound is below its count. About this share of the draws is rejected.
-cdef float SLACK = 1.0 / 256
+# How far n[k] may drift before its bounds are set again. About this share of draws is rejected.
+cdef float SLACK = 1.0 / 512
+
+# For `topics/counts.py`, which lays out the counts.
+WIDEST_WITHOUT_LISTS, LIST_STEP, ENTRY_TOPIC_BITS = NARROW, STEP, TOPIC_BITS
+
+
+# A row of each, by topic. They hold for any round that starts with n[k] from `least` to `most`.
+cdef struct Bounds:
+    int32_t *least
+    int32_t *most
+    float *lower  # a lower bound on n[k] + words * beta
+    float *inverses  # one over that
+    float *priors  # alpha times that
+    float *sure  # a lower bound on the chance that a draw is accepted
 
 
 cdef struct Document:
-    const int32_t *token
-    const int32_t *stop
-    uint16_t *label
+    Py_ssize_t place, stop  # of its next token, and of its end
+    int word, columns  # of the token that is being drawn, and how many weights that has
+    int32_t *word_counts  # the row or the list of that token
     int32_t *counts
-    float *factors
-    float *sums
+    float *factors  # not kept up among few topics, where it is quicker to work them out
+    float *sums  # of its token's weights, as `draw_by_lanes` takes them
     double factor_sum
-    int word, old_topic, topic
+
+
+# The tokens that are drawn side by side.
+cdef struct Round:
+    float lane_sums[MOST_OPEN][LANES]
+    float depths[MOST_OPEN]
+    float chances[MOST_OPEN]  # uniform numbers, which decide what is accepted
+    int32_t lanes[MOST_OPEN]
+    uint16_t old_topics[MOST_OPEN]
+    uint16_t topics[MOST_OPEN]
+    Document *documents[MOST_OPEN]
+    uint32_t streams[4 * LANES]
+
+
+def aligned_copy(counts):
+    """A copy of an array of int32 that starts at a cache line."""
+    copy = aligned_table(1, counts.size).view(counts.dtype).reshape(counts.shape)
+    copy[:] = counts
+    return copy
 
 
 cdef class TopicSampler:
@@ -45,14 +78,14 @@ cdef class TopicSampler:
 
     def __init__(self, counts, const double[::1] alpha, double beta, generator):
         cdef int32_t[:, ::1] dense = counts.dense
-        cdef int32_t[:, ::1] entries = counts.entries
+        cdef int32_t[::1] entries = counts.entries
         cdef int32_t[::1] totals = counts.totals
         cdef const int64_t[::1] starts = counts.starts
         cdef int width = dense.shape[1]
         require(0 < alpha.shape[0] <= width == totals.shape[0] and width % 8 == 0)
-        require(dense.shape[0] > 0 and entries.shape[1] == 2)
+        require(dense.shape[0] > 0 and (width > NARROW or starts.shape[0] == 1))
         require(entries.shape[0] > starts[starts.shape[0] - 1])
-        scratch = aligned_table(5 + 3 * OPEN, width)
+        scratch = aligned_table(2 + BOUND_ROWS + DOCUMENT_ROWS * MOST_OPEN, width)
         scratch[:] = 0
         scratch[0, :alpha.shape[0]] = alpha
         cdef float[:, ::1] rows = scratch
@@ -64,7 +97,7 @@ cdef class TopicSampler:
             beta=beta,
             beta_sum=beta * (dense.shape[0] + starts.shape[0] - 1),
             dense=&dense[0, 0],
-            entries=<Entry *> &entries[0, 0],
+            entries=&entries[0],
             starts=&starts[0],
             totals=&totals[0],
             alpha=&rows[0, 0],
@@ -97,170 +130,183 @@ cdef int __fastcall count_all(
     return 0
 
 
-cdef inline float *bounds_of(const Sampler *self) noexcept nogil:
-    """For each topic, a lower bound on n[k] + words * beta."""
-    return self.scratch
+cdef inline int open_documents(const Sampler *self) noexcept nogil:
+    """More hide more waiting, but loosen the bounds. That tells when topics are many and small."""
+    return MOST_OPEN if self.width <= 256 else LANES
 
 
-cdef inline float *inverses_of(const Sampler *self) noexcept nogil:
-    """For each topic, one over its bound."""
-    return self.scratch + self.width
+cdef inline void set_bounds(const Sampler *self, const Bounds *bounds) noexcept nogil:
+    cdef int k, drift, lowest, moved = open_documents(self)
+    for k in range(self.width):
+        drift = <int> (self.totals[k] * SLACK) + moved
+        lowest = max(0, self.totals[k] - drift - moved)
+        bounds.least[k] = lowest + moved if lowest else 0
+        bounds.most[k] = self.totals[k] + drift
+        bounds.lower[k] = lowest + self.beta_sum
+        bounds.inverses[k] = (<float> 1) / bounds.lower[k]
+        bounds.priors[k] = self.alpha[k] * bounds.inverses[k]
+        bounds.sure[k] = bounds.lower[k] / (bounds.most[k] + moved + self.beta_sum)
 
 
-cdef inline float *limits_of(const Sampler *self) noexcept nogil:
-    """For each topic, the least n[k] from which a round cannot take it under its bound."""
-    return self.scratch + 2 * self.width
-
-
-cdef inline void set_bounds(const Sampler *self) noexcept nogil:
-    cdef vec least
+cdef inline void set_factors(
+    const Sampler *self, const Bounds *bounds, Document *document
+) noexcept nogil:
+    cdef vec factors, total = splat(0)
     cdef Py_ssize_t k
-    for k in range(0, self.width, 8):
-        least = larger(load_ints(self.totals + k) * splat(1 - SLACK) - splat(2 * OPEN), splat(0))
-        store(bounds_of(self) + k, least + splat(self.beta_sum))
-        store(inverses_of(self) + k, splat(1) / (least + splat(self.beta_sum)))
-        store(limits_of(self) + k, least + splat(OPEN))
-    for k in range(self.topics):
-        if limits_of(self)[k] == OPEN:
-            limits_of(self)[k] = 0
-
-
-cdef inline float sum_factors(const Sampler *self, const Document *document) noexcept nogil:
-    cdef vec total = splat(0)
-    cdef Py_ssize_t k
-    for k in range(0, self.width, 8):
-        total = total + load(document.factors + k)
-    return lane_sum(total)
-
-
-cdef inline void set_factors(const Sampler *self, Document *document) noexcept nogil:
-    cdef vec factors
-    cdef Py_ssize_t k
-    for k in range(0, self.width, 8):
-        factors = load_ints(document.counts + k) + load(self.alpha + k)
-        store(document.factors + k, factors * load(inverses_of(self) + k))
-    document.factor_sum = sum_factors(self, document)
+    if self.width > NARROW:
+        for k in range(0, self.width, 8):
+            factors = load_ints(document.counts + k) * load(bounds.inverses + k)
+            factors = factors + load(bounds.priors + k)
+            store(document.factors + k, factors)
+            total = total + factors
+        document.factor_sum = lane_sum(total)
 
 
 cdef inline void count_topic(
-    const Sampler *self, Document *document, Py_ssize_t topic, int change
+    const Sampler *self, const Bounds *bounds, Document *document, Py_ssize_t topic, int change
 ) noexcept nogil:
     """Change a topic's count in the document, and its factor with it."""
-    cdef float inverse = inverses_of(self)[topic]
-    cdef int count = document.counts[topic] + change
-    document.counts[topic] = count
+    cdef float inverse = bounds.inverses[topic]
+    document.counts[topic] += change
     if self.width > NARROW:
         document.factor_sum += <double> inverse * change
-    document.factors[topic] = (<float> count + self.alpha[topic]) * inverse
+        document.factors[topic] = <float> document.counts[topic] * inverse + bounds.priors[topic]
 
 
-cdef inline void weigh_row(const Sampler *self, Document *document) noexcept nogil:
-    """Write the topics' weights for a word with a dense row, as `draw_by_lanes` takes them."""
-    cdef const int32_t *row = row_of(self, document.word)
-    cdef const float *factors = document.factors
-    cdef float *written = document.sums
-    cdef vec sums = splat(0), beta = splat(self.beta)
+cdef inline vec weigh_row(
+    const Sampler *self, const vec *inverses, const vec *priors, Document *document
+) noexcept nogil:
+    """Write the sums of a dense word's weights, but for the last vector, which is returned."""
+    cdef const int32_t *row = document.word_counts
+    cdef Document own = document[0]  # a copy, which no store can change
+    cdef vec factors, sums = splat(0), beta = splat(self.beta)
     cdef Py_ssize_t k
     for k in range(0, self.width, 8):
-        sums = sums + load(factors + k) * (load_ints(row + k) + beta)
-        store(written + k, sums)
+        if k:
+            store(own.sums + k - 8, sums)
+        if self.width > NARROW:
+            factors = load(own.factors + k)
+        else:
+            factors = load_ints(own.counts + k) * inverses[k // 8] + priors[k // 8]
+        sums = sums + factors * (load_ints(row + k) + beta)
+    return sums
 
 
-cdef inline int move_in_list(const Sampler *self, Document *document, float point) noexcept nogil:
-    """Draw the token's topic, and move its word's count there from the old one."""
-    cdef Entry *entries = list_of(self, document.word)
-    cdef const float *factors = document.factors
-    cdef float *written = document.sums
+cdef inline vec weigh_list(const Sampler *self, Document *document, int old_topic) noexcept nogil:
+    """As `weigh_row`, by entry, and take the token out. The first entry has the term in beta."""
+    cdef int32_t *entries = document.word_counts
+    cdef Document own = document[0]
+    cdef vec sums = one_at(0, 0) * splat(self.beta * <float> own.factor_sum)
+    cdef Py_ssize_t k, start = 0, length = entries[0]
+    while start <= length:
+        for k in range(0, STEP, 8):
+            sums = sums + take_and_weigh(entries + start + k, old_topic, own.factors)
+            store(own.sums + start + k, sums)
+        start += STEP
+    document.columns = start
+    return sums
+
+
+cdef inline int draw_by_factors(const Sampler *self, Document *document) noexcept nogil:
     cdef vec sums = splat(0)
-    cdef float total = 0
-    cdef Py_ssize_t k, old = 0, length = 0
-    cdef int topic = document.old_topic
-    # Comparisons count as 0 or 1 here, so that the loop has no branch to mispredict.
-    while entries[length].count:
-        old += length * (entries[length].topic == topic)
-        k = entries[length].count - (entries[length].topic == topic)
-        total += factors[entries[length].topic] * <float> k
-        written[length] = total
-        length += 1
-    if self.width <= NARROW:
-        document.factor_sum = sum_factors(self, document)
-    point *= total + self.beta * <float> document.factor_sum
-    if point >= total:
-        for k in range(0, self.width, 8):
-            sums = sums + load(factors + k)
-            store(written + k, sums)
-        topic = draw_by_lanes(written, self.width, self.topics, uniform(self.bits))
-        count_word(self, document.word, document.old_topic, -1)
-        count_word(self, document.word, topic, 1)
+    cdef Py_ssize_t k
+    for k in range(0, self.width, 8):
+        sums = sums + load(document.factors + k)
+        store(document.sums + k, sums)
+    return draw_by_lanes(document.sums, self.width, self.topics, uniform(self.bits))
+
+
+cdef inline Py_ssize_t propose(
+    const Sampler *self, Document *document, int lane, float depth
+) noexcept nogil:
+    """Finish a token's draw, and put it in its word's counts under that topic."""
+    cdef Py_ssize_t topic
+    if is_dense(self, document.word):
+        topic = column_at(document.sums, self.width, lane, depth)
+        if seldom(topic >= self.topics):  # by rounding
+            topic = self.topics - 1
+        document.word_counts[topic] += 1
         return topic
-    k = 0
-    while written[k] <= point:
-        k += 1
-    topic = entries[k].topic
-    entries[old].count -= 1
-    entries[k].count += 1
-    if not entries[old].count:
-        entries[old] = entries[length - 1]
-        entries[length - 1].count = 0
-    elif k and entries[k].count > entries[k - 1].count:  # a search then ends sooner
-        entries[k - 1], entries[k] = entries[k], entries[k - 1]
+    cdef int32_t *entry = document.word_counts
+    if document.columns == STEP:  # as it mostly is, and then there is no loop
+        entry += column_at(document.sums, STEP, lane, depth)
+    else:
+        entry += column_at(document.sums, document.columns, lane, depth)
+    if entry[0] > TOPIC_MASK:
+        entry[0] += 1 << TOPIC_BITS
+        return entry[0] & TOPIC_MASK
+    topic = draw_by_factors(self, document)
+    count_word(self, document.word, topic, 1)
     return topic
 
 
-cdef inline bint accept_or_redraw(
-    const Sampler *self, Document *document, int byte
+cdef inline int accept_or_redraw(
+    const Sampler *self, const Bounds *bounds, Document *document, int topic, float chance
 ) noexcept nogil:
-    """Accept the token's topic, or draw another. Return whether the bounds must be set again.
-
-    `byte` is the start of a random number, which nearly always decides.
-    """
-    cdef Py_ssize_t topic = document.topic
-    self.totals[document.old_topic] -= 1
-    cdef bint stale = self.totals[document.old_topic] < limits_of(self)[document.old_topic]
-    cdef float total = (<float> self.totals[topic] + self.beta_sum) * <float> (1.0 / 256)
-    cdef float bound = bounds_of(self)[topic]
-    if (byte + 1) * total > bound and (byte + uniform(self.bits)) * total > bound:
-        stale |= self.totals[topic] * (1 - 3 * SLACK) > limits_of(self)[topic] + 4 * OPEN
-        count_word(self, document.word, topic, -1)
-        weigh_exactly(self, document.counts, document.word, document.sums)
-        topic = draw_by_lanes(document.sums, self.width, self.topics, uniform(self.bits))
-        count_word(self, document.word, topic, 1)
-    self.totals[topic] += 1
-    count_topic(self, document, topic, 1)
-    document.label[0] = topic
-    document.label += 1
-    document.token += 1
-    return stale
+    """The token's topic for good. `totals` must be exact, and without the token."""
+    if chance * (self.totals[topic] + self.beta_sum) < bounds.lower[topic]:
+        return topic
+    count_word(self, document.word, topic, -1)
+    weigh_exactly(self, document.counts, document.word, document.sums)
+    topic = draw_by_lanes(document.sums, self.width, self.topics, uniform(self.bits))
+    count_word(self, document.word, topic, 1)
+    return topic
 
 
-cdef inline bint move_tokens(const Sampler *self, Document **moving, int count) noexcept nogil:
+cdef inline void count_moves(const Sampler *self, Round *round, int start, int stop) noexcept nogil:
+    count_labels(self.totals, self.width, round.old_topics + start, stop - start, -1)
+    count_labels(self.totals, self.width, round.topics + start, stop - start, 1)
+
+
+cdef inline void draw_round(
+    const Sampler *self, const Bounds *bounds, Round *round, int size, uint16_t *labels
+) noexcept nogil:
     """Each step is taken for all the tokens before the next, so that their waits overlap."""
     cdef Document *document
-    cdef uint64_t bits
-    cdef uint32_t draws[OPEN]
-    cdef float point
-    cdef bint stale = False
-    cdef int index
-    for index in range(0, count, 2):
-        bits = self.bits.next_uint64(self.bits.state)
-        draws[index] = <uint32_t> bits
-        draws[index + 1] = bits >> 32
-    for index in range(count):
-        if moving[index].word < self.dense_words:
-            weigh_row(self, moving[index])
-    for index in range(count):
-        document = moving[index]
-        point = <int> (draws[index] >> 8) * <float> (1.0 / 16777216)  # uniform, from 24 bits
-        if document.word < self.dense_words:
-            document.topic = draw_by_lanes(document.sums, self.width, self.topics, point)
+    cdef Py_ssize_t index, topic, counted = 0  # so many of the moves are in `totals`
+    cdef vec inverses[4]  # copies, which stay in registers
+    cdef vec priors[4]
+    for index in range(0, min(self.width, NARROW), 8):
+        inverses[index // 8] = load(bounds.inverses + index)
+        priors[index // 8] = load(bounds.priors + index)
+    for index in range(size):
+        document = round.documents[index]
+        if is_dense(self, document.word):
+            store(round.lane_sums[index], weigh_row(self, inverses, priors, document))
         else:
-            document.topic = move_in_list(self, document, point)
-    for index in range(count):
-        document = moving[index]
-        if document.word < self.dense_words:
-            row_of(self, document.word)[document.topic] += 1
-        stale |= accept_or_redraw(self, document, draws[index] & 255)
-    return stale
+            store(round.lane_sums[index], weigh_list(self, document, round.old_topics[index]))
+    for index in range(0, open_documents(self), 8):
+        draw_lanes(
+            round.lane_sums[index], uniforms(round.streams),
+            round.lanes + index, round.depths + index,
+        )
+        store(round.chances + index, uniforms(round.streams))
+    for index in range(size):
+        document = round.documents[index]
+        topic = propose(self, document, round.lanes[index], round.depths[index])
+        if seldom(round.chances[index] >= bounds.sure[topic]):
+            count_moves(self, round, counted, index)
+            self.totals[round.old_topics[index]] -= 1
+            topic = accept_or_redraw(self, bounds, document, topic, round.chances[index])
+            self.totals[topic] += 1
+            counted = index + 1
+        count_topic(self, bounds, document, topic, 1)
+        round.topics[index] = labels[document.place - 1] = topic
+    count_moves(self, round, counted, size)
+
+
+cdef inline void take_token(
+    const Sampler *self, const Bounds *bounds, Document *document, int word, int topic
+) noexcept nogil:
+    """Take the document's next token out of the counts. A list keeps it until it is weighed."""
+    document.place += 1
+    document.word = word
+    if is_dense(self, word):
+        document.word_counts = row_of(self, word)
+        document.word_counts[topic] -= 1
+    else:
+        document.word_counts = list_of(self, word)
+    count_topic(self, bounds, document, topic, -1)
 
 
 cdef inline void sweep_documents(
@@ -270,55 +316,60 @@ cdef inline void sweep_documents(
     Py_ssize_t unopened,
     uint16_t *labels,
 ) noexcept nogil:
-    cdef Document documents[OPEN]
-    cdef Document *moving[OPEN]
+    cdef Document documents[MOST_OPEN]
     cdef Document *document
-    cdef uint8_t taken[BUCKETS]
-    cdef Py_ssize_t length
-    cdef int index, count = 1
-    cdef bint stale = True
-    memset(taken, 0, BUCKETS)
-    for index in range(OPEN):
+    cdef Round round
+    cdef float *rows = self.scratch
+    cdef Py_ssize_t index, size = 1, width = self.width
+    cdef Bounds bounds = Bounds(
+        <int32_t *> rows, <int32_t *> rows + width,
+        rows + 2 * width, rows + 3 * width, rows + 4 * width, rows + 5 * width,
+    )
+    cdef Py_ssize_t place, number = 0, last = offsets[unopened] - 1
+    cdef Py_ssize_t last_rounds[BUCKETS]
+    cdef int word, topic
+    memset(last_rounds, 0, sizeof(last_rounds))
+    memset(&round, 0, sizeof(round))
+    for index in range(4 * LANES):
+        round.streams[index] = self.bits.next_uint32(self.bits.state)
+    for index in range(MOST_OPEN):
         document = &documents[index]
-        document.token = document.stop = tokens
-        document.factors = self.scratch + (3 + 3 * index) * self.width
-        document.sums = document.factors + self.width
-        document.counts = <int32_t *> document.factors + 2 * self.width
-    while count:
-        if stale:
-            set_bounds(self)
-            for index in range(OPEN):
-                set_factors(self, &documents[index])
-        count = 0
-        for index in range(OPEN):
+        document.place = document.stop = 0
+        document.counts = <int32_t *> rows + (BOUND_ROWS + DOCUMENT_ROWS * index) * width
+        document.factors = <float *> document.counts + width
+        document.sums = document.factors + width  # two rows, since a list can be longer than one
+    set_bounds(self, &bounds)
+    while size:
+        size = 0
+        number += 1
+        for index in range(open_documents(self)):
             document = &documents[index]
-            if document.token == document.stop:
+            if seldom(document.place == document.stop):
                 if not unopened:
                     continue
-                document.token = tokens + offsets[0]
-                document.stop = tokens + offsets[1]
-                document.label = labels + offsets[0]
-                length = offsets[1] - offsets[0]
+                document.place, document.stop = offsets[0], offsets[1]
+                memset(document.counts, 0, width * sizeof(int32_t))
+                count_labels(document.counts, width, labels + offsets[0], offsets[1] - offsets[0], 1)
+                set_factors(self, &bounds, document)
                 offsets += 1
                 unopened -= 1
-                count_document(self, document.label, length, document.counts)
-                set_factors(self, document)
-            document.word = document.token[0]
-            document.old_topic = document.label[0]
-            if not taken[document.word & (BUCKETS - 1)]:
-                taken[document.word & (BUCKETS - 1)] = True
-                if document.token + 2 < document.stop:
-                    prefetch_word(self, document.token[2])
-                prefetch_row(<const float *> document.token + 32, 1)
-                prefetch_row(<const float *> (document.label + 64), 1)
-                if document.word < self.dense_words:
-                    row_of(self, document.word)[document.old_topic] -= 1
-                count_topic(self, document, document.old_topic, -1)
-                moving[count] = document
-                count += 1
-        stale = move_tokens(self, moving, count)
-        for index in range(count):
-            taken[moving[index].word & (BUCKETS - 1)] = False
+            place = document.place
+            word, topic = tokens[place], labels[place]
+            if seldom(last_rounds[word & (BUCKETS - 1)] == number):
+                continue
+            last_rounds[word & (BUCKETS - 1)] = number
+            if not seldom(place + 2 > last):
+                prefetch_word(self, tokens[place + 2])
+            prefetch_row(<const float *> (tokens + place + 32), 1)
+            prefetch_row(<const float *> (labels + place + 64), 1)
+            take_token(self, &bounds, document, word, topic)
+            round.documents[size], round.old_topics[size] = document, topic
+            size += 1
+        draw_round(self, &bounds, &round, size, labels)
+        if any_outside(self.totals, bounds.least, bounds.most, width):
+            set_bounds(self, &bounds)
+            for index in range(open_documents(self)):
+                set_factors(self, &bounds, &documents[index])
 
 
 cdef int __fastcall sweep_at_width(

@@ -3,23 +3,34 @@
 from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from unsupnlp._ext.shared.common cimport require
+from unsupnlp._ext.topics.lda cimport count_topics
 
 import numpy as np
 
 
-def count_values(const int32_t[:] values, int64_t[::1] small):
-    """Add the values to the histogram `small`, and return those that are too large for it."""
-    result = np.empty(values.shape[0] + 1, np.int32)
+cdef enum:
+    BLOCK = 2048
+
+
+def count_values(const int32_t[::1] values, int64_t[::1] small):
+    """Add the values but 0 to the histogram `small`. Return those too large for it."""
+    result = np.empty(values.shape[0], np.int32)
     cdef int32_t[::1] large = result
-    cdef int64_t[:, ::1] tallies = np.zeros((4, small.shape[0] + 1), np.int64)
-    cdef Py_ssize_t index, found = 0, size = small.shape[0]
+    cdef int32_t kept[BLOCK]
+    cdef int32_t value
+    cdef Py_ssize_t block, index, filled, found = 0
     with nogil:
-        for index in range(values.shape[0]):
-            tallies[index & 3, min(values[index], size)] += 1  # four, so that zeros need not wait
-            if values[index] >= size:
-                large[found] = values[index]
-                found += 1
-    np.asarray(small)[:] += np.sum(tallies, axis=0)[:size]
+        for block in range((values.shape[0] + BLOCK - 1) // BLOCK):
+            filled = 0
+            for index in range(block * BLOCK, min((block + 1) * BLOCK, values.shape[0])):
+                kept[filled] = value = values[index]
+                filled += value > 0  # with no branch: most are zeros, which are written over
+            for index in range(filled):
+                if kept[index] < small.shape[0]:
+                    small[kept[index]] += 1
+                else:
+                    large[found] = kept[index]
+                    found += 1
     return result[:found]
 
 
@@ -29,15 +40,15 @@ def document_cells(const uint16_t[::1] labels, const int64_t[::1] offsets, int t
     cdef Py_ssize_t documents = offsets.shape[0] - 1
     result = np.empty((3, min(labels.shape[0], documents * topics) + 1), np.int32)
     cdef int32_t[:, ::1] cells = result
-    cdef int32_t[::1] counts = np.zeros(topics + 1, np.int32)
+    cdef int width = (topics + 7) // 8 * 8
+    cdef int32_t[::1] counts = np.zeros(width + 1, np.int32)
     cdef Py_ssize_t document, place, start, size, topic, found = 0
     with nogil:
         for document in range(documents):
             start = offsets[document]
             size = offsets[document + 1] - start
-            for place in range(start, start + size):
-                counts[min(labels[place], topics)] += 1
-            counts[topics] = 0
+            if size:
+                count_topics(&counts[0], topics, width, &labels[start], size)
             # Look at each topic or at each token, whichever are fewer.
             for place in range(min(size, topics)):
                 topic = place if size >= topics else min(labels[start + place], topics)
