@@ -20,7 +20,7 @@ def random_weights(text, random):
 @pytest.mark.parametrize(("tags", "longest"), [(1, 5), (3, 4), (8, 3), (17, 2), (33, 2)])
 def test_counts_and_decoding_equal_those_of_every_tagging_listed(tags, longest):
     random = np.random.default_rng(tags)
-    lengths = random.integers(1, longest + 1, 37)  # more than one batch
+    lengths = random.integers(1, longest + 1, 53)  # more than one batch
     text = Text(Corpus.encode(list(random.choice(list("abcde"), n)) for n in lengths), tags)
     weights, (shard,) = random_weights(text, random), text.shards
     likelihood, best, shares_of_best = 0, [], []

@@ -18,8 +18,8 @@ from unsupnlp._ext.shared.common cimport (
     Product, aligned_table, bits_of, log_of, multiply_by, require, uniform,
 )
 from unsupnlp._ext.shared.simd cimport (
-    LANES, add_to, draw_column, flush_denormals, lane_sum, load, prefetch_row, restore_denormals,
-    splat, store, vec,
+    LANES, add_to, draw_column, flush_denormals, lane_sum, load, padded, prefetch_row,
+    restore_denormals, splat, store, vec, vec_log,
 )
 from unsupnlp._ext.shared.wide cimport multiply
 
@@ -27,8 +27,9 @@ import numpy as np
 
 
 cdef enum:
-    BATCH = 32
-    SPARE_ROWS = 3  # `multiply` works on four rows at a time
+    BATCH = 48  # whole tiles of `multiply`, which have four rows or six
+    SPARE_ROWS = 7  # `multiply` works on four rows at a time, and other loops on eight
+    PREFETCHED_TOKENS = 64  # of each sentence of the next batch
     USUAL_WIDTH = 24  # of 16 to 23 tags; its loops are compiled apart, and unrolled
 
 cdef enum Task:
@@ -89,8 +90,9 @@ cdef class Trellis:
             rows += self.length(index)
             longest = max(longest, self.length(index))
         self.emissions = aligned_table(words.shape[0], width)
-        self.first_row, self.row_words = np.empty(longest + 2, np.int32), np.empty(rows, np.int32)
-        self.rescale = np.empty(rows, np.float32)
+        self.first_row = np.empty(longest + 2, np.int32)
+        self.row_words = np.zeros(rows + BATCH, np.int32)  # prefetching looks so far ahead
+        self.rescale = np.ones(rows + SPARE_ROWS, np.float32)
         self.forward = aligned_table(rows + SPARE_ROWS, width)
         cdef float[:, ::1] small = aligned_table(2 * BATCH + 3 * width + 2, width)
         small[:, :] = 0
@@ -192,98 +194,87 @@ cdef inline int gather_parameters(Trellis self, Task task, Py_ssize_t width) exc
 
 cdef inline Py_ssize_t lay_out_batch(Trellis self, Py_ssize_t first) except -1 nogil:
     """Make a batch of the sentences from rank `first`, and return the length of its longest."""
-    cdef Py_ssize_t position, member, longest = self.length(first)
-    cdef Py_ssize_t count = min(BATCH, self.longest_first.shape[0] - first), active = count
-    self.first_row[0] = 0
-    for position in range(longest + 1):
-        while active and self.length(first + active - 1) <= position:
-            active -= 1
-        self.first_row[position + 1] = self.first_row[position] + active
-    for member in range(count):
+    cdef Py_ssize_t position, member, rank, start, row = 0
+    cdef Py_ssize_t active = min(BATCH, self.longest_first.shape[0] - first)
+    cdef Py_ssize_t lengths[BATCH]
+    cdef const int32_t *tokens = &self.tokens[0]
+    cdef int32_t *words = &self.row_words[0]
+    for member in range(active):
         self.starts[member] = self.offsets[self.longest_first[first + member]]
-        for position in range(self.length(first + member)):
-            self.row_words[self.first_row[position] + member] = self.tokens[
-                self.starts[member] + position
-            ]
-    return longest
+        lengths[member] = self.length(first + member)
+    for rank in range(first + BATCH, min(first + 2 * BATCH, self.longest_first.shape[0])):
+        start = self.offsets[self.longest_first[rank]]
+        prefetch_row(<const float *> tokens + start, min(self.length(rank), PREFETCHED_TOKENS))
+    self.first_row[0] = 0
+    for position in range(lengths[0] + 1):
+        while active and lengths[active - 1] <= position:
+            active -= 1
+        for member in range(active):
+            words[row + member] = tokens[self.starts[member] + position]
+        row += active
+        self.first_row[position + 1] = row
+    return lengths[0]
+
+
+cdef inline void prefetch_word(const float *table, int word, Py_ssize_t width) noexcept nogil:
+    """A vector is never in two cache lines, so the start of the row's last one is far enough."""
+    prefetch_row(table + word * width, width - LANES + 1)
 
 
 cdef inline int filter_forward(Trellis self, Py_ssize_t longest, Py_ssize_t width) except -1 nogil:
     """Fill the batch's forward rows with P(tag | words so far)."""
-    cdef Py_ssize_t position, row, k, first, stop
+    cdef Py_ssize_t position, row, k, first, stop = 0
     cdef const float *emission
     cdef float *forward
-    cdef float total
+    cdef const float *emissions = &self.emissions[0, 0]
+    cdef const int32_t *words = &self.row_words[0]
+    cdef float *forwards = &self.forward[0, 0]
+    cdef float *rescale = &self.rescale[0]
     cdef vec product, sums, inverse
-    cdef Product likelihood = self.likelihood
     for row in range(self.active(0)):
         for k in range(0, width, 8):
             store(&self.forward[row, k], load(&self.transitions[self.tags, k]))
     for position in range(longest):
         first, stop = self.first_row[position], self.first_row[position + 1]
-        for row in range(first, stop):
-            prefetch_row(&self.emissions[self.row_words[row], 0], width)
         if position:
             multiply(
                 &self.forward[self.first_row[position - 1], 0], width, 1, &self.transitions[0, 0],
                 &self.forward[first, 0], stop - first, self.tags, width, False,
             )
         for row in range(first, stop):
-            emission, forward = &self.emissions[self.row_words[row], 0], &self.forward[row, 0]
+            prefetch_word(emissions, words[row + BATCH], width)
+            emission, forward = emissions + words[row] * width, forwards + row * width
             sums = splat(0)
             for k in range(0, width, 8):
                 product = load(forward + k) * load(emission + k)
                 store(forward + k, product)
                 sums = sums + product
-            total = lane_sum(sums)
-            self.rescale[row] = (<float> 1) / total
-            multiply_by(&likelihood, total)
+            rescale[row] = (<float> 1) / lane_sum(sums)
         for row in range(first, stop):  # apart, so that no row waits for its division
-            forward, inverse = &self.forward[row, 0], splat(self.rescale[row])
+            forward, inverse = forwards + row * width, splat(rescale[row])
             for k in range(0, width, 8):
                 store(forward + k, load(forward + k) * inverse)
-    self.likelihood = likelihood
+    for row in range(0, stop, 8):
+        self.likelihood.logarithm -= lane_sum(vec_log(padded(load(rescale + row), row, stop, 1)))
     return 0
 
 
 cdef inline int smooth_backward(
     Trellis self, Py_ssize_t longest, Task task, Py_ssize_t width
 ) except -1 nogil:
-    """Turn the forward rows into posteriors, and count or decode them."""
+    """Count or decode the posteriors, which are the forward rows times the backward ones."""
     cdef Py_ssize_t position, first, member, k, active
-    cdef const float *emission
-    cdef float *forward
-    cdef float *backward
-    cdef float *weighted
-    cdef float *counts
-    cdef vec inverse, posterior
+    cdef vec posterior
     for position in range(longest - 1, -1, -1):
         first, active = self.first_row[position], self.active(position)
         for member in range(self.active(position + 1), active):
             end_sentence(self, &self.forward[first + member, 0], &self.backward[member, 0], task)
-        for member in range(active):
-            emission = &self.emissions[self.row_words[first + member], 0]
-            forward = &self.forward[first + member, 0]
-            backward, weighted = &self.backward[member, 0], &self.weighted[member, 0]
-            inverse = splat(self.rescale[first + member])
-            for k in range(0, width, 8):
-                store(weighted + k, load(emission + k) * inverse * load(backward + k))
-            if task == DECODE:
-                k = largest_product(forward, backward, self.tags)
-                self.result[self.starts[member] + position] = k
-                self.confidences[self.starts[member] + position] = forward[k] * backward[k]
-                continue
-            counts = &self.emission_counts[self.row_words[first + member], 0]
-            for k in range(0, width, 8):
-                posterior = load(forward + k) * load(backward + k)
-                add_to(counts + k, posterior)
-                if position == 0:
-                    add_to(&self.boundary_counts[0, k], posterior)
+        emit_backward(self, first, active, task, width)
+        if task == DECODE:
+            decode(self, position)
         if position == 0:
             break
         if task == COUNT:
-            for member in range(self.first_row[position - 1], first):
-                prefetch_row(&self.emission_counts[self.row_words[member], 0], width)
             multiply(
                 &self.forward[self.first_row[position - 1], 0], 1, width,
                 &self.weighted[0, 0], &self.pair_sums[0, 0], self.tags, active, width, True,
@@ -292,6 +283,53 @@ cdef inline int smooth_backward(
             &self.weighted[0, 0], width, 1,
             &self.transposed[0, 0], &self.backward[0, 0], active, self.tags, width, False,
         )
+    if task == COUNT:
+        for member in range(self.active(0)):
+            for k in range(0, width, 8):
+                posterior = load(&self.forward[member, k]) * load(&self.backward[member, k])
+                add_to(&self.boundary_counts[0, k], posterior)
+    return 0
+
+
+cdef inline int emit_backward(
+    Trellis self, Py_ssize_t first, Py_ssize_t active, Task task, Py_ssize_t width
+) except -1 nogil:
+    """Weigh one position's backward rows by their words' emissions, and count those."""
+    cdef const float *emissions = &self.emissions[0, 0]
+    cdef const int32_t *words = &self.row_words[0]
+    cdef const float *rescale = &self.rescale[first]
+    cdef const float *forward = &self.forward[first, 0]
+    cdef const float *backward = &self.backward[0, 0]
+    cdef float *weighted = &self.weighted[0, 0]
+    cdef float *counts = &self.emission_counts[0, 0] if task == COUNT else NULL
+    cdef Py_ssize_t member, own, of_word, k
+    cdef int coming
+    cdef vec inverse, behind
+    for member in range(active):
+        coming = words[max(first + member - BATCH, 0)]
+        prefetch_word(emissions, coming, width)
+        if task == COUNT:
+            prefetch_word(counts, coming, width)
+        own, of_word = member * width, words[first + member] * width
+        inverse = splat(rescale[member])
+        for k in range(0, width, 8):
+            behind = load(backward + own + k)
+            store(weighted + own + k, load(emissions + of_word + k) * inverse * behind)
+            if task == COUNT:
+                add_to(counts + of_word + k, load(forward + own + k) * behind)
+    return 0
+
+
+cdef inline int decode(Trellis self, Py_ssize_t position) except -1 nogil:
+    cdef Py_ssize_t member, tag
+    cdef const float *forward
+    cdef const float *backward
+    for member in range(self.active(position)):
+        forward = &self.forward[self.first_row[position] + member, 0]
+        backward = &self.backward[member, 0]
+        tag = largest_product(forward, backward, self.tags)
+        self.result[self.starts[member] + position] = tag
+        self.confidences[self.starts[member] + position] = forward[tag] * backward[tag]
     return 0
 
 
