@@ -31,7 +31,8 @@ def test_each_estimator_nears_the_exact_likelihood(classes):
     model, random = tiny_model(classes), np.random.default_rng(0)
     assert sum(likelihood(model, [word]) for word in range(3)) == pytest.approx(1)
     exact = math.log(likelihood(model, TOKENS))
-    assert estimators.empirical(model, TOKENS, random, 100_000) == pytest.approx(exact, abs=0.01)
+    draws = estimators.prior_draws(model, random, 100_000)
+    assert estimators.empirical(model, TOKENS, draws) == pytest.approx(exact, abs=0.01)
     assert estimators.left_to_right(model, TOKENS, random, 100_000) == pytest.approx(
         exact, abs=0.01
     )
@@ -51,6 +52,19 @@ def test_proportions_are_near_the_posterior_mean(classes):
     )
     np.testing.assert_allclose(found, mean, atol=0.03)
     np.testing.assert_allclose(empty, model.alpha / model.alpha.sum(), rtol=1e-6)
+
+
+def test_scores_do_not_depend_on_the_batches():
+    documents = [list("abcab"[: number % 6]) for number in range(40)]
+
+    def perplexities(size):
+        found = evaluation.Evaluation(tiny_model(0))
+        with Run().step() as step:
+            for start in range(0, len(documents), size):
+                found.add(Lists.of(documents[start : start + size]), step)
+        return found.perplexities()
+
+    assert perplexities(3) == perplexities(40)
 
 
 def test_npmi_counts_the_documents_that_two_words_share():

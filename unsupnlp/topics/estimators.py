@@ -11,6 +11,7 @@ from unsupnlp._ext.topics.chains import CHAINS, Chains
 from unsupnlp.topics.model import TopicModel
 
 Tokens = NDArray[np.int32]
+Proportions = NDArray[np.float32]  # a row for each topic, and a column for each sample
 
 COMPLETION_SWEEPS = 200
 LEFT_TO_RIGHT_SAMPLES = 2 * CHAINS
@@ -28,7 +29,7 @@ def completion(
     """The sum, over the second half's tokens, of ln P(token | the first half)."""
     middle = len(tokens) // 2
     proportions = model.mixtures().posterior_mean(tokens[:middle], sweeps, random)
-    return float(_log_likelihoods(model, tokens[middle:], proportions[None])[0])
+    return float(_log_likelihoods(model, tokens[middle:], _as_columns(proportions[None]))[0])
 
 
 def left_to_right(
@@ -47,29 +48,38 @@ def left_to_right(
     return float(np.log(probabilities).sum())
 
 
-def empirical(
-    model: TopicModel, tokens: Tokens, random: np.random.Generator, samples: int = _PRIOR_SAMPLES
-) -> float:
-    """The log of the mean likelihood, over proportions that are drawn from the prior.
+def prior_draws(
+    model: TopicModel, random: np.random.Generator, samples: int = _PRIOR_SAMPLES
+) -> Proportions:
+    """Proportions from the prior, for `empirical`. Many documents may share them."""
+    return _as_columns(random.dirichlet(model.alpha, samples))
+
+
+def empirical(model: TopicModel, tokens: Tokens, draws: Proportions) -> float:
+    """The log of the mean likelihood, over the `draws` from the prior.
 
     Few of those fit a long document, so this comes out too low.
     """
-    proportions = random.dirichlet(model.alpha, samples)
-    return float(
-        np.logaddexp.reduce(_log_likelihoods(model, tokens, proportions)) - np.log(samples)
-    )
+    logs = _log_likelihoods(model, tokens, draws)
+    largest = logs.max()
+    return float(largest + np.log(np.exp(logs - largest).mean()))
+
+
+def _as_columns(rows: NDArray[np.float64]) -> Proportions:
+    return np.ascontiguousarray(np.where(rows < _LEAST_PROPORTION, 0, rows).T, np.float32)
 
 
 def _log_likelihoods(
-    model: TopicModel, tokens: Tokens, proportions: NDArray[np.float64]
+    model: TopicModel, tokens: Tokens, proportions: Proportions
 ) -> NDArray[np.float64]:
-    """The log-likelihood of the tokens under each row of `proportions`."""
-    words, counts = np.unique(tokens, return_counts=True)
-    total = np.zeros(len(proportions))
-    rounded = np.where(proportions < _LEAST_PROPORTION, 0, proportions).astype(np.float32)
+    """The log-likelihood of the tokens under each column of `proportions`."""
+    words, counts = tokens, np.ones(len(tokens), int)
+    if len(tokens) > _WORDS_AT_A_TIME:  # a short document has too few repeats to pay for this
+        words, counts = np.unique(tokens, return_counts=True)
+    total = np.zeros(proportions.shape[1])
     for start in range(0, len(words), _WORDS_AT_A_TIME):
         block = slice(start, start + _WORDS_AT_A_TIME)
-        probabilities = model.table[words[block], : len(model.alpha)] @ rounded.T
+        probabilities = model.table[words[block], : len(model.alpha)] @ proportions
         if model.background is not None:
             probabilities += model.background[words[block], None]
         total += counts[block].astype(np.float32) @ np.log(probabilities, out=probabilities)

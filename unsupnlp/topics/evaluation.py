@@ -8,16 +8,26 @@ from numpy.typing import NDArray
 
 from unsupnlp.corpus import Part
 from unsupnlp.formats.columns import Lists
-from unsupnlp.topics.estimators import completion, empirical, left_to_right
+from unsupnlp.topics.estimators import (
+    Proportions,
+    Tokens,
+    completion,
+    empirical,
+    left_to_right,
+    prior_draws,
+)
 from unsupnlp.topics.model import TopicModel
 from unsupnlp.topics.summary import TOP_WORDS, likeliest_words
 from unsupnlp.training import Step
 
-ESTIMATORS = {
-    "completion_perplexity": completion,
-    "left_to_right_perplexity": left_to_right,
-    "empirical_perplexity_biased": empirical,
-}
+_GIBBS_ESTIMATORS = {"completion_perplexity": completion, "left_to_right_perplexity": left_to_right}
+_EMPIRICAL = "empirical_perplexity_biased"
+ESTIMATORS = (*_GIBBS_ESTIMATORS, _EMPIRICAL)
+# Drawing from the prior takes longer than scoring a short document, so documents take turns at so
+# many sets of draws. With only one, its luck would be that of every document.
+_SETS_OF_DRAWS = 16
+# On shorter documents, threads mostly wait for the interpreter's lock. Tuned on news, on two cores.
+_LEAST_LENGTH_FOR_THREADS = 50
 _RIDGE_PENALTY = 0.1
 
 
@@ -27,12 +37,13 @@ class Evaluation:
     It counts the `documents`, their `tokens` that the model has, and the `unknown` ones.
     """
 
-    def __init__(self, model: TopicModel, estimators: Sequence[str] = tuple(ESTIMATORS)) -> None:
+    def __init__(self, model: TopicModel, estimators: Sequence[str] = ESTIMATORS) -> None:
         self.model = model
         self.documents = 0
         self.tokens = 0
         self.unknown = 0
         self._log_likelihoods = dict.fromkeys(estimators, 0.0)
+        self._prior_draws: list[Proportions] = []
         self._documents_with_words = 0
         self._second_half_tokens = 0
         self._top_words = list(likeliest_words(model.counts))
@@ -44,17 +55,18 @@ class Evaluation:
         part = self.model.encoded(documents)
         lengths = np.diff(part.offsets)
         with_words = np.flatnonzero(lengths).tolist()
-        names = list(self._log_likelihoods)
         first = self.documents
+        if _EMPIRICAL in self._log_likelihoods:
+            for turn in range(len(self._prior_draws), min(first + len(lengths), _SETS_OF_DRAWS)):
+                self._prior_draws.append(prior_draws(self.model, step.random(0, turn)))
 
-        def estimates(number: int) -> list[float]:
+        def estimates(number: int) -> dict[str, float]:
             tokens = part.tokens[part.offsets[number] : part.offsets[number + 1]]
-            return [
-                ESTIMATORS[name](self.model, tokens, step.random(first + number)) for name in names
-            ]
+            return self._estimates(tokens, first + number, step)
 
-        for values in step.map(estimates, with_words):
-            for name, value in zip(names, values, strict=True):
+        are_long = len(part.tokens) >= _LEAST_LENGTH_FOR_THREADS * len(with_words)
+        for values in step.map(estimates, with_words) if are_long else map(estimates, with_words):
+            for name, value in values.items():
                 self._log_likelihoods[name] += value
         self.documents += len(documents)
         self.tokens += len(part.tokens)
@@ -84,6 +96,19 @@ class Evaluation:
             if values:
                 by_topic.append(float(np.mean(values)))
         return float(np.mean(by_topic or [0]))
+
+    def _estimates(self, tokens: Tokens, number: int, step: Step) -> dict[str, float]:
+        """By estimator, the log-likelihood of the document that has this number in the text."""
+        random = step.random(number)
+        found = {
+            name: estimator(self.model, tokens, random)
+            for name, estimator in _GIBBS_ESTIMATORS.items()
+            if name in self._log_likelihoods
+        }
+        if _EMPIRICAL in self._log_likelihoods:
+            draws = self._prior_draws[number % _SETS_OF_DRAWS]
+            found[_EMPIRICAL] = empirical(self.model, tokens, draws)
+        return found
 
     def _count_cooccurrences(self, part: Part) -> None:
         lengths = np.diff(part.offsets)

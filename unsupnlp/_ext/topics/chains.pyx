@@ -61,7 +61,7 @@ cdef class Chains:
         self.topics, self.alpha_sum = len(alpha), alpha.sum()
         require(0 < self.topics <= table.shape[1] and table.shape[1] % LANES == 0)
         require(background is None or background.shape[0] == table.shape[0])
-        self.alpha = np.pad(alpha, (0, 1)).astype(np.float32)
+        self.alpha = np.concatenate([alpha, [0]], dtype=np.float32)
         self.weights = aligned_table(self.topics + 1, LANES)
         self.sums = aligned_table(self.topics + 1, LANES)
         self.counts = aligned_table(self.topics + 1, LANES).view(np.int32)
