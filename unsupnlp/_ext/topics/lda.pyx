@@ -309,6 +309,19 @@ cdef inline void take_token(
     count_topic(self, bounds, document, topic, -1)
 
 
+cdef inline void open_document(
+    const Sampler *self,
+    const Bounds *bounds,
+    Document *document,
+    const int64_t *offsets,
+    const uint16_t *labels,
+) noexcept nogil:
+    document.place, document.stop = offsets[0], offsets[1]
+    memset(document.counts, 0, self.width * sizeof(int32_t))
+    count_labels(document.counts, self.width, labels + offsets[0], offsets[1] - offsets[0], 1)
+    set_factors(self, bounds, document)
+
+
 cdef inline void sweep_documents(
     const Sampler *self,
     const int32_t *tokens,
@@ -347,10 +360,7 @@ cdef inline void sweep_documents(
             if seldom(document.place == document.stop):
                 if not unopened:
                     continue
-                document.place, document.stop = offsets[0], offsets[1]
-                memset(document.counts, 0, width * sizeof(int32_t))
-                count_labels(document.counts, width, labels + offsets[0], offsets[1] - offsets[0], 1)
-                set_factors(self, &bounds, document)
+                open_document(self, &bounds, document, offsets, labels)
                 offsets += 1
                 unopened -= 1
             place = document.place
