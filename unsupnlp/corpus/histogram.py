@@ -30,6 +30,8 @@ class Histogram:
 def _merged(*lists: Counted) -> Counted:
     """Keys must not be negative."""
     keys, counts = (np.concatenate(column, dtype=np.int64) for column in zip(*lists, strict=True))
+    if any(len(own) == len(keys) for own, _ in lists):  # the others are empty
+        return keys, counts
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
     starts = np.flatnonzero(np.diff(keys, prepend=-1))

@@ -23,7 +23,7 @@ Table = NDArray[np.float32]
 
 # By the number of topics, the tokens per topic from which a word has a dense row and not a list.
 # Among many topics, a list stays the quicker for longer. Tuned on the Brown Corpus.
-_DENSE_TOKENS_PER_TOPIC = {40: 1.0, 200: 6.0}
+_DENSE_TOKENS_PER_TOPIC = {40: 0.5, 200: 6.0}
 _MOST_TOKENS_IN_LIST = np.iinfo(np.int32).max >> ENTRY_TOPIC_BITS
 
 

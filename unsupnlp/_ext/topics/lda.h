@@ -13,11 +13,15 @@
 typedef uint8_t byte_vec __attribute__((vector_size(NARROW), aligned(1)));
 typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES), aligned(4)));
 
+INLINE byte_vec one_hot(uint16_t label) {
+    static const uint8_t window[2 * NARROW] __attribute__((aligned(64))) = {[NARROW] = 1};
+    return *(const byte_vec *)(window + NARROW - label);
+}
+
 /* Adds `change` to the count of each label, which must be under `width`. In a narrow row a count
  * would often wait for its own last change, so there the labels are summed in a register. */
 INLINE void count_labels(int32_t *counts, int width, const uint16_t *labels, ptrdiff_t size,
                          int change) {
-    static const uint8_t one_hot[2 * NARROW] __attribute__((aligned(64))) = {[NARROW] = 1};
     if (width > NARROW) {
         for (ptrdiff_t i = 0; i < size; i++) counts[labels[i]] += change;
         return;
@@ -25,9 +29,11 @@ INLINE void count_labels(int32_t *counts, int width, const uint16_t *labels, ptr
     for (ptrdiff_t start = 0; start < size; start += UINT8_MAX) {
         ptrdiff_t stop = size < start + UINT8_MAX ? size : start + UINT8_MAX;
         byte_vec sums = {0};
-#pragma GCC unroll 4
-        for (ptrdiff_t i = start; i < stop; i++)
-            sums += *(const byte_vec *)(one_hot + NARROW - labels[i]);
+        ptrdiff_t i = start;
+        for (; i + 4 <= stop; i += 4) /* so that only one sum in four waits for the last */
+            sums += (one_hot(labels[i]) + one_hot(labels[i + 1]))
+                  + (one_hot(labels[i + 2]) + one_hot(labels[i + 3]));
+        for (; i < stop; i++) sums += one_hot(labels[i]);
         const uint8_t *bytes = (const uint8_t *)&sums;
         for (int k = 0; k < width; k += LANES, bytes += LANES)
             *(int_vec *)(counts + k) += change * (int_vec){bytes[0], bytes[1], bytes[2], bytes[3],

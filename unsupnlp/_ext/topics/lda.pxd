@@ -51,14 +51,16 @@ cdef inline int count_topics(
     """Add labels to the counts, and return how many. A label past the last topic is none."""
     cdef Py_ssize_t place
     cdef int found = 0
+    cdef uint16_t largest = 0
     for place in range(size):
-        found += labels[place] < topics
-    if found == size:
+        largest = max(largest, labels[place])
+    if largest < topics:
         count_labels(counts, width, labels, size, 1)
-        return found
+        return size
     for place in range(size):
         if labels[place] < topics:
             counts[labels[place]] += 1
+            found += 1
     return found
 
 

@@ -21,10 +21,11 @@ from unsupnlp._ext.shared.simd cimport LANES, draw_by_lanes, one_at
 
 
 cdef enum:
-    MOST_OPEN = 16
+    MOST_OPEN = 16  # documents
+    WIDEST_FOR_MOST_OPEN = 256  # tuned on the Brown Corpus
     BUCKETS = 1024  # of words, to see that two tokens are not of the same one
     STEP = 16  # entries of a list that are weighed at a time, which fill a cache line
-    BOUND_ROWS = 6
+    BOUND_ROWS = 6  # rows of scratch for `Bounds`, and for each `Document`
     DOCUMENT_ROWS = 4
 
 # How far n[k] may drift before its bounds are set again. About this share of draws is rejected.
@@ -34,7 +35,8 @@ cdef float SLACK = 1.0 / 512
 WIDEST_WITHOUT_LISTS, LIST_STEP, ENTRY_TOPIC_BITS = NARROW, STEP, TOPIC_BITS
 
 
-# A row of each, by topic. They hold for any round that starts with n[k] from `least` to `most`.
+# A row of each, by topic. If n[k] is from `least` to `most`, they hold for as many more draws as
+# documents can be open.
 cdef struct Bounds:
     int32_t *least
     int32_t *most
@@ -42,6 +44,13 @@ cdef struct Bounds:
     float *inverses  # one over that
     float *priors  # alpha times that
     float *sure  # a lower bound on the chance that a draw is accepted
+
+
+cdef struct Text:
+    const int32_t *tokens
+    uint16_t *labels
+    const int64_t *offsets  # from that of the next document to open
+    Py_ssize_t unopened
 
 
 cdef struct Document:
@@ -131,8 +140,8 @@ cdef int __fastcall count_all(
 
 
 cdef inline int open_documents(const Sampler *self) noexcept nogil:
-    """More hide more waiting, but loosen the bounds. That tells when topics are many and small."""
-    return MOST_OPEN if self.width <= 256 else LANES
+    """More documents hide more waiting, but loosen the bounds of topics that are small."""
+    return MOST_OPEN if self.width <= WIDEST_FOR_MOST_OPEN else LANES
 
 
 cdef inline void set_bounds(const Sampler *self, const Bounds *bounds) noexcept nogil:
@@ -216,7 +225,7 @@ cdef inline int draw_by_factors(const Sampler *self, Document *document) noexcep
     return draw_by_lanes(document.sums, self.width, self.topics, uniform(self.bits))
 
 
-cdef inline Py_ssize_t propose(
+cdef inline Py_ssize_t __fastcall propose(
     const Sampler *self, Document *document, int lane, float depth
 ) noexcept nogil:
     """Finish a token's draw, and put it in its word's counts under that topic."""
@@ -258,7 +267,7 @@ cdef inline void count_moves(const Sampler *self, Round *round, int start, int s
     count_labels(self.totals, self.width, round.topics + start, stop - start, 1)
 
 
-cdef inline void draw_round(
+cdef inline void __fastcall draw_round(
     const Sampler *self, const Bounds *bounds, Round *round, int size, uint16_t *labels
 ) noexcept nogil:
     """Each step is taken for all the tokens before the next, so that their waits overlap."""
@@ -275,7 +284,7 @@ cdef inline void draw_round(
             store(round.lane_sums[index], weigh_row(self, inverses, priors, document))
         else:
             store(round.lane_sums[index], weigh_list(self, document, round.old_topics[index]))
-    for index in range(0, open_documents(self), 8):
+    for index in range(0, size, 8):
         draw_lanes(
             round.lane_sums[index], uniforms(round.streams),
             round.lanes + index, round.depths + index,
@@ -310,35 +319,30 @@ cdef inline void take_token(
 
 
 cdef inline void open_document(
-    const Sampler *self,
-    const Bounds *bounds,
-    Document *document,
-    const int64_t *offsets,
-    const uint16_t *labels,
+    const Sampler *self, const Bounds *bounds, Document *document, Text *text
 ) noexcept nogil:
-    document.place, document.stop = offsets[0], offsets[1]
+    cdef Py_ssize_t start = text.offsets[0], stop = text.offsets[1]
+    text.offsets += 1
+    text.unopened -= 1
+    document.place, document.stop = start, stop
     memset(document.counts, 0, self.width * sizeof(int32_t))
-    count_labels(document.counts, self.width, labels + offsets[0], offsets[1] - offsets[0], 1)
+    count_labels(document.counts, self.width, text.labels + start, stop - start, 1)
     set_factors(self, bounds, document)
 
 
-cdef inline void sweep_documents(
-    const Sampler *self,
-    const int32_t *tokens,
-    const int64_t *offsets,
-    Py_ssize_t unopened,
-    uint16_t *labels,
-) noexcept nogil:
+cdef inline void __fastcall sweep_documents(Sampler sampler, int width, Text text) noexcept nogil:
+    sampler.width = width
+    cdef const Sampler *self = &sampler
     cdef Document documents[MOST_OPEN]
     cdef Document *document
     cdef Round round
     cdef float *rows = self.scratch
-    cdef Py_ssize_t index, size = 1, width = self.width
+    cdef Py_ssize_t index, size = 1, unchecked = 0
     cdef Bounds bounds = Bounds(
         <int32_t *> rows, <int32_t *> rows + width,
         rows + 2 * width, rows + 3 * width, rows + 4 * width, rows + 5 * width,
     )
-    cdef Py_ssize_t place, number = 0, last = offsets[unopened] - 1
+    cdef Py_ssize_t place, number = 0, last = text.offsets[text.unopened] - 1
     cdef Py_ssize_t last_rounds[BUCKETS]
     cdef int word, topic
     memset(last_rounds, 0, sizeof(last_rounds))
@@ -358,40 +362,42 @@ cdef inline void sweep_documents(
         for index in range(open_documents(self)):
             document = &documents[index]
             if seldom(document.place == document.stop):
-                if not unopened:
+                if not text.unopened:
                     continue
-                open_document(self, &bounds, document, offsets, labels)
-                offsets += 1
-                unopened -= 1
+                open_document(self, &bounds, document, &text)
             place = document.place
-            word, topic = tokens[place], labels[place]
+            word, topic = text.tokens[place], text.labels[place]
             if seldom(last_rounds[word & (BUCKETS - 1)] == number):
                 continue
             last_rounds[word & (BUCKETS - 1)] = number
             if not seldom(place + 2 > last):
-                prefetch_word(self, tokens[place + 2])
-            prefetch_row(<const float *> (tokens + place + 32), 1)
-            prefetch_row(<const float *> (labels + place + 64), 1)
+                prefetch_word(self, text.tokens[place + 2])
+            prefetch_row(<const float *> (text.tokens + place + 32), 1)
+            prefetch_row(<const float *> (text.labels + place + 64), 1)
             take_token(self, &bounds, document, word, topic)
             round.documents[size], round.old_topics[size] = document, topic
             size += 1
-        draw_round(self, &bounds, &round, size, labels)
-        if any_outside(self.totals, bounds.least, bounds.most, width):
-            set_bounds(self, &bounds)
-            for index in range(open_documents(self)):
-                set_factors(self, &bounds, &documents[index])
+        unchecked += size
+        if unchecked > open_documents(self):
+            unchecked = size
+            if any_outside(self.totals, bounds.least, bounds.most, width):
+                set_bounds(self, &bounds)
+                for index in range(open_documents(self)):
+                    set_factors(self, &bounds, &documents[index])
+        draw_round(self, &bounds, &round, size, text.labels)
 
 
 cdef int __fastcall sweep_at_width(
     Sampler sampler, const int32_t[::1] tokens, const int64_t[::1] offsets, uint16_t[::1] labels
 ) except -1 nogil:
     """The compiler knows the width in each branch, and there unrolls the loops over topics."""
+    cdef Text text = Text(&tokens[0], &labels[0], &offsets[0], offsets.shape[0] - 1)
     if sampler.width == 16:
-        sweep_documents(&sampler, &tokens[0], &offsets[0], offsets.shape[0] - 1, &labels[0])
+        sweep_documents(sampler, 16, text)
     elif sampler.width == 24:
-        sweep_documents(&sampler, &tokens[0], &offsets[0], offsets.shape[0] - 1, &labels[0])
+        sweep_documents(sampler, 24, text)
     elif sampler.width == 32:
-        sweep_documents(&sampler, &tokens[0], &offsets[0], offsets.shape[0] - 1, &labels[0])
+        sweep_documents(sampler, 32, text)
     else:
-        sweep_documents(&sampler, &tokens[0], &offsets[0], offsets.shape[0] - 1, &labels[0])
+        sweep_documents(sampler, sampler.width, text)
     return 0
