@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -25,6 +24,7 @@ from unsupnlp.formats.pair_blocks import (
     line_column,
     parted,
 )
+from unsupnlp.formats.patterns import pattern
 from unsupnlp.formats.reading import Field, Reading
 from unsupnlp.formats.records import in_step
 from unsupnlp.formats.sentence import Sentence
@@ -40,9 +40,9 @@ BitextData = Data | Iterable[tuple[Side, Side]] | Iterable[Mapping[str, Any]]
 
 _Kept = deque[Cells] | None
 
-_SEPARATOR_TOKEN = re.compile(r"(?:^|[ \t])\|\|\|(?:[ \t]|$)")
+_SEPARATOR_TOKEN = pattern(r"(?:^|[ \t])\|\|\|(?:[ \t]|$)")
 _SIDE_KEYS = "source", "target"
-_WORD_BYTE = re.compile(rb"[^ \t\n]")
+_WORD_BYTE = pattern(rb"[^ \t\n]")
 
 
 class BitextReader:
@@ -82,9 +82,16 @@ class BitextReader:
 
     def place_of(self, pair: int) -> str:
         """For a message: where the source side of the pair with this number from 1 is."""
+        return self._place(pair, self._sources[0].name)
+
+    def error_at(self, pair: int, cause: str) -> InputError:
+        """An error on either side of the pair with this number from 1."""
+        return InputError(f"{self._place(pair, self.name)}: {cause}")
+
+    def _place(self, pair: int, name: str) -> str:
         source = self._sources[0]
         is_a_line = isinstance(source, _Text) and not (source.fields or os.path.isdir(source.name))
-        return f"{source.name}:{pair}" if is_a_line else f"pair {pair} of {source.name}"
+        return f"{name}:{pair}" if is_a_line and not self.has_records else f"pair {pair} of {name}"
 
     @property
     def has_records(self) -> bool:
