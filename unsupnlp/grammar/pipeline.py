@@ -233,7 +233,7 @@ def _own_tags(batch: Batch, known: Sequence[str], name: str, asking: str) -> lis
     has_xpos = batch.has("XPOS")
     if len(lacking := np.flatnonzero((batch.lengths > 0) & ~has_xpos & ~batch.has("UPOS"))):
         cause = f"{asking} needs tags, and this sentence has none"
-        raise InputError.at(name, int(batch.lines[lacking[0]]), cause)
+        raise batch.error_at(lacking[0], name, cause)
     is_known = set(known).__contains__
     both = zip(has_xpos, batch.lists("XPOS"), batch.lists("UPOS"), strict=True)
     return [

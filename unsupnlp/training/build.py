@@ -2,7 +2,6 @@
 
 import platform
 from functools import cache
-from importlib.metadata import version
 
 import numpy as np
 from numpy.lib.introspect import opt_func_info
@@ -18,6 +17,8 @@ def build() -> str:
 
 @cache
 def _surroundings() -> str:
+    from importlib.metadata import version  # slow to import, and only some runs need it
+
     libraries = f"numpy {np.__version__} ({_numpy_features()}) and scipy {version('scipy')}"
     system = " ".join([platform.machine(), *filter(None, platform.libc_ver())])
     return f"{libraries} on {system}"
