@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from unsupnlp._ext.formats.strings import Numbering, equal, find_last, pack, unpack
 from unsupnlp._ext.formats.writing import join_rows
+from unsupnlp.errors import InputError
+from unsupnlp.formats.surrogates import surrogate_fault
 
 Offsets = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -23,8 +25,15 @@ _MOST_REMEMBERED = 1 << 19
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
     """Where each of some lists starts when they lie end to end, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    # With a cast to do, cumsum would keep the GIL.
+    np.cumsum(np.asarray(lengths, np.int64), out=offsets[1:])
     return offsets
+
+
+def owners_of(offsets: NDArray[Any]) -> NDArray[np.intp]:
+    """The list that each item is in. Unlike numpy's `repeat`, this lets other threads run."""
+    items = offsets[-1] - offsets[0]
+    return np.bincount(offsets[1:] - offsets[0], minlength=1)[:items].cumsum()
 
 
 def piece_offsets(offsets: Offsets, longest: int) -> Offsets:
@@ -44,7 +53,7 @@ def select(offsets: Offsets, lists: Selection) -> tuple[Selection, Offsets]:
         return slice(own[0], own[-1]), own - own[0]
     starts, lengths = offsets[:-1][lists], np.diff(offsets)[lists]
     own = offsets_of(lengths)
-    return np.arange(own[-1]) + (starts - own[:-1]).repeat(lengths), own
+    return np.arange(own[-1]) + (starts - own[:-1]).take(owners_of(own)), own
 
 
 def cut_by_weight(weights: NDArray[Any], size: int) -> Iterator[slice]:
@@ -65,7 +74,10 @@ class Column:
 
     @classmethod
     def of(cls, values: Iterable[str]) -> "Column":
-        return cls(*pack(list(values)))
+        try:
+            return cls(*pack(list(values)))
+        except UnicodeEncodeError as error:
+            raise InputError(surrogate_fault(error.object)) from error
 
     @classmethod
     def repeated(cls, value: str, count: int) -> "Column":
@@ -127,11 +139,16 @@ class Column:
     def strings(self, chosen: slice = slice(None)) -> list[str]:
         return unpack(self.data, self.spans[chosen])
 
-    def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
+    def numbered(self) -> tuple["Column", NDArray[np.int32]]:
         """The distinct values as they first come, and each value's place among those."""
         numbering = Numbering()
         numbers = numbering.number(self)
-        return numbering.strings(), numbers
+        return Column(*numbering.packed()), numbers
+
+    def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
+        """As `numbered`, with the values as strings."""
+        values, numbers = self.numbered()
+        return values.strings(), numbers
 
     def mapped(self, function: Callable[[str], str]) -> "Column":
         """`function` of each value. It is called once for each distinct one."""
@@ -227,9 +244,14 @@ class Lists:
         return np.diff(self.offsets)
 
     @property
+    def owners(self) -> NDArray[np.intp]:
+        """The list that each value is in."""
+        return owners_of(self.offsets)
+
+    @property
     def places(self) -> NDArray[np.int64]:
         """Each value's place in its list, from 0."""
-        return np.arange(len(self.values)) - self.offsets[:-1].repeat(self.lengths)
+        return np.arange(len(self.values)) - self.offsets.take(self.owners)
 
     def split(self, items: list[Any]) -> list[list[Any]]:
         """An item for each value, in lists like these."""

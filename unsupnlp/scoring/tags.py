@@ -40,9 +40,12 @@ class Confusion:
         return float(100 * self.counts.max(axis=0).sum() / self.counts.sum())
 
     def one_to_one(self) -> float:
-        from scipy.optimize import linear_sum_assignment
+        if len(set(self.counts.argmax(axis=1).tolist())) == len(self.counts):
+            matched = self.counts.max(axis=1)  # no two gold tags compete, as with named tags
+        else:
+            from scipy.optimize import linear_sum_assignment  # slow to import
 
-        matched = self.counts[linear_sum_assignment(self.counts, maximize=True)]
+            matched = self.counts[linear_sum_assignment(self.counts, maximize=True)]
         return float(100 * matched.sum() / self.counts.sum())
 
     def v_measure(self) -> float:
@@ -112,7 +115,7 @@ class TagPairs:
             if covered < batch.size:
                 word = batch.columns["FORM"].at(covered)[:80]
                 cause = f"{gold.name} has ended, and this file goes on with {word!r}"
-                raise InputError.at(predicted.name, batch.line_of(covered), cause)
+                raise batch.error_at_word(covered, predicted.name, cause)
         gold.finish(predicted.name)
         pairs = cls(gold.column, name, chosen.counted())
         only_upos_is_new = chosen.is_unchanged and not upos.is_unchanged
