@@ -9,7 +9,7 @@ from harness import brown_text, in_turn, main, measure, print_table, required, u
 
 SIZES = 100, 1000
 # brown-cluster's time grows with the square of the number of classes.
-BROWN_SIZES = 100, 300
+BROWN_SIZES = 100, 200
 
 
 def read_classes(path: Path, word_column: int) -> dict[str, str]:
@@ -52,6 +52,7 @@ def exchange(arguments: Namespace, scratch: Path) -> None:
         seconds = in_turn(
             lambda: unsupnlp("cluster", text, *options, "-o", ours).cpu,
             lambda: measure(peer, "--in", text, *options, "--min-count", 1, stdout=theirs).cpu,
+            rounds=1,
         )
         fits = [log_likelihood(text, read_classes(path, 0)) for path in (ours, theirs)]
         return [f"{size:,}", *(f"{each:.1f} s" for each in seconds), *(f"{x:,.0f}" for x in fits)]

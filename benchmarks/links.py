@@ -1,4 +1,4 @@
-"""How fast the tools for links are, in pairs a second, beside another install."""
+"""How fast the tools for links are, in pairs a CPU second, beside another install."""
 
 import argparse
 import itertools
@@ -27,7 +27,7 @@ def in_pieces(lines: list[str], scratch: Path, name: str) -> Path:
 
 
 def speed(arguments: argparse.Namespace, scratch: Path) -> None:
-    """Wall time of the whole process, on the first pairs of the Hansards."""
+    """CPU time of the whole process, on the first pairs of the Hansards."""
     with lzma.open(arguments.data / "bitext" / "en-fr-full.txt.xz", "rt") as file:
         lines = list(itertools.islice(file, PAIRS))
     bitext, model = scratch / "bitext.txt", scratch / "aligner.npz"
@@ -49,7 +49,7 @@ def speed(arguments: argparse.Namespace, scratch: Path) -> None:
 
     def row(name: str, *command: object) -> list[str]:
         def timing(n: int) -> float:
-            return measure(*programs[n], *command, stdout=scratch / f"out{n}").wall
+            return measure(*programs[n], *command, stdout=scratch / f"out{n}").cpu
 
         times = in_turn(*(lambda n=n: timing(n) for n in range(len(programs))))
         if len({(scratch / f"out{n}").read_bytes() for n in range(len(programs))}) > 1:
@@ -57,7 +57,7 @@ def speed(arguments: argparse.Namespace, scratch: Path) -> None:
         ratio = [f"{times[1] / times[0]:.1f}"] if arguments.other else []
         return [name, *(f"{round(PAIRS / time, -3):,.0f}" for time in times), *ratio]
 
-    header = ["Job", "Pairs a second", *(["The other's", "Ratio"] if arguments.other else [])]
+    header = ["Job", "Pairs a CPU second", *(["The other's", "Ratio"] if arguments.other else [])]
     print_table(header, (row(name, *job) for name, job in jobs.items()))
 
 
