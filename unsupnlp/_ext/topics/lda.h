@@ -41,6 +41,28 @@ INLINE void count_labels(int32_t *counts, int width, const uint16_t *labels, ptr
     }
 }
 
+INLINE int32_t lane_or(int_vec x) {
+    x |= SHUFFLE(x, x, 4, 5, 6, 7, 0, 1, 2, 3);
+    x |= SHUFFLE(x, x, 2, 3, 0, 1, 6, 7, 4, 5);
+    return (x | SHUFFLE(x, x, 1, 0, 3, 2, 5, 4, 7, 6))[0];
+}
+
+/* Counts the `ones` among so many vectors of `values`. Copies to `kept` the vectors that have any
+ * larger value, and returns how many values it has copied. */
+INLINE ptrdiff_t keep_over_one(const int32_t *values, ptrdiff_t vectors, int32_t *kept,
+                               int64_t *ones) {
+    ptrdiff_t size = 0;
+    int_vec found = {0};
+    for (ptrdiff_t i = 0; i < vectors; i++) {
+        int_vec eight = ((const int_vec *)values)[i];
+        found -= eight == 1;
+        *(int_vec *)(kept + size) = eight;
+        size += LANES * (lane_or(eight) > 1);
+    }
+    for (int i = 0; i < LANES; i++) *ones += found[i];
+    return size;
+}
+
 /* Whether any count is under its `least` or over its `most`. */
 INLINE int any_outside(const int32_t *counts, const int32_t *least, const int32_t *most,
                        int width) {
@@ -49,9 +71,7 @@ INLINE int any_outside(const int32_t *counts, const int32_t *least, const int32_
         int_vec count = *(const int_vec *)(counts + k);
         signs |= (count - *(const int_vec *)(least + k)) | (*(const int_vec *)(most + k) - count);
     }
-    signs |= SHUFFLE(signs, signs, 4, 5, 6, 7, 0, 1, 2, 3);
-    signs |= SHUFFLE(signs, signs, 2, 3, 0, 1, 6, 7, 4, 5);
-    return (signs[0] | signs[1]) < 0;
+    return lane_or(signs) < 0;
 }
 
 /* Takes a token of `topic` out of eight entries, if it is there. Returns each entry's count times
@@ -112,17 +132,16 @@ INLINE void draw_lanes(const float *weights, vec points, int32_t *lanes, float *
     store(depths, points - start);
 }
 
-/* The second half, for one draw: the column at that depth in that lane. */
+/* The second half, for one draw: the column at that depth in that lane. It looks at every fourth
+ * vector of `sums`, and then at the three in between. It may read two vectors past `width`, but
+ * uses neither those nor the last one. */
 INLINE ptrdiff_t column_at(const float *sums, int width, ptrdiff_t lane, float depth) {
-    int_vec passed = {0};
-    ptrdiff_t rows = 0;
-    if (width > NARROW) {
-        for (int k = 0; k < width - LANES; k += LANES) passed -= load(sums + k) <= depth;
-        rows = passed[lane];
-    } else {
-        for (int k = 0; k < width - LANES; k += LANES) rows += sums[k + lane] <= depth;
-    }
-    return rows * LANES + lane;
+    ptrdiff_t start = 0, passed = 0;
+    for (int k = 3 * LANES; k < width - LANES; k += 4 * LANES) start += sums[k + lane] <= depth;
+    start *= 4 * LANES;
+    for (int k = 0; k < 3 * LANES; k += LANES)
+        passed += (start + k < width - LANES) & (sums[start + k + lane] <= depth);
+    return start + passed * LANES + lane;
 }
 
 #endif

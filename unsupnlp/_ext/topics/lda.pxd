@@ -16,6 +16,9 @@ cdef extern from "lda.h" nogil:
     void count_labels(
         int32_t *counts, int width, const uint16_t *labels, Py_ssize_t size, int change
     )
+    Py_ssize_t keep_over_one(
+        const int32_t *values, Py_ssize_t vectors, int32_t *kept, int64_t *ones
+    )
     bint any_outside(const int32_t *counts, const int32_t *least, const int32_t *most, int width)
     vec take_and_weigh(int32_t *entries, int topic, const float *factors)
     vec uniforms(uint32_t *state)

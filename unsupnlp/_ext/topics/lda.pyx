@@ -27,7 +27,7 @@ from unsupnlp._ext.topics.draws cimport (
 cdef enum:
     BUCKETS = 1024  # of words, to see that two tokens are not of the same one
     BOUND_ROWS = 6  # rows of scratch for `Bounds`, and for each `Document`
-    DOCUMENT_ROWS = 4
+    DOCUMENT_ROWS = 5
 
 # For `topics/counts.py`, which lays out the counts.
 WIDEST_WITHOUT_LISTS, LIST_STEP, ENTRY_TOPIC_BITS = NARROW, STEP, TOPIC_BITS
@@ -158,6 +158,14 @@ cdef inline void __fastcall draw_round(
     count_moves(self, round, counted, size)
 
 
+cdef inline void prefetch_counts(const Sampler *self, int word) noexcept nogil:
+    """Wide rows are those of a few common words, and are in the cache already."""
+    if self.width <= NARROW:
+        prefetch_row(<const float *> row_of(self, word), self.width - LANES + 1)
+    elif not is_dense(self, word):
+        prefetch_row(<const float *> list_of(self, word), 1)
+
+
 cdef inline void open_document(
     const Sampler *self, const Bounds *bounds, Document *document, Text *text
 ) noexcept nogil:
@@ -194,7 +202,7 @@ cdef inline void __fastcall sweep_documents(Sampler sampler, int width, Text tex
         document.place = document.stop = 0
         document.counts = <int32_t *> rows + (BOUND_ROWS + DOCUMENT_ROWS * index) * width
         document.factors = <float *> document.counts + width
-        document.sums = document.factors + width  # two rows, since a list can be longer than one
+        document.sums = document.factors + width  # three rows, for a long list or `column_at`
     set_bounds(self, &bounds)
     while size:
         size = 0
@@ -211,7 +219,7 @@ cdef inline void __fastcall sweep_documents(Sampler sampler, int width, Text tex
                 continue
             last_rounds[word & (BUCKETS - 1)] = number
             if not seldom(place + 2 > last):
-                prefetch_word(self, text.tokens[place + 2])
+                prefetch_counts(self, text.tokens[place + 2])
             prefetch_row(<const float *> (text.tokens + place + 32), 1)
             prefetch_row(<const float *> (text.labels + place + 64), 1)
             take_token(self, &bounds, document, word, topic)

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from unsupnlp._ext.shared.common cimport require
-from unsupnlp._ext.topics.lda cimport count_topics
+from unsupnlp._ext.topics.lda cimport count_topics, keep_over_one
 
 import numpy as np
 
@@ -14,17 +14,26 @@ cdef enum:
 
 def count_values(const int32_t[::1] values, int64_t[::1] small):
     """Add the values but 0 to the histogram `small`. Return those too large for it."""
+    require(small.shape[0] > 1)
     result = np.empty(values.shape[0], np.int32)
     cdef int32_t[::1] large = result
     cdef int32_t kept[BLOCK]
     cdef int32_t value
-    cdef Py_ssize_t block, index, filled, found = 0
+    cdef Py_ssize_t block, start, stop, index, size, filled, found = 0
     with nogil:
         for block in range((values.shape[0] + BLOCK - 1) // BLOCK):
+            start = block * BLOCK
+            stop = min(start + BLOCK, values.shape[0])
+            # Most values are 0 or 1. They are sifted out by vectors, and then one by one.
+            size = keep_over_one(&values[start], (stop - start) // 8, kept, &small[1])
+            for index in range(stop - stop % 8, stop):
+                small[1] += values[index] == 1
+                kept[size] = values[index]
+                size += 1
             filled = 0
-            for index in range(block * BLOCK, min((block + 1) * BLOCK, values.shape[0])):
-                kept[filled] = value = values[index]
-                filled += value > 0  # with no branch: most are zeros, which are written over
+            for index in range(size):
+                kept[filled] = value = kept[index]
+                filled += value > 1
             for index in range(filled):
                 if kept[index] < small.shape[0]:
                     small[kept[index]] += 1
