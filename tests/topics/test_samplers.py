@@ -170,6 +170,14 @@ def test_the_fixed_point_is_the_likeliest_prior():
     np.testing.assert_allclose(fitted, np.exp(minimize(cost, np.zeros(3)).x), rtol=1e-3)
 
 
+@pytest.mark.parametrize("size", [0, 5, 8, 2049, 5003])
+def test_the_histogram_of_counts_has_every_one_but_the_zeros(size):
+    values = np.random.default_rng(size).choice([0] * 20 + [1, 1, 2, 7, 5000], size).astype("i4")
+    found = Multinomials.symmetric([values], np.ones(1), 1)
+    listed = np.repeat(found.counts, found.count_weights.astype(int))
+    assert sorted(listed) == sorted(values[values > 0])
+
+
 def canonical(labels):
     return tuple(map(list(dict.fromkeys(labels)).index, labels))
 
