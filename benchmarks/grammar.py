@@ -69,7 +69,8 @@ def default(arguments: Namespace, scratch: Path) -> None:
 
 def peer(arguments: Namespace, scratch: Path) -> None:
     required(arguments.berkeley, "--berkeley")
-    print_table(HEADER, (berkeley(arguments, scratch, name, 4) for name in TREEBANKS))
+    best_cycles = {"gum": 4, "craft": 3}
+    print_table(HEADER, (berkeley(arguments, scratch, *each) for each in best_cycles.items()))
 
 
 def others(arguments: Namespace, scratch: Path) -> None:

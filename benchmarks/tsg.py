@@ -3,8 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from harness import main, print_table, score, unsupnlp
+from harness import brown_text, main, print_table, score, unsupnlp
 
+LONG_LINE = 400  # words, the most that `parse` takes whole by default
 HEADER = [
     "Treebank",
     "Options",
@@ -38,6 +39,11 @@ def row(arguments: Namespace, scratch: Path, name: str, model: str, cycles: int)
 def beside_base(arguments: Namespace, scratch: Path, name: str, cycles: int) -> None:
     models = "split-merge", "tsg"
     print_table(HEADER, (row(arguments, scratch, name, model, cycles) for model in models))
+    words = brown_text(arguments, scratch).read_text().split()[:LONG_LINE]
+    (scratch / "line").write_text(" ".join(words) + "\n")
+    model = scratch / f"{name}-tsg-{cycles}.npz"
+    cost = unsupnlp("parse", scratch / "line", "--no-tokenize", "--load", model)
+    print(f"\nA line of {LONG_LINE} words: {cost.cpu:.0f} s, {cost.megabytes:.0f} MB")
 
 
 def plain(arguments: Namespace, scratch: Path) -> None:
