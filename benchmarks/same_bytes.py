@@ -155,11 +155,11 @@ def run_jobs(program: Sequence[str], jobs: Sequence[str], data: Path, folder: Pa
 
 
 def content(path: Path) -> bytes:
-    """Chains that run side by side report in any order, so messages are sorted."""
+    """Chains that run side by side report in any order, so messages and traces are sorted."""
     if path.suffix not in (".err", ".trace"):
         return path.read_bytes()
     lines = TIMES.sub(b"", path.read_bytes()).splitlines(keepends=True)
-    return b"".join(sorted(lines) if path.suffix == ".err" else lines)
+    return b"".join(sorted(lines))
 
 
 def part_for(name: str) -> Callable[[argparse.Namespace, Path], None]:
