@@ -243,7 +243,8 @@ class Workers:
             while not awaited.done:
                 if self._closed.done:
                     raise RuntimeError("these workers have been closed")
-                for task in self._waiting:
+                # The awaited task comes first, since its data may be in this core's cache.
+                for task in [awaited] if awaited in self._waiting else self._waiting:
                     if task.depth >= awaited.depth:
                         self._waiting.remove(task)
                         return task
