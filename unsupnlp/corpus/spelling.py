@@ -22,5 +22,7 @@ def letters_of(word: str) -> str:
 
 
 def lower_case(word: str) -> str:
+    if word.isascii():
+        return word.lower()
     # Unicode lowers İ to i with a second dot, which no text has.
     return unicodedata.normalize("NFC", word.replace("İ", "i").lower())
