@@ -94,23 +94,24 @@ cdef class Forest:
 
         It is that of the item `root`, or by default the last.
         """
-        cdef Py_ssize_t item, start, edge
-        rows, stack, words = [], [(self.symbols.shape[0] - 1 if root < 0 else root, -1)], 0
-        while stack:
-            item, start = stack.pop()
-            edge = choices[item]
-            if edge == NOTHING:
-                rows.append((self.symbols[item], -1, words, words + 1))
-                words += 1
-            elif start >= 0:
-                rows.append((self.symbols[item], self.edges[edge, RULE], start, words))
-            else:
-                if self.edges[edge, RULE] != SAME:
-                    stack.append((item, words))
-                stack.append((self.edges[edge, RIGHT], -1))
-                if self.edges[edge, LEFT] != NOTHING:
-                    stack.append((self.edges[edge, LEFT], -1))
+        require(choices.shape[0] == self.symbols.shape[0])
+        rows = []
+        list_rows(self, &choices[0], self.symbols.shape[0] - 1 if root < 0 else root, 0, rows)
         return rows
+
+
+cdef int list_rows(Forest self, const int32_t *choices, int item, int start, list rows) except -1:
+    """Add the rows of an item's parse, and return its end. It recurses at most twice a word."""
+    cdef int edge = choices[item], end = start
+    if edge == NOTHING:
+        rows.append((self.symbols[item], -1, start, start + 1))
+        return start + 1
+    if self.edges[edge, LEFT] != NOTHING:
+        end = list_rows(self, choices, self.edges[edge, LEFT], start, rows)
+    end = list_rows(self, choices, self.edges[edge, RIGHT], end, rows)
+    if self.edges[edge, RULE] != SAME:
+        rows.append((self.symbols[item], self.edges[edge, RULE], start, end))
+    return end
 
 
 cdef enum:

@@ -31,6 +31,10 @@ _EXPONENTS = 1.0, 0.5, 1.0
 _LEAST_POSTERIOR = 1e-6  # under a grammar, for an edge to pass any down
 _SQUARED_WORDS = 100_000  # of the sentences in one forest, since at worst all spans are likely
 
+# Once glibc has freed a block so large, it keeps smaller ones for reuse. Otherwise it gives each
+# batch's arrays back to the system, and getting them again takes an eighth of the time of parsing.
+np.empty(24 << 20, np.uint8)
+
 
 @dataclass(frozen=True)
 class _DescribedWords(Words):
@@ -44,7 +48,7 @@ class GuidedParser(Parser):
     """A parser with a network for each of its grammars."""
 
     usual_decoder = MAX_BRACKETS
-    batch_tokens = 1200
+    batch_tokens = 2400
 
     classifier: SpanClassifier
 
