@@ -10,6 +10,7 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -190,11 +191,19 @@ def loading(arguments: Namespace, scratch: Path) -> None:
 
 
 def threads(arguments: Namespace, scratch: Path) -> None:
-    line = "align", hansards(arguments, scratch / "pairs", FEW), "-o", scratch / "out"
-    one, two = in_turn(
-        *(lambda n=n: unsupnlp(*line, "--threads", n).wall for n in (1, 2)), rounds=7
-    )
+    pairs = hansards(arguments, scratch / "pairs", FEW)
+
+    def seconds(threads: int, output: str = "out") -> float:
+        return unsupnlp("align", pairs, "-o", scratch / output, "--threads", threads).wall
+
+    def side_by_side() -> float:
+        """Two runs that share nothing show the most that the machine gives."""
+        with ThreadPoolExecutor(2) as pool:
+            return max(pool.map(seconds, (1, 1), ("out", "other")))
+
+    one, two, both = in_turn(lambda: seconds(1), lambda: seconds(2), side_by_side, rounds=7)
     print(f"\n{FEW:,} pairs: one thread takes {one:.2f} s, and two {two:.2f} s: {one / two:.2f}")
+    print(f"Two separate runs on one thread each take {both:.2f} s: {2 * one / both:.2f}")
 
 
 @contextmanager
