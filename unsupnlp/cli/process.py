@@ -14,6 +14,10 @@ import click
 from unsupnlp.errors import InputError, OptionError
 from unsupnlp.errors.naming import naming_flags
 
+# A thread needs the GIL for a moment between kernels. By default it would wait 5 ms for one that is
+# running Python. Tuned on `parse` and `align` with two threads.
+_SWITCH_SECONDS = 2e-4
+
 
 @contextmanager
 def _stopping_at_signals(context: click.Context) -> Iterator[None]:
@@ -70,6 +74,7 @@ class Program(click.Group):
     def invoke(self, context: click.Context) -> Any:
         # numpy's own threads would only spin: --threads is ours to share out.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        sys.setswitchinterval(_SWITCH_SECONDS)
         log = logging.getLogger("unsupnlp")
         log.handlers, log.propagate = [_Messages()], False
         log.setLevel(logging.INFO)
