@@ -46,6 +46,7 @@ class _Task:
     done: bool = False
     result: Any = None
     error: BaseException | None = None
+    is_urgent: bool = False
 
 
 class Workers:
@@ -197,9 +198,9 @@ class Workers:
         return _Task(None, 0, True, call()) if self.threads == 1 else self._submit(call, True)
 
     def _submit(self, call: Callable[[], Any], is_urgent: bool = False) -> _Task:
-        task = _Task(call, getattr(self._own, "depth", 0) + 1)
+        task = _Task(call, getattr(self._own, "depth", 0) + 1, is_urgent=is_urgent)
         with self._changed:
-            self._waiting.insert(0 if is_urgent else len(self._waiting), task)
+            self._waiting.append(task)
             self._changed.notify_all()
             if len(self._helpers) < self.threads - 1 and not self._closed.done:
                 helper = threading.Thread(target=self._work_until, args=[self._closed], daemon=True)
@@ -243,11 +244,11 @@ class Workers:
             while not awaited.done:
                 if self._closed.done:
                     raise RuntimeError("these workers have been closed")
-                # The awaited task comes first, since its data may be in this core's cache.
-                for task in [awaited] if awaited in self._waiting else self._waiting:
-                    if task.depth >= awaited.depth:
-                        self._waiting.remove(task)
-                        return task
+                if allowed := [task for task in self._waiting if task.depth >= awaited.depth]:
+                    # Urgent tasks free memory. The awaited one's data may be in this core's cache.
+                    task = max(allowed, key=lambda task: (task.is_urgent, task is awaited))
+                    self._waiting.remove(task)
+                    return task
                 self._changed.wait()
         return None
 
