@@ -44,8 +44,8 @@ class Rows:
 def tree_of(leaves: Iterable[Node], join: Callable[[list[Node]], Node]) -> Node:
     """The root of a tree whose shape follows from the number of leaves alone.
 
-    Nodes are joined as they come, so at most `FAN_IN` wait at each height. The root joins all that
-    are left at the end, which leaves one step, and not several, with nothing to run beside it.
+    Nodes are joined as they come, so at most `FAN_IN` wait at each low height, and two above. The
+    root joins all that are left at the end, so only one step has nothing to run beside it.
     """
     waiting: list[list[Node]] = []
     for node in leaves:
